@@ -1,0 +1,18 @@
+"""The choices that a collection keeps, and that its word model is fitted under."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Method = Literal["default", "paper"]
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+NO_ENCODER = "none"
+
+
+class Settings(Struct, frozen=True):
+    method: Method = "default"
+    encoder: str = DEFAULT_ENCODER
+    trust_tags: bool = False
+    banned: tuple[str, ...] = ()
+    protected: tuple[str, ...] = ()
+    synonyms: tuple[tuple[str, ...], ...] = ()

@@ -1,0 +1,1 @@
+"""Sources, the Dask pipeline and the command line."""

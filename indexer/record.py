@@ -1,0 +1,94 @@
+"""What readers yield, and the unit of reading that one task takes."""
+
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from annotator.texts import Texts
+
+
+class Place(Struct, frozen=True, array_like=True, gc=False):
+    """Where in the input something stands."""
+
+    file: str
+    position: int = 0
+    unit: str = ""  # line, row or offset; empty for a whole file
+
+    def __str__(self) -> str:
+        return f"{self.file}, {self.unit} {self.position}" if self.unit else self.file
+
+
+class Picture(Struct, array_like=True, gc=False):
+    """What a picture's own bytes tell."""
+
+    digest: str
+    width: int
+    height: int
+    file_type: str
+    thumbnail: bytes  # WebP; empty if the format cannot be drawn
+
+
+class Record(Struct, tag=True, omit_defaults=True, gc=False):
+    """One image as one page, row or file shows it. It has an id, an address or both."""
+
+    place: Place
+    texts: Texts
+    id: str = ""  # only if the source gave one
+    image_url: str = ""  # absolute; a local file has a file: address
+    other_urls: tuple[str, ...] = ()  # other sizes of it, best first, which an archive may hold instead
+    credit: str = ""
+    license: str = ""
+    date: str = ""
+    width: int = 0  # as declared
+    height: int = 0
+    captured: str = ""
+    segmented: bool = False  # found on a page, so it may yet prove to be the site's furniture
+    picture: Picture | None = None
+    extra: dict[str, Any] = {}
+
+
+class Capture(Struct, tag=True, gc=False):
+    """A picture in a web archive. A revisit has no bytes, and finds them by its digest."""
+
+    url: str
+    digest: str
+    captured: str
+    picture: Picture | None
+
+
+class Page(Struct, gc=False):
+    """A page was read, whether or not it had a content image."""
+
+    url: str
+
+
+class Reject(Struct, gc=False):
+    """Something damaged or over a limit, which the user should hear of."""
+
+    place: Place
+    reason: str
+
+
+class Passed(Struct, gc=False):
+    """Things left out for an ordinary reason, such as "empty rows". They are counted, not listed."""
+
+    what: str
+    count: int = 1
+
+
+Item = Record | Capture | Page | Reject | Passed
+
+
+class Piece(Protocol):
+    """A picklable share of the input, which a worker can read on its own."""
+
+    @property
+    def size(self) -> int:
+        """About how many bytes of plain JSON Lines would be as much work."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when the input does, so that a resumed run can notice."""
+
+    def read(self) -> Iterator[Item]: ...

@@ -1,0 +1,30 @@
+"""The small record that says what a store holds now. Writing it is what makes a change visible."""
+
+from msgspec import Struct
+
+from annotator.settings import Settings
+
+FORMAT_VERSION = 1
+
+
+class StoredView(Struct, frozen=True):
+    """Blob names of a view's two halves: searching needs only the tree."""
+
+    tree: str
+    filer: str
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT_VERSION
+    revision: str  # new at every change, so that readers can cache by it
+    generation: str  # the index that holds the documents
+    settings: Settings
+    model: str  # blob name
+    lexicon: str  # blob name
+    views: dict[str, StoredView]
+    fitted_at: str  # ISO 8601
+    fitted_on: int  # how many images the collection had then
+    public: tuple[str, ...] = ()
+    replay_url: str = ""
+    blocked_images: tuple[str, ...] = ()  # ids and aliases
+    blocked_sites: tuple[str, ...] = ()

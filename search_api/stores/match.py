@@ -1,0 +1,45 @@
+"""The neutral form of a query. A store only translates it; scores of parts add up."""
+
+from msgspec import Struct
+
+
+class Term(Struct, frozen=True):
+    """Entries that have `key` among their weights. Scores `boost` times its level; a boost of 0 only filters."""
+
+    key: str
+    boost: float = 0.0
+
+
+class Phrase(Struct, frozen=True):
+    """Entries whose words hold these keys in a row."""
+
+    keys: tuple[str, ...]
+
+
+class Label(Struct, frozen=True):
+    """Entries with this exact label: a class, a site, a file type, an alias."""
+
+    value: str
+
+
+class Between(Struct, frozen=True):
+    """Entries whose number of this name lies between the bounds, both included."""
+
+    number: str
+    low: int | None = None
+    high: int | None = None
+
+
+class AnyOf(Struct, frozen=True):
+    parts: tuple["Match", ...]
+
+
+class AllOf(Struct, frozen=True):
+    """With no parts it matches every entry. `bonus` only adds to the score of what matches."""
+
+    parts: tuple["Match", ...] = ()
+    without: tuple["Match", ...] = ()
+    bonus: tuple["Match", ...] = ()
+
+
+Match = Term | Phrase | Label | Between | AnyOf | AllOf

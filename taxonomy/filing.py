@@ -1,0 +1,10 @@
+"""Where one image stands in one view."""
+
+from msgspec import Struct
+
+
+class Filing(Struct, array_like=True, gc=False):
+    """Up to three leaf class ids and the suggested terms, each with its score, best first. No class means unfiled."""
+
+    classes: list[tuple[str, float]]
+    suggested: list[tuple[str, float]]
