@@ -1,0 +1,107 @@
+"""What both stores promise. A store knows nothing of words, views or models.
+
+It holds generations of entries, blobs that belong to no generation, and one manifest that names the ones in use.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from msgspec import Struct
+
+from annotator.errors import PicdexError
+from search_api.document import Document
+from search_api.manifest import Manifest
+from search_api.stores.match import Match
+
+
+class StoreUnavailable(PicdexError):
+    """The store cannot be reached, read or written now."""
+
+
+class GenerationGone(StoreUnavailable):
+    """A swap removed what was being read. Reading the manifest again is the cure."""
+
+
+class Entry(Struct, gc=False):
+    """A document with everything that finds it."""
+
+    document: Document
+    words: str  # keys in reading order, separated by spaces, for phrases
+    levels: dict[str, int]  # each key's weight, from 1 to annotator.levels.TOP_LEVEL
+    labels: list[str]
+    numbers: dict[str, int]
+
+
+class Hit(Struct, gc=False):
+    document: Document
+    score: float
+
+
+class Reader(Protocol):
+    """One generation. Safe to share between threads."""
+
+    def search(self, match: Match, limit: int, offset: int = 0, after: str = "") -> tuple[list[Hit], str]:
+        """The best matches in a fixed order, and the `after` that continues behind the last of them."""
+
+    def count(self, match: Match, labels: Sequence[str] = ()) -> tuple[int, dict[str, int]]:
+        """How many entries match, and how many of those carry each label. Exact."""
+
+    def get(self, ids: Sequence[str]) -> dict[str, Document]: ...
+
+    def scan(self, part: int = 0, parts: int = 1, match: Match | None = None) -> Iterator[Document]:
+        """Streams one of `parts` disjoint shares of the matching documents."""
+
+
+class Writer(Protocol):
+    """Changes one generation. Entries replace those with the same id, so every step is safe to repeat."""
+
+    @property
+    def ship(self) -> Callable[[Sequence[Entry]], bytes]:
+        """Picklable: the share of writing that a worker does. What it returns goes to `accept`."""
+
+    def accept(self, shipment: bytes) -> None: ...
+
+    def delete(self, ids: Sequence[str]) -> None: ...
+
+    def commit(self) -> None:
+        """Makes everything so far durable and visible to new readers."""
+
+
+class Store(Protocol):
+    """Picklable, and cheap to open. Its `str` is its address without secrets."""
+
+    @property
+    def is_server(self) -> bool:
+        """Whether workers on other machines can reach it."""
+
+    def manifest(self) -> Manifest | None:
+        """None if nothing was published yet. Refuses a newer format, and what picdex did not make."""
+
+    def lock(self) -> AbstractContextManager[None]:
+        """Held around every change. Refuses a second writer; a dead run's lock blocks nobody.
+
+        If nothing was ever published when it is released, a store that it made leaves no trace.
+        """
+
+    def publish(self, manifest: Manifest) -> None:
+        """Swaps the manifest at once. Needs the lock, and fails if that was lost."""
+
+    def generations(self) -> list[str]: ...
+
+    def reader(self, generation: str) -> Reader: ...
+
+    def writer(self, generation: str) -> AbstractContextManager[Writer]:
+        """Makes the generation if it is new. Its name is lower-case letters and digits."""
+
+    def drop(self, generation: str) -> None: ...
+
+    def put_blobs(self, blobs: Mapping[str, bytes]) -> None:
+        """A name is lower-case letters, digits and hyphens, and always stands for the same bytes. Needs no lock."""
+
+    def get_blobs(self, names: Collection[str]) -> dict[str, bytes]:
+        """Leaves out the names that it lacks."""
+
+    def blob_names(self, prefix: str) -> Iterator[str]: ...
+
+    def delete_blobs(self, names: Iterable[str]) -> None: ...
