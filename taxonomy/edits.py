@@ -1,0 +1,92 @@
+"""People's changes to a view. Each returns a new view; refits start from it, so the change lasts."""
+
+from annotator.errors import PicdexError
+from taxonomy.recipe import MAX_GIVEN_DEPTH, Tree, check_name, fold
+from taxonomy.view import Class, View
+
+
+def rename(view: View, id: str, name: str) -> View:
+    view = _copy(view)
+    renamed = view.get(id)
+    check_name(name)
+    _refuse_namesake(view, renamed, name, renamed.parent)
+    renamed.name, renamed.edited = " ".join(name.split()), True
+    return view
+
+
+def hide(view: View, id: str, hidden: bool = True) -> View:
+    """Hides a class and all below it, or shows it again. Its images stay in their other classes."""
+    view = _copy(view)
+    changed = view.get(id)
+    changed.hidden, changed.edited = hidden, True
+    return view
+
+
+def move(view: View, id: str, parent: str | None) -> View:
+    """Puts a class under another, or at the top level."""
+    view = _copy(view)
+    moved = view.get(id)
+    if parent is not None:
+        target = view.get(parent)
+        _refuse_loop(view, moved, target, "move under")
+        parent, target.edited = target.id, True
+    _refuse_namesake(view, moved, moved.name, parent)
+    left = moved.parent
+    view.detach(moved)
+    view.attach(moved, parent)
+    moved.edited = True
+    return _tidied(view, left)
+
+
+def merge(view: View, id: str, into: str) -> View:
+    """Gives a class's images, terms and children to another. Its id then leads to that class."""
+    view = _copy(view)
+    source, target = view.get(id), view.get(into)
+    _refuse_loop(view, source, target, "merge into")
+    view.detach(source)
+    _absorb(view, source, target)
+    return _tidied(view, source.parent)
+
+
+def _absorb(view: View, source: Class, target: Class) -> None:
+    namesakes = {fold(child.name): child for child in view.children(target.id, hidden=True)}
+    for child in view.children(source.id, hidden=True):
+        if fold(child.name) in namesakes:
+            _absorb(view, child, namesakes[fold(child.name)])
+        else:
+            view.attach(child, target.id)
+    target.terms += source.terms
+    target.edited = True
+    del view.classes[source.id]
+    view.merged = {old: target.id if new == source.id else new for old, new in view.merged.items()}
+    view.merged[source.id] = target.id
+
+
+def _tidied(view: View, left: str | None) -> View:
+    """Removes the generated parents that an edit emptied, and refuses a tree that it made too deep."""
+    while left in view.classes and not isinstance(view.recipe, Tree):
+        emptied = view.classes[left]
+        if emptied.children or emptied.terms or emptied.edited:
+            break
+        view.detach(view.classes.pop(left))
+        left = emptied.parent
+    if any(len(view.path(id)) > MAX_GIVEN_DEPTH for id in view.classes):
+        raise PicdexError(f"That would make more than {MAX_GIVEN_DEPTH} levels: choose a class nearer the top.")
+    return view
+
+
+def _refuse_namesake(view: View, changed: Class, name: str, parent: str | None) -> None:
+    for sibling in view.children(parent, hidden=True):
+        if sibling.id != changed.id and fold(sibling.name) == fold(name):
+            raise PicdexError(
+                f"A sibling is already named {sibling.name!r} (id {sibling.id}): choose another name, or merge the two."
+            )
+
+
+def _refuse_loop(view: View, changed: Class, target: Class, action: str) -> None:
+    if any(step.id == changed.id for step in view.path(target.id)):
+        raise PicdexError(f"{changed.name!r} cannot {action} itself or a class below it: choose another class.")
+
+
+def _copy(view: View) -> View:
+    return View.from_bytes(view.to_bytes())

@@ -1,0 +1,89 @@
+"""A view's tree: all that browsing and searching need of it."""
+
+import base64
+import hashlib
+from collections.abc import Container, Iterator
+
+from msgspec import Struct, msgpack
+
+from annotator.errors import PicdexError
+from taxonomy.recipe import Recipe
+
+DEFAULT_VIEW = "default"
+
+
+class Class(Struct, omit_defaults=True):
+    id: str
+    name: str
+    parent: str | None = None
+    children: list[str] = []
+    terms: list[str] = []  # most telling first; a term stands in one class only
+    hidden: bool = False
+    edited: bool = False  # a person chose its name, place or members, so no refit removes or splits it
+
+
+class View(Struct):
+    name: str
+    recipe: Recipe
+    classes: dict[str, Class] = {}
+    top: list[str] = []
+    unplaced: list[str] = []  # terms with neither results nor a known meaning
+    merged: dict[str, str] = {}  # the id of a class that was merged away, and of the class that took it in
+
+    def to_bytes(self) -> bytes:
+        return msgpack.encode(self)
+
+    @staticmethod
+    def from_bytes(data: bytes) -> "View":
+        return msgpack.decode(data, type=View)
+
+    def get(self, id: str) -> Class:
+        """The class with this id, or the one that it was merged into."""
+        found = self.classes.get(self.merged.get(id, id))
+        if found is None:
+            raise PicdexError(f"The view {self.name!r} has no class {id[:80]!r}: `picdex view show` lists the ids.")
+        return found
+
+    def children(self, id: str | None = None, hidden: bool = False) -> list[Class]:
+        """The classes under one class, or at the top. Hidden ones are left out unless asked for."""
+        found = (self.classes[child] for child in self.child_ids(id))
+        return [child for child in found if hidden or not child.hidden]
+
+    def child_ids(self, id: str | None) -> list[str]:
+        return self.top if id is None else self.get(id).children
+
+    def path(self, id: str) -> list[Class]:
+        """From the top level down to the class itself."""
+        path = [self.get(id)]
+        while (parent := path[-1].parent) is not None:
+            path.append(self.classes[parent])
+        return path[::-1]
+
+    def walk(self, id: str | None = None, hidden: bool = False) -> Iterator[Class]:
+        """Everything below a class, each parent before its children."""
+        for child in self.children(id, hidden):
+            yield child
+            yield from self.walk(child.id, hidden)
+
+    def is_shown(self, id: str) -> bool:
+        """False for an unknown id, a hidden class and all below one."""
+        return self.merged.get(id, id) in self.classes and not any(step.hidden for step in self.path(id))
+
+    def attach(self, new: Class, parent: str | None) -> None:
+        new.parent = parent
+        self.classes[new.id] = new
+        self.child_ids(parent).append(new.id)
+
+    def detach(self, old: Class) -> None:
+        """Takes a class out of its parent's children. It stays in `classes`."""
+        self.child_ids(old.parent).remove(old.id)
+
+
+def class_id(seed: str, taken: Container[str] = ()) -> str:
+    """Eight lower-case letters and digits: the same for the same seed, unless that one is taken."""
+    digest = seed.encode()
+    while True:
+        digest = hashlib.blake2b(digest, digest_size=5).digest()
+        id = base64.b32encode(digest).decode().lower()
+        if id not in taken:
+            return id
