@@ -1,0 +1,55 @@
+"""What a search asks for, and the limits on it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from annotator.errors import PicdexError
+
+DEFAULT_VIEW = "default"
+UNFILED = "unfiled"  # stands in every view for the images that are in none of its classes
+
+MAX_QUERY_CHARACTERS = 1000
+MAX_QUERY_WORDS = 32
+MAX_DEPTH = 10_000  # how far page numbers reach; the cursor has no limit
+
+Size = Literal["small", "medium", "large"]
+Orientation = Literal["landscape", "portrait", "square"]
+
+
+class BadQuery(PicdexError):
+    """A parameter is wrong or over its limit."""
+
+    def __init__(self, parameter: str, problem: str) -> None:
+        super().__init__(parameter, problem)
+        self.parameter = parameter
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"{self.parameter}: {self.problem}"
+
+
+class NotFound(PicdexError):
+    """There is no such image, view or class."""
+
+
+class Query(Struct, frozen=True, kw_only=True):
+    """An empty field does not filter. With no words, a class lists its best-filed images first."""
+
+    q: str = ""  # words, "a phrase", -word, -"a phrase"
+    view: str = DEFAULT_VIEW
+    category: str = ""  # a class id, or UNFILED
+    exact: bool = False
+
+    site: str = ""  # a host of the image or of a page that shows it, with its subdomains
+    date_from: str = ""  # 1999, 1999-05 or 1999-05-17; both ends are included
+    date_to: str = ""
+    size: Size | None = None
+    min_width: int = 0
+    min_height: int = 0
+    orientation: Orientation | None = None
+    file_type: str = ""
+
+    page: int = 1
+    page_size: int = 20
+    cursor: str = ""  # the `next_cursor` of the reply before; it takes the place of `page`
