@@ -43,6 +43,7 @@ class Record(Struct, tag=True, omit_defaults=True, gc=False):
     width: int = 0  # as declared
     height: int = 0
     captured: str = ""
+    origin: str = ""
     segmented: bool = False  # found on a page, so it may yet prove to be the site's furniture
     picture: Picture | None = None
     extra: dict[str, Any] = {}

@@ -20,9 +20,11 @@ class Document(Struct, omit_defaults=True, gc=False):
     width: int = 0
     height: int = 0
     file_type: str = ""  # jpg, png, gif, webp, ...
+    digest: str = ""  # of the picture's bytes, where they were at hand
     thumbnail: str = ""  # the name of a WebP blob
     captured: str = ""  # ISO 8601; set only for what came from a web archive
     aliases: list[str] = []  # the addresses and digests by which later runs recognise this image
+    origin: str = ""  # the Elasticsearch index that it was read from, if any
     extra: dict[str, Any] = {}  # unmapped columns; private unless the manifest names them
 
     keywords: list[tuple[str, float]] = []

@@ -24,7 +24,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     views: dict[str, StoredView]
     fitted_at: str  # ISO 8601
     fitted_on: int  # how many images the collection had then
+    changed_since_fit: int = 0
     public: tuple[str, ...] = ()
     replay_url: str = ""
-    blocked_images: tuple[str, ...] = ()  # ids and aliases
+    blocked_images: tuple[str, ...] = ()  # ids, addresses and digests
     blocked_sites: tuple[str, ...] = ()

@@ -1,0 +1,72 @@
+"""Joins archived pictures to the records that show them, whichever files the two came in."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from msgspec import Struct, structs
+
+from indexer.pipeline.reading import CAPTURES, SIGHTINGS
+from indexer.pipeline.run import Run
+from indexer.pipeline.spill import Partition, Spill, Stream
+from indexer.pipeline.task import Task
+from indexer.record import Capture
+
+
+class Wanted(Struct, array_like=True, gc=False):
+    url: str
+    key: str
+    rank: int  # 0 for the record's best address
+
+
+class Found(Struct, array_like=True, gc=False):
+    wanted: Wanted
+    capture: Capture
+
+
+WANTED: Stream[Wanted] = Stream("wanted", Wanted)
+FOUND: Stream[Found] = Stream("found", Found)
+
+
+def find_captures(run: Run, sightings: Spill, captures: Spill) -> Spill:
+    """The captures that sightings want, spilled by the sightings' keys."""
+    if not captures:
+        return Spill()
+    by_address = run.stage("following revisits", _follow_revisits, captures.partitions())[CAPTURES]
+    wanted = run.stage("listing addresses", _list_addresses, sightings.partitions())[WANTED]
+    match = partial(_match, wanted.runs, by_address.runs)
+    return run.stage("finding pictures", match, (wanted + by_address).partitions())[FOUND]
+
+
+def best_captures(found: Iterable[Found]) -> dict[str, Capture]:
+    worst_first = sorted(found, key=lambda each: (each.wanted.rank, each.wanted.url), reverse=True)
+    return {each.wanted.key: each.capture for each in worst_first}
+
+
+def _follow_revisits(task: Task, partition: Partition) -> None:
+    captures = list(task.read(CAPTURES, partition))
+    pictures = {capture.digest: capture.picture for capture in captures if capture.picture}
+    for capture in captures:
+        capture.picture = pictures.get(capture.digest)
+        if capture.picture:
+            task.spill(CAPTURES, capture.url, capture)
+        else:
+            task.left_out["revisits whose original is in none of the files"] += 1
+
+
+def _list_addresses(task: Task, partition: Partition) -> None:
+    for sighting in task.read(SIGHTINGS, partition):
+        record = sighting.record
+        if record.image_url and not record.picture:
+            for rank, url in enumerate((record.image_url, *record.other_urls)):
+                task.spill(WANTED, url, Wanted(url, sighting.key, rank))
+
+
+def _match(wanted_runs: tuple[str, ...], capture_runs: tuple[str, ...], task: Task, partition: Partition) -> None:
+    captures = task.read(CAPTURES, structs.replace(partition, runs=capture_runs))
+    latest = {capture.url: capture for capture in sorted(captures, key=lambda each: (each.captured, each.digest))}
+    answered = set()
+    for wanted in task.read(WANTED, structs.replace(partition, runs=wanted_runs)):
+        request = structs.astuple(wanted)
+        if wanted.url in latest and request not in answered:
+            answered.add(request)
+            task.spill(FOUND, wanted.key, Found(wanted, latest[wanted.url]))

@@ -1,0 +1,110 @@
+"""Where tasks run: in this process, on a local Dask cluster, or on the user's own."""
+
+import logging
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from annotator.errors import PicdexError
+from search_api.stores.base import StoreUnavailable
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+# Below this much input, starting workers takes longer than they save.
+LARGE_JOB_BYTES = 12 << 20
+TASKS_IN_FLIGHT_PER_THREAD = 2
+WAIT_FOR_CLUSTER_SECONDS = 20
+
+T = TypeVar("T")
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Cluster(ExitStack):
+    """`workers` of None leaves the choice to `expect`; 0 means no cluster. Workers start when first needed."""
+
+    def __init__(self, workers: int | None, scheduler: str) -> None:
+        super().__init__()
+        self.scheduler = scheduler
+        self._automatic = workers is None
+        self._workers = workers or 0
+        self._client: Client | None = None
+
+    @property
+    def capacity(self) -> int:
+        """How many tasks could run at once."""
+        if self.scheduler:
+            return max(1, sum(self._connect().nthreads().values()))
+        return available_cores() if self._automatic else max(1, self._workers)
+
+    def expect(self, input_bytes: int) -> None:
+        if self._automatic and input_bytes >= LARGE_JOB_BYTES and available_cores() > 1:
+            self._workers = available_cores()
+
+    def run(self, calls: Iterable[Callable[[], T]], here: bool = False) -> Iterator[T]:
+        """Results in order. Few tasks are in flight, so results never pile up on the workers."""
+        if here or not (self._workers or self.scheduler):
+            yield from (call() for call in calls)
+            return
+        from distributed import KilledWorker
+
+        client, window = self._connect(), self.capacity * TASKS_IN_FLIGHT_PER_THREAD
+        flying: deque[Any] = deque()
+        try:
+            for call in calls:
+                flying.append(client.submit(_attempt, call, pure=False))
+                if len(flying) > window:
+                    yield _result(flying.popleft())
+            while flying:
+                yield _result(flying.popleft())
+        except KilledWorker as error:
+            raise StoreUnavailable(
+                "one task killed several workers in turn; give them more memory, then run again to resume"
+            ) from error
+
+    def _connect(self) -> "Client":
+        if self._client is None:
+            from distributed import Client
+
+            try:
+                address = self.scheduler or self.enter_context(self._start_local())
+                client = self.enter_context(Client(address, timeout=WAIT_FOR_CLUSTER_SECONDS, set_as_default=False))
+                client.wait_for_workers(1, timeout=WAIT_FOR_CLUSTER_SECONDS)
+            except (OSError, ValueError) as error:
+                raise PicdexError(f"no Dask worker is at hand at {self.scheduler or 'localhost'}: {error}") from error
+            self._client = client
+        return self._client
+
+    def _start_local(self) -> Any:
+        import dask
+        from distributed import LocalCluster
+
+        self.enter_context(dask.config.set({"distributed.worker.profile.enabled": False}))
+        return LocalCluster(
+            n_workers=self._workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+        )
+
+
+def _attempt(call: Callable[[], T]) -> T | PicdexError:
+    """Returns a user's error, because Dask would log a raised one with a trace and the task's arguments."""
+    try:
+        return call()
+    except PicdexError as error:
+        return error
+
+
+def _result(future: Any) -> Any:
+    result = future.result()
+    if isinstance(result, PicdexError):
+        raise result
+    return result

@@ -1,0 +1,42 @@
+"""Tells a site's furniture from its content by repetition, which no single page can show."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from indexer.pipeline.reading import Sighting, host_of
+
+LEFT_OUT = "images repeated across a site"
+# On half of a site's pages an image is part of its frame. On fewer, but still many, it is a teaser or an advert.
+FRAME_PAGES, FRAME_SHARE = 5, 0.5
+TEASER_PAGES = 20
+FEW_PAGES = 2
+
+
+def without_furniture(sightings: list[Sighting], pages_by_site: Mapping[str, int]) -> list[Sighting]:
+    """Of one image's sightings, those where it is content. A repeated image may still have a page of its own."""
+    if len(sightings) < FRAME_PAGES:
+        return sightings
+    kept = [sighting for sighting in sightings if not sighting.record.segmented]
+    by_site = defaultdict(list)
+    for sighting in sightings:
+        if sighting.record.segmented:
+            by_site[host_of(sighting.record.texts.page_url)].append(sighting)
+    for site, on_site in by_site.items():
+        pages = len({sighting.record.texts.page_url for sighting in on_site})
+        is_frame = pages >= max(FRAME_PAGES, FRAME_SHARE * pages_by_site.get(site, 0))
+        kept += _at_home(on_site, is_frame) if is_frame or pages >= TEASER_PAGES else on_site
+    return kept
+
+
+def _at_home(sightings: list[Sighting], is_frame: bool) -> list[Sighting]:
+    """Where the image has a caption of its own or, unless it is a logo, where the page is named after it."""
+    all_texts = {sighting.record.texts for sighting in sightings}
+    caption_pages = Counter(caption for caption, _ in {(texts.caption, texts.page_url) for texts in all_texts})
+    named = {texts.page_url for texts in all_texts if texts.alt and texts.alt.casefold() in texts.page_title.casefold()}
+    homes = set() if is_frame or len(named) > FEW_PAGES else named
+    return [
+        sighting
+        for sighting in sightings
+        if (texts := sighting.record.texts).page_url in homes
+        or (texts.caption and caption_pages[texts.caption] <= FEW_PAGES)
+    ]

@@ -1,0 +1,55 @@
+"""The first stage: parse each piece of the input once, and spill what it holds."""
+
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from indexer.pipeline.run import Run
+from indexer.pipeline.spill import Stream
+from indexer.pipeline.task import Outcome, Task
+from indexer.record import Capture, Page, Passed, Piece, Record
+
+
+class Sighting(Struct, array_like=True, gc=False):
+    """A record on its way to a document. `key` is its own id or else its address, and later its image's id."""
+
+    key: str
+    piece: int
+    number: int
+    record: Record
+
+
+SIGHTINGS: Stream[Sighting] = Stream("sightings", Sighting)
+CAPTURES: Stream[Capture] = Stream("captures", Capture)
+
+
+def host_of(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def read_pieces(run: Run, pieces: Sequence[Piece]) -> Outcome:
+    run.cluster.expect(sum(piece.size for piece in pieces))
+    return run.stage("reading", _read, pieces)
+
+
+def _read(task: Task, piece: Piece) -> None:
+    records = nameless = 0
+    for item in piece.read():
+        if isinstance(item, Record):
+            key = item.id or item.image_url
+            task.spill(SIGHTINGS, key, Sighting(key, task.number, records, item))
+            records += 1
+            nameless += not item.id
+        elif isinstance(item, Capture):
+            task.spill(CAPTURES, item.digest, item)
+        elif isinstance(item, Page):
+            task.pages_by_site[host_of(item.url)] += 1
+        elif isinstance(item, Passed):
+            task.left_out[item.what] += item.count
+        else:
+            task.reject(item)
+    task.counts.update({"records": records, "nameless": nameless, f"piece {task.number}": records})
