@@ -1,0 +1,1 @@
+"""MAX-CUT by the Goemans-Williamson relaxation, hyperplane rounding and flips."""
