@@ -5,8 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 from annotator.errors import PicdexError
+from taxonomy.view import DEFAULT_VIEW
 
-DEFAULT_VIEW = "default"
 UNFILED = "unfiled"  # stands in every view for the images that are in none of its classes
 
 MAX_QUERY_CHARACTERS = 1000
@@ -33,6 +33,10 @@ class NotFound(PicdexError):
     """There is no such image, view or class."""
 
 
+class NoCollection(PicdexError):
+    """Nothing was published in the store yet."""
+
+
 class Query(Struct, frozen=True, kw_only=True):
     """An empty field does not filter. With no words, a class lists its best-filed images first."""
 
@@ -46,7 +50,9 @@ class Query(Struct, frozen=True, kw_only=True):
     date_to: str = ""
     size: Size | None = None
     min_width: int = 0
+    max_width: int = 0
     min_height: int = 0
+    max_height: int = 0
     orientation: Orientation | None = None
     file_type: str = ""
 

@@ -1,25 +1,23 @@
-"""What a collection answers. Dataclasses, since msgspec encodes them and FastAPI describes them."""
+"""What a collection answers."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 
-@dataclass(slots=True)
-class ScoredTerm:
+
+class ScoredTerm(Struct):
     term: str
     score: float
 
 
-@dataclass(slots=True)
-class SourcePage:
+class SourcePage(Struct):
     """A page that shows an image. For a local file, `url` is its name alone."""
 
     url: str
     title: str
 
 
-@dataclass(slots=True)
-class Image:
+class Image(Struct):
     """An image as visitors may see it: no private column and no local path."""
 
     id: str
@@ -49,15 +47,13 @@ class Image:
     related_by: list[str]  # in a related match, the words that stood in for the query's; else empty
 
 
-@dataclass(slots=True)
-class ClassCount:
+class ClassCount(Struct):
     id: str
     name: str
     count: int
 
 
-@dataclass(slots=True)
-class SearchReply:
+class SearchReply(Struct):
     """The first `exact_count` of all `result_count` matches are literal; the rest are related."""
 
     result_count: int
@@ -72,8 +68,7 @@ class SearchReply:
     did_you_mean: str | None  # only when nothing matches, and this would
 
 
-@dataclass(slots=True)
-class ClassTree:
+class ClassTree(Struct):
     """The root has an empty id and counts every image."""
 
     id: str
@@ -83,8 +78,7 @@ class ClassTree:
     children: list["ClassTree"]
 
 
-@dataclass(slots=True)
-class ClassCard:
+class ClassCard(Struct):
     id: str
     name: str
     count: int
@@ -92,8 +86,7 @@ class ClassCard:
     children: list[ClassCount]
 
 
-@dataclass(slots=True)
-class Category:
+class Category(Struct):
     """A class as a page of the directory. The top has an empty id, and counts every image."""
 
     view: str
@@ -106,23 +99,28 @@ class Category:
     unfiled_count: int  # 0 below the top
 
 
-@dataclass(slots=True)
-class ViewSummary:
+class ViewSummary(Struct):
     name: str
     class_count: int
     filed_count: int
     unfiled_count: int
 
 
-@dataclass(slots=True)
-class ClassMatch:
+class ClassMatch(Struct):
     id: str
     name: str
     count: int
     path: list[str]  # class names from the top
 
 
-@dataclass(slots=True)
-class Completions:
+class Completions(Struct):
     keywords: list[str]
     categories: list[ClassMatch]
+
+
+class Filters(Struct):
+    """Which filters would narrow this collection."""
+
+    dates: bool
+    sizes: bool  # and orientations
+    file_types: list[str]
