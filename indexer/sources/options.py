@@ -1,0 +1,34 @@
+"""The user's choices about how sources are read."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+from annotator.errors import PicdexError
+
+FIELDS = (
+    *("id", "image_url", "page_url", "title", "alt", "caption", "text", "tags"),
+    *("credit", "license", "date", "width", "height"),
+)
+DateOrder = Literal["", "dmy", "mdy"]
+
+
+class ReadOptions(Struct, frozen=True):
+    columns: dict[str, str] = {}  # by field: a column, a dotted path, several with commas between, or "" for none
+    images: str = ""  # the folder whose pictures belong to the rows
+    encoding: str = ""  # of CSV and TSV files; detected if empty
+    date_order: DateOrder = ""  # for a file whose own dates do not tell
+    skip: tuple[str, ...] = ()  # local paths that are no input even inside a source folder, such as the store
+
+
+def parse_columns(choices: Iterable[str]) -> dict[str, str]:
+    """Reads `--column FIELD=NAME` options. A field that is named again takes both columns."""
+    columns: dict[str, str] = {}
+    for choice in choices:
+        field, equals, name = (part.strip() for part in choice.partition("="))
+        field = field.lower().replace("-", "_")
+        if not equals or field not in FIELDS:
+            raise PicdexError(f"--column {choice}: write FIELD=NAME, where FIELD is one of {', '.join(FIELDS)}")
+        columns[field] = f"{columns[field]},{name}" if columns.get(field) else name
+    return columns

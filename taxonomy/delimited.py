@@ -1,0 +1,104 @@
+"""CSV and TSV as people save them: in any encoding, with any usual separator, and with titles above the header."""
+
+import csv
+import io
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import BinaryIO, TextIO
+
+import chardet
+
+HEADER_WITHIN_ROWS = 50
+MAX_CELL_LENGTH = 1 << 20
+
+_SEPARATORS = ",;\t|"
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_DETECTED_BYTES = 1 << 20
+
+csv.field_size_limit(MAX_CELL_LENGTH)
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    score: int  # 0 if no row looked like a header; the first row then stands in
+    delimiter: str
+    skipped: int  # lines above the header
+    rows: Iterator[tuple[int, list[str] | None]]  # by first line; None where the quotes do not pair up
+
+
+def decode(data: bytes) -> str:
+    return data.decode(_encoding_of(data[:_DETECTED_BYTES]), errors="replace")
+
+
+def open_text(stream: BinaryIO, encoding: str = "") -> TextIO:
+    """Reads a seekable stream. Bytes that do not fit the encoding come out as lone surrogates."""
+    encoding = encoding or _encoding_of(stream.read(_DETECTED_BYTES))
+    stream.seek(0)
+    return io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+
+
+def column_key(name: str) -> str:
+    """The same for `Image URL`, `image_url` and `imageUrl`."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def split_table(lines: Iterable[str], header_score: Callable[[list[str]], int]) -> Table:
+    """Takes as the header the early row, split at the separator, that scores highest."""
+    lines = iter(lines)
+    head = list(islice(lines, HEADER_WITHIN_ROWS)) or [""]
+    head[0] = head[0].removeprefix("\ufeff")
+    declared = _SEPARATOR_LINE.fullmatch(head[0])
+    best, delimiter, skipped = (-1, 0, 0), ",", 0
+    for separator in declared[1] if declared else _SEPARATORS:
+        for line, cells in _split(head, separator, 0):
+            score = header_score(cells) if cells else 0
+            filled = sum(1 for cell in cells or () if cell.strip())
+            rank = (score, filled, -line)
+            if rank > best and (score or line == 1):
+                best, delimiter, skipped = rank, separator, line - 1
+    rows = _split(chain(head[skipped:], lines), delimiter, skipped)
+    header = [cell.strip() for cell in next(rows)[1] or ()]
+    return Table(header, best[0], delimiter, skipped, rows)
+
+
+def _split(lines: Iterable[str], separator: str, lines_before: int) -> Iterator[tuple[int, list[str] | None]]:
+    """A quote that never closes costs its own line: the lines that it swallowed are read again."""
+    source, again = iter(lines), deque[str]()
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while (line := again.popleft() if again else next(source, None)) is not None:
+            taken.append(line)
+            yield line
+
+    number = lines_before + 1
+    while True:
+        try:
+            for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
+                yield number, cells
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            yield number, _split_leniently(taken[0], separator)
+            number += 1
+            again.extendleft(reversed(taken[1:]))
+            taken.clear()
+
+
+def _split_leniently(line: str, separator: str) -> list[str] | None:
+    """For quotes that were typed as part of the text, as in `"Old" mill`."""
+    try:
+        return None if line.count('"') % 2 else next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return None
+
+
+def _encoding_of(head: bytes) -> str:
+    # Plain ASCII at the start says nothing of the rest, so it is read as UTF-8.
+    found = chardet.detect(head, max_bytes=_DETECTED_BYTES, exclude_encodings=("utf-7", "hz", "iso-8859-1"))["encoding"]
+    return "utf-8" if found in (None, "ascii") else str(found)
