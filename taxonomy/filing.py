@@ -1,5 +1,7 @@
 """Where one image stands in one view."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 
@@ -8,3 +10,11 @@ class Filing(Struct, array_like=True, gc=False):
 
     classes: list[tuple[str, float]]
     suggested: list[tuple[str, float]]
+
+
+class RankedTerm(Struct, frozen=True):
+    """One line of the ranking that joins an image's own keywords with the terms of its classes."""
+
+    term: str
+    score: float
+    source: Literal["text", "class"]

@@ -25,7 +25,7 @@ class Terms(Struct, frozen=True, tag="terms"):
     counts: dict[str, int]
 
 
-class GivenClass(Struct, frozen=True, omit_defaults=True):
+class GivenClass(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """Only `path` is needed: the rest comes from an exported view."""
 
     path: tuple[str, ...]
@@ -51,7 +51,7 @@ def terms_recipe(queries: Iterable[str] | Mapping[str, int]) -> Terms:
         if query.strip():
             spellings.setdefault(fold(query), Counter())[query.strip()] += count
     counts = {min(seen, key=lambda query: (-seen[query], query)): seen.total() for seen in spellings.values()}
-    return checked(Terms(dict(sorted(counts.items()))))
+    return Terms(dict(sorted(counts.items())))
 
 
 def tree_recipe(paths: Iterable[Sequence[str]]) -> Tree:
@@ -64,7 +64,7 @@ def fold(name: str) -> str:
 
 
 def checked(recipe: AnyRecipe) -> AnyRecipe:
-    """Returns the recipe, or refuses one that is empty or past the limits."""
+    """Returns the recipe, or refuses one that is empty or past the limits. Building a view checks its recipe."""
     if isinstance(recipe, Terms):
         if not recipe.counts:
             raise PicdexError("There are no terms: give one query a line.")

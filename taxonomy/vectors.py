@@ -1,0 +1,102 @@
+"""Small pieces of array arithmetic that the whole package uses."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+Sparse: TypeAlias = Any  # a scipy.sparse.csr_array
+
+# Products of unit vectors on this grid are exact in float32, so no batch size or BLAS build can change them.
+_GRID = np.float32(2048)
+
+
+def unit(rows: Floats) -> Floats:
+    """Rows of length 1; a row of zeros stays one."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    return np.asarray(rows / np.maximum(lengths, 1e-6)[:, None], np.float32)
+
+
+def snapped(rows: Floats) -> Floats:
+    """Unit rows, rounded so that their dot products are exact."""
+    rows = unit(rows)
+    rows *= _GRID
+    np.rint(rows, out=rows)
+    rows /= _GRID
+    return rows
+
+
+def centred(rows: Floats) -> Floats:
+    """Unit rows without what they all share. The few rows of a short list share little but chance."""
+    present = rows.any(axis=1, keepdims=True)
+    return unit(rows - present * rows.sum(axis=0) / (present.sum() + 10))
+
+
+def entry_rows(matrix: Sparse) -> Ints:
+    """The row of each stored entry."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def with_values(matrix: Sparse, values: Any) -> Sparse:
+    """The same entries, holding other values."""
+    return sparse.csr_array((np.asarray(values, np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def presence(matrix: Sparse) -> Sparse:
+    return with_values(matrix, np.ones(matrix.nnz))
+
+
+def unit_sparse(matrix: Sparse) -> Sparse:
+    rows = entry_rows(matrix)
+    lengths = np.sqrt(np.bincount(rows, matrix.data**2, matrix.shape[0]))
+    return with_values(matrix, matrix.data / np.maximum(lengths, 1e-6)[rows])
+
+
+def from_entries(values: Any, rows: Any, columns: Any, shape: tuple[int, int]) -> Sparse:
+    places = (np.asarray(rows, np.int32), np.asarray(columns, np.int32))
+    return sparse.csr_array((np.asarray(values, np.float32), places), shape=shape)
+
+
+def kept(matrix: Sparse, keep: Flags) -> Sparse:
+    """Only the stored entries that are flagged."""
+    ends = np.concatenate([[0], np.cumsum(keep)])[matrix.indptr].astype(matrix.indices.dtype)
+    return sparse.csr_array((matrix.data[keep], matrix.indices[keep], ends), shape=matrix.shape)
+
+
+def membership(labels: Ints, groups: int) -> Sparse:
+    """Groups by items. A label of -1 is in no group."""
+    items = np.flatnonzero(labels >= 0)
+    return from_entries(np.ones(len(items)), labels[items], items, (groups, len(labels)))
+
+
+def largest_entries(matrix: Sparse, limit: int) -> Sparse:
+    """The `limit` largest entries of each row; of equal ones, the first."""
+    matrix = sparse.csr_array(matrix)
+    matrix.sort_indices()
+    keep = np.ones(matrix.nnz, bool)
+    for row in np.flatnonzero(np.diff(matrix.indptr) > limit):
+        start, end = matrix.indptr[row : row + 2]
+        keep[start + np.argsort(-matrix.data[start:end], kind="stable")[limit:]] = False
+    return kept(matrix, keep)
+
+
+def best_columns(scores: Floats, count: int) -> tuple[Ints, Floats]:
+    """Each row's highest scores, best first, and their columns. Overwrites `scores`."""
+    rows = np.arange(len(scores))
+    columns = np.empty((len(scores), min(count, scores.shape[1])), np.int64)
+    values = np.empty(columns.shape, np.float32)
+    # A few passes of argmax are faster than a partition, and break ties one way.
+    for rank in range(columns.shape[1]):
+        columns[:, rank] = best = scores.argmax(axis=1)
+        values[:, rank] = scores[rows, best]
+        scores[rows, best] = -np.inf
+    return columns, values
+
+
+def softmax(scores: Floats) -> Floats:
+    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True), np.float32)
