@@ -33,8 +33,8 @@ def find_captures(run: Run, sightings: Spill, captures: Spill) -> Spill:
         return Spill()
     by_address = run.stage("following revisits", _follow_revisits, captures.partitions())[CAPTURES]
     wanted = run.stage("listing addresses", _list_addresses, sightings.partitions())[WANTED]
-    match = partial(_match, wanted.runs, by_address.runs)
-    return run.stage("finding pictures", match, (wanted + by_address).partitions())[FOUND]
+    partitions = (wanted + by_address.sizes_only()).partitions()
+    return run.stage("finding pictures", partial(_match, by_address.runs), partitions)[FOUND]
 
 
 def best_captures(found: Iterable[Found]) -> dict[str, Capture]:
@@ -61,11 +61,11 @@ def _list_addresses(task: Task, partition: Partition) -> None:
                 task.spill(WANTED, url, Wanted(url, sighting.key, rank))
 
 
-def _match(wanted_runs: tuple[str, ...], capture_runs: tuple[str, ...], task: Task, partition: Partition) -> None:
+def _match(capture_runs: tuple[str, ...], task: Task, partition: Partition) -> None:
     captures = task.read(CAPTURES, structs.replace(partition, runs=capture_runs))
     latest = {capture.url: capture for capture in sorted(captures, key=lambda each: (each.captured, each.digest))}
     answered = set()
-    for wanted in task.read(WANTED, structs.replace(partition, runs=wanted_runs)):
+    for wanted in task.read(WANTED, partition):
         request = structs.astuple(wanted)
         if wanted.url in latest and request not in answered:
             answered.add(request)

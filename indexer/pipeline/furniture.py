@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from indexer.pipeline.reading import Sighting, host_of
+from indexer.pipeline.reading import Sighting
+from search_api.sites import site_name
 
 LEFT_OUT = "images repeated across a site"
 # On half of a site's pages an image is part of its frame. On fewer, but still many, it is a teaser or an advert.
@@ -20,7 +21,7 @@ def without_furniture(sightings: list[Sighting], pages_by_site: Mapping[str, int
     by_site = defaultdict(list)
     for sighting in sightings:
         if sighting.record.segmented:
-            by_site[host_of(sighting.record.texts.page_url)].append(sighting)
+            by_site[site_name(sighting.record.texts.page_url)].append(sighting)
     for site, on_site in by_site.items():
         pages = len({sighting.record.texts.page_url for sighting in on_site})
         is_frame = pages >= max(FRAME_PAGES, FRAME_SHARE * pages_by_site.get(site, 0))

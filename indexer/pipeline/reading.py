@@ -1,7 +1,6 @@
 """The first stage: parse each piece of the input once, and spill what it holds."""
 
 from collections.abc import Sequence
-from urllib.parse import urlsplit
 
 from msgspec import Struct
 
@@ -9,6 +8,7 @@ from indexer.pipeline.run import Run
 from indexer.pipeline.spill import Stream
 from indexer.pipeline.task import Outcome, Task
 from indexer.record import Capture, Page, Passed, Piece, Record
+from search_api.sites import site_name
 
 
 class Sighting(Struct, array_like=True, gc=False):
@@ -22,13 +22,6 @@ class Sighting(Struct, array_like=True, gc=False):
 
 SIGHTINGS: Stream[Sighting] = Stream("sightings", Sighting)
 CAPTURES: Stream[Capture] = Stream("captures", Capture)
-
-
-def host_of(url: str) -> str:
-    try:
-        return urlsplit(url).hostname or ""
-    except ValueError:
-        return ""
 
 
 def read_pieces(run: Run, pieces: Sequence[Piece]) -> Outcome:
@@ -47,7 +40,7 @@ def _read(task: Task, piece: Piece) -> None:
         elif isinstance(item, Capture):
             task.spill(CAPTURES, item.digest, item)
         elif isinstance(item, Page):
-            task.pages_by_site[host_of(item.url)] += 1
+            task.pages_by_site[site_name(item.url)] += 1
         elif isinstance(item, Passed):
             task.left_out[item.what] += item.count
         else:

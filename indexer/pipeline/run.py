@@ -12,9 +12,9 @@ from indexer.pipeline.scratch import Scratch
 from indexer.pipeline.spill import Partition
 from indexer.pipeline.task import REJECTS, Outcome, Task
 from indexer.record import Reject
+from search_api.workshop import Progress
 
 T = TypeVar("T")
-Progress = Callable[[str, int, int], None]
 
 
 class Run:

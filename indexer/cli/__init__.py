@@ -1,0 +1,48 @@
+"""The `picdex` command. Each command imports what it needs when it runs, so that starting is quick."""
+
+import os
+import sys
+
+import typer
+
+from annotator.errors import PicdexError
+from indexer.cli import indexing, lifecycle, searching, serving, views
+from indexer.cli.connecting import CREDENTIALS_HELP, with_credentials
+from indexer.cli.output import say
+
+app = typer.Typer(
+    help="Make images searchable and browsable from the text around them.",
+    epilog=CREDENTIALS_HELP,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    indexing.index,
+    indexing.extract,
+    searching.search,
+    searching.browse,
+    searching.explain,
+    searching.export,
+    serving.serve,
+    lifecycle.status,
+    lifecycle.words,
+    lifecycle.delete,
+    lifecycle.block,
+    lifecycle.rebuild,
+):
+    app.command()(command)
+app.add_typer(views.app, name="view")
+for registered in (*app.registered_commands, *views.app.registered_commands):
+    registered.callback = registered.callback and with_credentials(registered.callback)
+
+
+def main() -> None:
+    # The encoder's download would otherwise draw its own bars through picdex's.
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    try:
+        app(prog_name="picdex")
+    except (PicdexError, OSError) as error:
+        say(f"picdex: {error}")
+        sys.exit(1)

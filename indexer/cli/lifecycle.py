@@ -1,0 +1,112 @@
+"""The commands that look after a collection: `status`, `words`, `delete`, `block` and `rebuild`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from annotator.errors import PicdexError
+from indexer.cli import options as o
+from indexer.cli.connecting import collection_at, store_at
+from indexer.cli.output import counted, print_json, say, show
+from indexer.cli.reporting import say_summary, working_on
+from indexer.cli.views import list_views
+
+
+def status(store: o.StoreAddress = o.DEFAULT_STORE, as_json: o.AsJson = False) -> None:
+    """Show counts, views and the model's age."""
+    from datetime import UTC, datetime
+
+    collection = collection_at(store)
+    manifest, views = collection.manifest(), collection.views()
+    facts = {
+        "store": str(collection.store),
+        "format": manifest.format,
+        "images": views[0].filed_count + views[0].unfiled_count,
+        "method": manifest.settings.method,
+        "encoder": manifest.settings.encoder,
+        "fitted_at": manifest.fitted_at,
+        "model_age_days": (datetime.now(UTC) - datetime.fromisoformat(manifest.fitted_at)).days,
+        "fitted_on": manifest.fitted_on,
+        "changed_since_fit": manifest.changed_since_fit,
+        "public_columns": manifest.public,
+        "blocked_sites": manifest.blocked_sites,
+        "blocked_images": manifest.blocked_images,
+    }
+    if as_json:
+        print_json(facts | {"views": views})
+        return
+    for name, value in facts.items():
+        shown = ", ".join(value) or "none" if isinstance(value, tuple) else value
+        show(f"{name.replace('_', ' '):18} {shown}")
+    show("")
+    list_views(store)
+
+
+def words(
+    file: Annotated[Path | None, Argument(metavar="[FILE]", help="New lists. The collection is refitted.")] = None,
+    store: o.StoreAddress = o.DEFAULT_STORE,
+) -> None:
+    """Print or replace the lists of banned words, protected words and synonyms."""
+    import json
+
+    if file:
+        rebuild(store, words=file)
+        return
+    settings = collection_at(store).manifest().settings
+    for name, meaning in (
+        ("banned", 'never keywords: ["stock photo", "acme"]'),
+        ("protected", 'keywords wherever they occur: ["nikon"]'),
+        ("synonyms", 'each finds the others: [["sofa", "couch"]]'),
+    ):
+        show(f"{name} = {json.dumps(getattr(settings, name), ensure_ascii=False)}  # {meaning}")
+
+
+def delete(
+    ids: Annotated[list[str], Argument(metavar="ID...", help="The images' ids.")],
+    store: o.StoreAddress = o.DEFAULT_STORE,
+) -> None:
+    """Delete images. A later run may add them again."""
+    with working_on(store) as library:
+        deleted = set(library.delete(ids))
+    say(f"{counted(len(deleted), 'image')} deleted")
+    if missing := [image_id for image_id in ids if image_id not in deleted]:
+        raise PicdexError(f"no image has the id {', '.join(missing[:10])}")
+
+
+def block(
+    images: Annotated[list[str] | None, Argument(metavar="[IMAGE...]", help="Ids or addresses of images.")] = None,
+    site: Annotated[list[str] | None, Option(metavar="HOST", help="A site, with its subdomains. Repeatable.")] = None,
+    undo: Annotated[bool, Option("--undo", help="Take them off the list, so that a run may add them again.")] = False,
+    store: o.StoreAddress = o.DEFAULT_STORE,
+) -> None:
+    """Withdraw images or sites, now and in every later run."""
+    if not (images or site):
+        raise PicdexError("name an image by its id or address, or a site with --site")
+    with working_on(store) as library:
+        if undo:
+            library.unblock(images or (), site or ())
+            return
+        withdrawn = library.block(images or (), site or ())
+    say(f"{counted(withdrawn, 'image')} withdrawn; `picdex status` lists what is blocked")
+
+
+def rebuild(
+    store: o.StoreAddress = o.DEFAULT_STORE,
+    to: Annotated[str, Option(metavar="ADDRESS", help="Write to this store, and leave the first as it is.")] = "",
+    replace: Annotated[bool, Option("--replace", help="Let --to replace a collection that is there.")] = False,
+    public: o.Public = None,
+    method: o.Method = None,
+    encoder: o.Encoder = None,
+    trust: o.Trust = None,
+    words: o.Words = None,
+    replay_url: o.ReplayUrl = None,
+    workers: o.Workers = None,
+    scheduler: o.Scheduler = "",
+    scratch: o.ScratchAddress = "",
+) -> None:
+    """Refit the model and the views from the store alone."""
+    choices = o.choices(method, encoder, trust, words, public, replay_url)
+    with working_on(to or store, workers, scheduler, scratch) as library:
+        summary = library.rebuild(choices, store_at(store) if to else None, replace)
+    say_summary(summary, f"in {library.store}")

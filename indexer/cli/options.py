@@ -1,0 +1,113 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from annotator.errors import PicdexError
+
+if TYPE_CHECKING:
+    from indexer.options import Choices
+    from indexer.sources.options import ReadOptions
+
+DEFAULT_STORE = "picdex-store"
+DEFAULT_REJECTS = Path("picdex-rejects.jsonl")
+
+StoreAddress = Annotated[
+    str,
+    Option(
+        "--store",
+        envvar="PICDEX_STORE",
+        metavar="ADDRESS",
+        help="A folder, http(s)://host:9200/NAME or opensearch+http(s)://host:9200/NAME.",
+    ),
+]
+ViewName = Annotated[str, Option("--view", metavar="NAME", help="The directory to use.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+Sources = Annotated[
+    list[str], Argument(metavar="SOURCE...", help="Files, folders, globs, fsspec addresses, or - for standard input.")
+]
+Columns = Annotated[
+    list[str] | None, Option("--column", metavar="FIELD=NAME", help="Read a field from this column. Repeatable.")
+]
+Images = Annotated[str, Option("--images", metavar="DIR", help="The folder with the pictures of a table's rows.")]
+Encoding = Annotated[str, Option("--encoding", metavar="NAME", help="Of CSV files, where it cannot be detected.")]
+DateOrder = Annotated[Literal["dmy", "mdy"] | None, Option("--date-order", help="Of dates such as 01/02/2024.")]
+Strict = Annotated[bool, Option("--strict", help="Fail, changing nothing, if any record or page is rejected.")]
+Rejects = Annotated[Path, Option("--rejects", metavar="FILE", help="Where to list what was rejected.")]
+
+Workers = Annotated[
+    int | None,
+    Option(
+        "--workers",
+        min=0,
+        max=1024,
+        metavar="N",
+        help="Local Dask workers; 0 for no cluster. By default all cores for a large job, and none for a small one.",
+    ),
+]
+Scheduler = Annotated[str, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")]
+ScratchAddress = Annotated[
+    str,
+    Option(
+        "--scratch",
+        envvar="PICDEX_SCRATCH",
+        metavar="ADDRESS",
+        help="An fsspec address for working files, which all workers reach. By default your cache folder.",
+    ),
+]
+
+Method = Annotated[Literal["default", "paper"] | None, Option("--method", help="`paper` follows the two papers.")]
+Encoder = Annotated[
+    str | None,
+    Option("--encoder", envvar="PICDEX_ENCODER", metavar="NAME", help="A Hugging Face model, a folder, or `none`."),
+]
+Trust = Annotated[Literal["tags", "none"] | None, Option("--trust", help="`tags` keeps every tag whole and uncut.")]
+Words = Annotated[Path | None, Option("--words", metavar="FILE", help="Word lists, as `picdex words` prints them.")]
+Public = Annotated[
+    list[str] | None,
+    Option("--public", metavar="NAME", help="Show this unmapped column to visitors. Repeatable; '' for none."),
+]
+ReplayUrl = Annotated[
+    str | None, Option("--replay-url", metavar="URL", help="The service that replays archived pictures and pages.")
+]
+
+
+def read_options(
+    store: str, rejects: Path, columns: list[str] | None, images: str, encoding: str, date_order: DateOrder
+) -> "ReadOptions":
+    from indexer.sources.options import ReadOptions, parse_columns
+
+    own_files = tuple(str(Path(path).absolute()) for path in (store, rejects) if path)
+    return ReadOptions(parse_columns(columns or ()), images, encoding, date_order or "", own_files)
+
+
+def choices(
+    method: Method = None,
+    encoder: Encoder = None,
+    trust: Trust = None,
+    words: Words = None,
+    public: Public = None,
+    replay_url: ReplayUrl = None,
+) -> "Choices":
+    from msgspec import DecodeError, toml
+
+    from indexer.options import Choices, WordLists
+    from taxonomy.delimited import decode
+
+    try:
+        lists = toml.decode(decode(words.read_bytes()), type=WordLists) if words else None
+    except DecodeError as error:
+        raise PicdexError(f"{words}: {error}; `picdex words` prints the format") from error
+    if encoder and encoder != "none" and Path(encoder).is_dir():
+        encoder = str(Path(encoder).absolute())
+    return Choices(
+        method=method,
+        encoder=encoder,
+        trust_tags=None if trust is None else trust == "tags",
+        words=lists,
+        public=None if public is None else tuple(filter(None, public)),
+        replay_url=replay_url,
+    )

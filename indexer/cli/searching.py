@@ -1,0 +1,126 @@
+"""The commands that read a collection: `search`, `browse`, `explain` and `export`."""
+
+from pathlib import Path
+from textwrap import shorten
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from annotator.errors import PicdexError
+from indexer.cli import options as o
+from indexer.cli.connecting import collection_at
+from indexer.cli.output import counted, print_json, print_table, say, show
+
+if TYPE_CHECKING:
+    from search_api.replies import SearchReply
+
+Limit = Annotated[int, Option(min=1, max=10_000, metavar="N", help="How many images to list.")]
+
+
+def search(
+    query: Annotated[list[str] | None, Argument(metavar="[QUERY]", help='Words, "a phrase", -word.')] = None,
+    store: o.StoreAddress = o.DEFAULT_STORE,
+    queries: Annotated[Path | None, Option(metavar="FILE", help="Run each line of this file as a query.")] = None,
+    limit: Limit = 20,
+    exact: Annotated[bool, Option("--exact", help="Match the query's own words, and no related ones.")] = False,
+    view: o.ViewName = "default",
+    category: Annotated[str, Option(metavar="ID", help="Search within this class.")] = "",
+    site: Annotated[str, Option(metavar="HOST", help="Only this site, with its subdomains.")] = "",
+    as_json: o.AsJson = False,
+) -> None:
+    """Find images by keyword."""
+    from search_api.query import Query
+
+    if query and queries:
+        raise PicdexError("give a query or --queries, not both")
+    collection = collection_at(store)
+    for text in _lines_of(queries) if queries else [" ".join(query or ())]:
+        reply = collection.search(Query(q=text, view=view, category=category, exact=exact, site=site, page_size=limit))
+        if as_json:
+            print_json(reply)
+        else:
+            _show_results(text, reply)
+
+
+def browse(
+    category: Annotated[str, Argument(metavar="[CATEGORY]", help="A class's id, or its path as 'A > B'.")] = "",
+    store: o.StoreAddress = o.DEFAULT_STORE,
+    view: o.ViewName = "default",
+    limit: Limit = 20,
+    as_json: o.AsJson = False,
+) -> None:
+    """List a class's subclasses and its images."""
+    from indexer.cli.views import class_id_of
+    from search_api.query import UNFILED, Query
+
+    collection = collection_at(store)
+    class_id = category if category in ("", UNFILED) else class_id_of(collection.view(view), category)
+    reply = collection.search(Query(view=view, category=class_id, page_size=limit))
+    if as_json:
+        print_json(reply)
+        return
+    page = collection.category(view, class_id, covers=0)
+    show(f"{' > '.join(step.name for step in page.breadcrumb) or view}: {counted(page.count, 'image')}")
+    rows = [
+        (card.id, card.name, f"{card.count:,}", ", ".join(child.name for child in card.children[:5]))
+        for card in page.children
+    ]
+    if page.unfiled_count:
+        rows.append((UNFILED, "Unfiled", f"{page.unfiled_count:,}", ""))
+    if rows:
+        print_table(("id", "class", "images", "subclasses"), rows)
+    if class_id:
+        show("")
+        _show_images(reply)
+
+
+def explain(
+    image_id: Annotated[str, Argument(metavar="ID", help="The image's id.")],
+    store: o.StoreAddress = o.DEFAULT_STORE,
+    view: o.ViewName = "default",
+    as_json: o.AsJson = False,
+) -> None:
+    """Show why an image has its keywords."""
+    from indexer.workshop import ServedWorkshop
+
+    explanation = ServedWorkshop(collection_at(store)).explain(image_id, view)
+    print_json(explanation)
+
+
+def export(store: o.StoreAddress = o.DEFAULT_STORE, view: o.ViewName = "default") -> None:
+    """Print a JSON line for each image: its record, keywords and classes."""
+    for line in collection_at(store).export(view):
+        print_json(line)
+
+
+def _lines_of(path: Path) -> list[str]:
+    from taxonomy.delimited import decode
+
+    return [line.strip() for line in decode(path.read_bytes()).splitlines() if line.strip()]
+
+
+def _show_results(query: str, reply: "SearchReply") -> None:
+    related = reply.result_count - reply.exact_count
+    found = counted(reply.result_count, "image") + (f", {related:,} of them by related words" if related else "")
+    show(f"{query}: {found}" if query else found)
+    if reply.did_you_mean:
+        say(f"Did you mean: {reply.did_you_mean}")
+    _show_images(reply)
+    if reply.categories:
+        show("\nIn: " + ", ".join(f"{each.name} ({each.count:,})" for each in reply.categories))
+
+
+def _show_images(reply: "SearchReply") -> None:
+    rows = [
+        (
+            image.id,
+            shorten(image.label, 60, placeholder="...") if " " in image.label[:60] else image.label[:60],
+            ", ".join(keyword.term for keyword in image.keywords[:5]),
+            " > ".join(image.categories[0]) if image.categories else "",
+            ", ".join(image.related_by),
+        )
+        for image in reply.results
+    ]
+    header = ("id", "title", "keywords", "class", "related by")[: 5 if any(row[-1] for row in rows) else 4]
+    if rows:
+        print_table(header, (row[: len(header)] for row in rows))

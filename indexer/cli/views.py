@@ -1,0 +1,221 @@
+"""`picdex view`: making, showing and editing directories."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from annotator.errors import PicdexError
+from indexer.cli import options as o
+from indexer.cli.connecting import collection_at
+from indexer.cli.output import counted, print_json, print_table, say, show
+from indexer.cli.reporting import working_on
+
+if TYPE_CHECKING:
+    from search_api.replies import ClassTree
+    from taxonomy.recipe import Recipe
+    from taxonomy.view import View
+
+app = Typer(help="Make, show and edit directories of the collection.", no_args_is_help=True, rich_markup_mode=None)
+
+Name = Annotated[str, Argument(metavar="NAME", help="The view's name.")]
+ClassName = Annotated[str, Argument(metavar="CLASS", help="A class's id, or its path as 'A > B'.")]
+Replace = Annotated[bool, Option("--replace", help="Replace the view if there is one of that name.")]
+
+
+@app.command()
+def create(
+    name: Name,
+    store: o.StoreAddress = o.DEFAULT_STORE,
+    terms: Annotated[Path | None, Option(metavar="FILE", help="One query a line, or a CSV query log.")] = None,
+    tree: Annotated[Path | None, Option(metavar="FILE", help="One class a line, as 'Sports > Tennis'.")] = None,
+    for_user: Annotated[str, Option(metavar="USER", help="Only this user's queries in the log.")] = "",
+    each_user: Annotated[bool, Option("--each-user", help="A view NAME-USER for each user in the log.")] = False,
+    replace: Replace = False,
+    workers: o.Workers = None,
+    scheduler: o.Scheduler = "",
+    scratch: o.ScratchAddress = "",
+) -> None:
+    """Build a view from your own terms or your own tree, and file every image in it."""
+    from taxonomy.files import read_terms, read_tree
+
+    if tree and not (terms or for_user or each_user):
+        recipes: dict[str, Recipe] = {name: read_tree(tree.read_bytes())}
+    elif terms and not tree:
+        recipes = _chosen(name, {**read_terms(terms.read_bytes())}, for_user, each_user)
+    else:
+        raise PicdexError("give either --terms FILE or --tree FILE")
+    with working_on(store, workers, scheduler, scratch) as library:
+        library.create_views(recipes, replace)
+    _say_made(store, list(recipes))
+
+
+@app.command("list")
+def list_views(store: o.StoreAddress = o.DEFAULT_STORE, as_json: o.AsJson = False) -> None:
+    """List the views with their counts."""
+    views = collection_at(store).views()
+    if as_json:
+        print_json(views)
+    else:
+        rows = (
+            (each.name, f"{each.class_count:,}", f"{each.filed_count:,}", f"{each.unfiled_count:,}") for each in views
+        )
+        print_table(("view", "classes", "filed", "unfiled"), rows)
+
+
+@app.command("show")
+def show_view(name: Name = "default", store: o.StoreAddress = o.DEFAULT_STORE, as_json: o.AsJson = False) -> None:
+    """Print a view's tree with counts and ids."""
+    collection = collection_at(store)
+    root = collection.tree(name)
+    if as_json:
+        print_json(root)
+    else:
+        show(f"{name} ({root.count:,})")
+        _show_children(root, "")
+    view = collection.view(name)
+    if view.unplaced:
+        say(f"Unplaced terms: {', '.join(view.unplaced)}")
+    if hidden := [f"{each.name} [{each.id}]" for each in view.classes.values() if each.hidden]:
+        say(f"Hidden classes: {', '.join(hidden)}")
+
+
+@app.command()
+def delete(name: Name, store: o.StoreAddress = o.DEFAULT_STORE) -> None:
+    """Delete a view. The images stay."""
+    with working_on(store) as library:
+        library.delete_view(name)
+
+
+@app.command()
+def export(name: Name, store: o.StoreAddress = o.DEFAULT_STORE) -> None:
+    """Print a view as a TOML file that you can edit and import."""
+    import sys
+
+    from taxonomy.files import export_view
+
+    sys.stdout.buffer.write(export_view(collection_at(store).view(name)).encode())
+
+
+@app.command("import")
+def import_file(
+    name: Name,
+    file: Annotated[Path, Argument(metavar="FILE", help="As `view export` prints it.")],
+    store: o.StoreAddress = o.DEFAULT_STORE,
+    replace: Replace = False,
+) -> None:
+    """Make a view from an exported file."""
+    from taxonomy.files import import_view
+
+    with working_on(store) as library:
+        library.create_views({name: import_view(file.read_bytes())}, replace)
+    _say_made(store, [name])
+
+
+@app.command()
+def rename(
+    name: Name,
+    which: ClassName,
+    new_name: Annotated[str, Argument(metavar="NEW_NAME")],
+    store: o.StoreAddress = o.DEFAULT_STORE,
+) -> None:
+    """Rename a class."""
+    from taxonomy import edits
+
+    _edit(store, name, lambda view: edits.rename(view, class_id_of(view, which), new_name))
+
+
+@app.command()
+def merge(
+    name: Name,
+    which: ClassName,
+    into: Annotated[str, Argument(metavar="INTO", help="The class that takes it in.")],
+    store: o.StoreAddress = o.DEFAULT_STORE,
+) -> None:
+    """Merge a class into another."""
+    from taxonomy import edits
+
+    _edit(store, name, lambda view: edits.merge(view, class_id_of(view, which), class_id_of(view, into)))
+
+
+@app.command()
+def move(
+    name: Name,
+    which: ClassName,
+    parent: Annotated[str, Argument(metavar="[PARENT]", help="Leave it out for the top level.")] = "",
+    store: o.StoreAddress = o.DEFAULT_STORE,
+) -> None:
+    """Move a class under another."""
+    from taxonomy import edits
+
+    _edit(store, name, lambda view: edits.move(view, class_id_of(view, which), class_id_of(view, parent) or None))
+
+
+@app.command()
+def hide(
+    name: Name,
+    which: ClassName,
+    undo: Annotated[bool, Option("--undo", help="Show it again.")] = False,
+    store: o.StoreAddress = o.DEFAULT_STORE,
+) -> None:
+    """Hide a class and all below it."""
+    from taxonomy import edits
+
+    _edit(store, name, lambda view: edits.hide(view, class_id_of(view, which), not undo))
+
+
+def class_id_of(view: "View", wanted: str) -> str:
+    """By id, by path, or by the end of a path if only one class has it."""
+    from taxonomy.recipe import fold
+
+    if not wanted or wanted in view.classes or wanted in view.merged:
+        return wanted and view.get(wanted).id
+    steps = [fold(step) for step in wanted.split(">")]
+    paths = {each.id: [fold(step.name) for step in view.path(each.id)] for each in view.walk(hidden=True)}
+    found = [id for id, path in paths.items() if path == steps] or [
+        id for id, path in paths.items() if path[-len(steps) :] == steps
+    ]
+    if len(found) > 1:
+        choices = "; ".join(" > ".join(step.name for step in view.path(id)) for id in found[:5])
+        raise PicdexError(f"{wanted!r} names several classes: {choices}")
+    return view.get(found[0] if found else wanted).id
+
+
+def _chosen(name: str, by_user: dict[str, "Recipe"], user: str, each_user: bool) -> dict[str, "Recipe"]:
+    users = sorted(by_user.keys() - {""})
+    if (user or each_user) and not users:
+        raise PicdexError("the file has no user column: leave out --for-user and --each-user")
+    if each_user:
+        recipes = {name + "-" + re.sub(r"[^\w .@+-]", "_", each): by_user[each] for each in users}
+        if len(recipes) < len(users):
+            raise PicdexError(
+                "two users' names differ only in punctuation: make their views one by one with --for-user"
+            )
+        return recipes
+    if user not in by_user:
+        raise PicdexError(f"the log has no user {user!r}; it has {', '.join(users[:10])}")
+    return {name: by_user[user]}
+
+
+def _edit(store: str, name: str, change: Callable[["View"], "View"]) -> None:
+    with working_on(store) as library:
+        library.edit_view(name, change)
+
+
+def _say_made(store: str, names: list[str]) -> None:
+    collection = collection_at(store)
+    for view in collection.views():
+        if view.name in names:
+            filed = f"{counted(view.filed_count, 'image')} filed, {view.unfiled_count:,} unfiled"
+            unplaced = collection.view(view.name).unplaced
+            ending = f"; {counted(len(unplaced), 'term')} unplaced, which `view show` lists" if unplaced else ""
+            say(f"View {view.name}: {counted(view.class_count, 'class')}, {filed}{ending}")
+
+
+def _show_children(node: "ClassTree", indent: str) -> None:
+    for child in node.children:
+        last = child is node.children[-1]
+        show(f"{indent}{'└─' if last else '├─'} {child.name} ({child.count:,})  [{child.id}]")
+        _show_children(child, indent + ("   " if last else "│  "))

@@ -1,0 +1,132 @@
+"""The writing interface to a collection, for the command line, the server and Python programs."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from search_api.collection import Collection
+
+from annotator.errors import PicdexError
+from indexer import extraction, indexing, views, withdrawal
+from indexer.options import Choices, IndexOptions, Summary
+from indexer.pipeline import packed
+from indexer.pipeline.cluster import Cluster
+from indexer.pipeline.identity import FURNITURE_PREFIX, Earlier
+from indexer.pipeline.run import Run
+from indexer.record import Piece, Reject
+from indexer.sources.options import ReadOptions
+from indexer.sources.plan import plan
+from indexer.update import Update, count_images
+from indexer.workspace import scratch_folder
+from search_api.stores.address import open_store
+from search_api.stores.base import Store
+from search_api.workshop import Progress
+from taxonomy.recipe import Recipe
+from taxonomy.view import View
+
+
+def _ignore(*_: object) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Execution:
+    """Where the work is done, and who hears of it."""
+
+    workers: int | None = None  # None: all cores for a large job, no cluster for a small one; 0: no cluster
+    scheduler: str = ""
+    scratch: str = ""  # an fsspec address; with `scheduler`, one that the workers reach too
+    progress: Progress = _ignore
+    on_reject: Callable[[Reject], None] = _ignore
+
+
+class Library:
+    """Every method is one change, made under the store's lock."""
+
+    def __init__(self, store: str | Store, execution: Execution | None = None) -> None:
+        self.store = open_store(store) if isinstance(store, str) else store
+        self.execution = execution or Execution()
+
+    def index(
+        self, sources: Sequence[str], options: IndexOptions | None = None, reading: ReadOptions | None = None
+    ) -> Summary:
+        with self._update() as update:
+            spool = (update.folder / "input").address
+            pieces = plan(sources, reading or ReadOptions(), update.cluster.capacity, spool)
+            return indexing.ingest(update, pieces, options or IndexOptions(), self.execution.on_reject)
+
+    def ingest(self, pieces: Sequence[Piece], options: IndexOptions | None = None) -> Summary:
+        with self._update() as update:
+            return indexing.ingest(update, pieces, options or IndexOptions(), self.execution.on_reject)
+
+    def rebuild(self, choices: Choices | None = None, source: Store | None = None, replace: bool = False) -> Summary:
+        """Refits from stored texts alone: this store's or, to copy a collection here, those of `source`."""
+        with self._update() as update:
+            if source and update.before and not replace:
+                raise PicdexError(f"{self.store} holds a collection already: add --replace to give it up")
+            origin = source or self.store
+            before = Collection(origin).manifest()
+            update.start("rebuild", choices, before)
+            stored = Earlier(origin, before.generation)
+            count, previous = count_images(stored), packed.fetch(origin, before)
+            update.refit(update.read_back(stored, count), count, (choices or Choices()).applied_to(before), previous)
+            if source:
+                self.store.put_blobs(source.get_blobs(list(source.blob_names(FURNITURE_PREFIX))))
+            return Summary(images=count, refitted=True, resumed_tasks=update.run.resumed_tasks)
+
+    def delete(self, ids: Sequence[str]) -> list[str]:
+        """Returns the ids that were there."""
+        with self._update() as update:
+            return withdrawal.delete(update, ids)
+
+    def block(self, images: Sequence[str] = (), sites: Sequence[str] = ()) -> int:
+        with self._update() as update:
+            return withdrawal.block(update, images, sites)
+
+    def unblock(self, images: Sequence[str] = (), sites: Sequence[str] = ()) -> None:
+        with self._update() as update:
+            withdrawal.unblock(update, images, sites)
+
+    def create_views(self, recipes: Mapping[str, Recipe], replace: bool = False) -> None:
+        with self._update() as update:
+            views.create(update, recipes, replace)
+
+    def edit_view(self, name: str, edit: Callable[[View], View]) -> None:
+        with self._update() as update:
+            views.edit(update, name, edit)
+
+    def delete_view(self, name: str) -> None:
+        with self._update() as update:
+            views.delete(update, name)
+
+    @contextmanager
+    def _update(self) -> Iterator[Update]:
+        execution = self.execution
+        with (
+            self.store.lock(),
+            scratch_folder(execution.scratch, str(self.store)) as folder,
+            Cluster(execution.workers, execution.scheduler) as cluster,
+        ):
+            yield Update(self.store, folder, cluster, execution.progress)
+
+
+def extract(
+    sources: Sequence[str],
+    on_image: Callable[[dict[str, Any]], None],
+    reading: ReadOptions | None = None,
+    execution: Execution | None = None,
+    strict: bool = False,
+) -> Summary:
+    """Hands over each content image of each page as a record, without a store or a model."""
+    execution = execution or Execution()
+    with scratch_folder(execution.scratch, None) as folder, Cluster(execution.workers, execution.scheduler) as cluster:
+        run = Run(folder / "run", cluster, execution.progress)
+        pieces = plan(sources, reading or ReadOptions(), cluster.capacity, (folder / "input").address)
+        content = extraction.extract(run, pieces)
+        summary = indexing.summarise(run, execution.on_reject)
+        summary.images = len(content)
+        indexing.check_rejects(run, summary, strict)
+        for line in extraction.lines_of(run, content):
+            on_image(line)
+        return summary

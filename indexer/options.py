@@ -1,0 +1,55 @@
+"""What a run may be asked to do differently, and what it reports."""
+
+from msgspec import Struct, structs
+
+from annotator.settings import Method, Settings
+from search_api.manifest import Manifest
+
+
+class WordLists(Struct, frozen=True, forbid_unknown_fields=True):
+    banned: tuple[str, ...] = ()
+    protected: tuple[str, ...] = ()
+    synonyms: tuple[tuple[str, ...], ...] = ()
+
+
+class Choices(Struct, frozen=True, kw_only=True):
+    """Choices that stay with the collection. None keeps what it has."""
+
+    method: Method | None = None
+    encoder: str | None = None
+    trust_tags: bool | None = None
+    words: WordLists | None = None
+    public: tuple[str, ...] | None = None
+    replay_url: str | None = None
+
+    def applied_to(self, manifest: Manifest | None) -> Manifest:
+        manifest = manifest or Manifest(
+            revision="", generation="", settings=Settings(), model="", lexicon="", views={}, fitted_at="", fitted_on=0
+        )
+        given = {name: value for name, value in structs.asdict(self).items() if value is not None}
+        if words := given.pop("words", None):
+            given |= structs.asdict(words)
+        settings = {name: given.pop(name) for name in Settings.__struct_fields__ if name in given}
+        return structs.replace(manifest, settings=structs.replace(manifest.settings, **settings), **given)
+
+
+class IndexOptions(Struct, frozen=True, kw_only=True):
+    replace: bool = False
+    force: bool = False  # let `replace` halve the collection
+    strict: bool = False  # fail at any reject
+    refit: bool | None = None  # None: when the collection has outgrown its model
+    allow_empty: bool = False  # input with no image is no failure, if there is a collection
+    choices: Choices = Choices()
+
+
+class Summary(Struct, kw_only=True):
+    images: int  # in the collection now
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    merged: int = 0  # records that showed an image which another record showed too
+    pages: int = 0
+    rejected: int = 0
+    left_out: dict[str, int] = {}  # by reason
+    refitted: bool = False
+    resumed_tasks: int = 0

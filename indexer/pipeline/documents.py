@@ -1,0 +1,91 @@
+"""Makes one document of the records that show one image."""
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import unquote
+
+from msgspec import structs
+
+from annotator.texts import Texts
+from indexer.record import Record
+from search_api.document import Document
+
+_FILE_TYPES = {"jpeg": "jpg", "jpe": "jpg", "tif": "tiff"} | {
+    name: name for name in ("jpg", "png", "gif", "webp", "avif", "svg", "tiff", "bmp", "heic", "jxl", "ico")
+}
+
+
+def document_of(record: Record, image_id: str) -> Document:
+    """One record alone, without its picture."""
+    stem, file_type = _name_and_type(record.image_url)
+    return Document(
+        id=image_id,
+        image_url=record.image_url,
+        texts=[structs.replace(record.texts, file_name=stem) if stem else record.texts],
+        credit=record.credit,
+        license=record.license,
+        date=record.date,
+        width=record.width,
+        height=record.height,
+        file_type=file_type,
+        captured=record.captured,
+        origin=record.origin,
+        extra=record.extra,
+    )
+
+
+def merged(records: Sequence[Record], image_id: str, stored: Document | None) -> Document:
+    """Each page's new texts replace its stored ones, and other pages keep theirs. Order does not matter."""
+    new = sorted((document_of(record, image_id) for record in records), key=_precedence)
+    known = [*new, stored] if stored else new
+    new_pages = {each.texts[0].page_url for each in new}
+    kept = [texts for texts in stored.texts if texts.page_url not in new_pages] if stored else []
+    largest = max(known, key=lambda each: each.width * each.height)
+    addressed = stored or new[0]
+    return Document(
+        id=image_id,
+        image_url=addressed.image_url,
+        texts=sorted({*kept, *(each.texts[0] for each in new)}, key=_most_telling_first),
+        credit=next((each.credit for each in known if each.credit), ""),
+        license=next((each.license for each in known if each.license), ""),
+        date=_earliest(known if kept else new, "date"),
+        width=largest.width,
+        height=largest.height,
+        file_type=addressed.file_type,
+        captured=_earliest(new, "captured") or addressed.captured,
+        aliases=sorted({*(each.image_url for each in new), *(stored.aliases if stored else ())}),
+        origin=new[0].origin,
+        extra=(stored.extra if stored else {}) | _all_columns(new),
+    )
+
+
+def _name_and_type(url: str) -> tuple[str, str]:
+    if not url or url.startswith("data:"):
+        return "", ""
+    name = url.partition("?")[0].partition("#")[0].rpartition("/")[2]
+    stem, dot, extension = name.rpartition(".")
+    return unquote(stem if dot else name), _FILE_TYPES.get(extension.lower(), "")
+
+
+def _most_telling_first(texts: Texts) -> tuple[Any, ...]:
+    return not texts.caption, not texts.title, not texts.alt, structs.astuple(texts)
+
+
+def _precedence(document: Document) -> tuple[Any, ...]:
+    return _most_telling_first(document.texts[0]), document.image_url, document.credit, document.license
+
+
+def _earliest(documents: Sequence[Document], field: str) -> str:
+    return min(filter(None, (getattr(each, field) for each in documents)), default="")
+
+
+def _all_columns(documents: Sequence[Document]) -> dict[str, Any]:
+    """Where rows of one image disagree, the column becomes a list, so that no value is lost."""
+    values: dict[str, dict[str, Any]] = {}
+    for document in documents:
+        for column, value in document.extra.items():
+            values.setdefault(column, {})[repr(value)] = value
+    return {
+        column: [seen[key] for key in sorted(seen)] if len(seen) > 1 else next(iter(seen.values()))
+        for column, seen in values.items()
+    }

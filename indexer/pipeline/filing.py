@@ -1,0 +1,58 @@
+"""The last stage: cut, file and suggest for each document, and send its entry on its way to the store."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from msgspec import msgpack
+
+from indexer.pipeline.packed import Packed
+from indexer.pipeline.scratch import Scratch
+from indexer.pipeline.spill import Partition, Stream
+from indexer.pipeline.stored import latest_documents
+from indexer.pipeline.task import Task
+from search_api.document import Document
+from search_api.entries import make_entry
+from search_api.stores.base import Entry
+
+if TYPE_CHECKING:
+    from indexer.pipeline.models import Models
+
+THUMBNAILS_IN_USE: Stream[str] = Stream("thumbnails-in-use", str)
+
+
+@dataclass(frozen=True)
+class AnnotateAndFile:
+    models_file: str  # in scratch; its name is unique, so a worker that has read it once may keep it
+    ship: Callable[[Sequence[Entry]], bytes]
+
+    def __call__(self, task: Task, partition: Partition) -> None:
+        documents = latest_documents(task.scratch, partition)
+        task.shipment = self.ship(entries_of(documents, _load(task.scratch.address, self.models_file)))
+        for document in documents:
+            if document.thumbnail:
+                task.spill(THUMBNAILS_IN_USE, 0, document.thumbnail)
+
+
+def entries_of(documents: Sequence[Document], models: "Models") -> list[Entry]:
+    from annotator.annotate import annotate
+
+    annotated = annotate(models.words, documents)
+    for document, keywords in zip(documents, annotated.keywords, strict=True):
+        document.keywords = keywords
+    for name, (view, filer) in models.views.items():
+        for document, filing in zip(documents, filer.file(view, models.words, annotated), strict=True):
+            document.filings[name] = filing
+    trees = {name: view for name, (view, _) in models.views.items()}
+    return [
+        make_entry(document, words, levels, trees, models.words.lexicon)
+        for document, words, levels in zip(documents, annotated.words, annotated.levels, strict=True)
+    ]
+
+
+@lru_cache(maxsize=1)
+def _load(scratch: str, name: str) -> "Models":
+    from indexer.pipeline.models import Models
+
+    return Models.unpack(msgpack.decode(Scratch(scratch).read(name), type=Packed))

@@ -1,0 +1,45 @@
+"""The word model and the views as bytes, and as blobs of a store."""
+
+from msgspec import Struct, structs
+
+from indexer.pipeline.identity import short_hash
+from search_api.manifest import Manifest, StoredView
+from search_api.stores.base import Store, StoreUnavailable
+
+MODEL_PREFIX = "model-"
+
+
+class Packed(Struct, frozen=True):
+    words: bytes
+    lexicon: bytes
+    views: dict[str, tuple[bytes, bytes]]  # the tree and the filer
+
+
+def blob_names(manifest: Manifest) -> set[str]:
+    halves = (name for view in manifest.views.values() for name in (view.tree, view.filer))
+    return {manifest.model, manifest.lexicon, *halves}
+
+
+def fetch(store: Store, manifest: Manifest) -> Packed:
+    blobs = store.get_blobs(blob_names(manifest))
+    if blobs.keys() != blob_names(manifest):
+        raise StoreUnavailable(f"part of the model in {store} is missing: try again, or restore the store from a copy")
+    views = {name: (blobs[view.tree], blobs[view.filer]) for name, view in manifest.views.items()}
+    return Packed(blobs[manifest.model], blobs[manifest.lexicon], views)
+
+
+def save(store: Store, packed: Packed, manifest: Manifest) -> Manifest:
+    """Writes the blobs, and returns the manifest that names them."""
+    blobs = {}
+
+    def named(data: bytes) -> str:
+        name = MODEL_PREFIX + short_hash(data)
+        blobs[name] = data
+        return name
+
+    views = {name: StoredView(named(tree), named(filer)) for name, (tree, filer) in packed.views.items()}
+    saved = structs.replace(manifest, model=named(packed.words), lexicon=named(packed.lexicon), views=views)
+    published = store.manifest()
+    present = blob_names(published) if published else set()
+    store.put_blobs({name: data for name, data in blobs.items() if name not in present})
+    return saved

@@ -1,0 +1,38 @@
+"""Brings a store's documents back into the pipeline, to be refitted, refiled or copied."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+from indexer.pipeline.identity import Earlier
+from indexer.pipeline.merging import DOCUMENTS, THUMBNAILS
+from indexer.pipeline.scratch import Scratch
+from indexer.pipeline.spill import Partition, hash_of
+from indexer.pipeline.task import Task
+from search_api.document import Document
+
+DOCUMENTS_A_PART = 50_000
+DOCUMENTS_A_BATCH = 500
+
+
+@dataclass(frozen=True)
+class ReadStore:
+    earlier: Earlier
+    parts: int
+    with_thumbnails: bool
+
+    def __call__(self, task: Task, part: int) -> None:
+        store = self.earlier.store
+        documents = store.reader(self.earlier.generation).scan(part, self.parts)
+        while batch := list(islice(documents, DOCUMENTS_A_BATCH)):
+            for document in batch:
+                document.keywords, document.filings = [], {}
+                task.spill(DOCUMENTS, document.id, document)
+            if self.with_thumbnails:
+                for name, data in store.get_blobs({each.thumbnail for each in batch if each.thumbnail}).items():
+                    task.spill(THUMBNAILS, name, (name, data))
+
+
+def latest_documents(scratch: Scratch, partition: Partition) -> list[Document]:
+    """In id-hash order. Of two with one id, the one in the later run stands."""
+    documents = {document.id: document for document in DOCUMENTS.read(scratch, partition)}
+    return [documents[image_id] for image_id in sorted(documents, key=hash_of)]
