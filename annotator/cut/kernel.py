@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float32]
 Sides: TypeAlias = NDArray[np.bool_]
 Random: TypeAlias = NDArray[np.uint64]
-# Compressed rows with no diagonal: where each vertex's edges start, their other ends, their weights.
+# Sorted compressed rows with no diagonal: where each vertex's edges start, their other ends, their weights.
 Graph: TypeAlias = tuple[NDArray[np.uint64], NDArray[np.uint32], Floats]
 
 # Components are summed four at a time, so a rank is a multiple of four.
 LANES = 4
 MAX_RANK = 32
 MAX_SWEEPS = 40
-ROUNDINGS = 24
+ROUNDINGS = 14
 MAX_COOLING_PASSES = 20_000
 COOLING_WORK = 2_000_000_000
 
@@ -150,12 +150,19 @@ def split_by_hyperplane(vectors: Floats, signs: NDArray[np.float64], random: Ran
 
 @njit(cache=True, nogil=True)
 def improve(graph: Graph, signs: NDArray[np.float64], pulls: NDArray[np.float64], passes: int, random: Random) -> float:
-    """Flips single vertices until none gains; for the first `passes`, ever smaller losses are accepted too.
+    """Flips vertices and pairs until none gains, after `passes` of annealing that accept ever smaller losses.
 
     Returns a value that grows with the cut's weight.
     """
     starts, ends, weights = graph
     size = len(signs)
+
+    def flip(vertex: int) -> None:
+        signs[vertex] = -signs[vertex]
+        change = 2 * signs[vertex]
+        for edge in range(starts[vertex], starts[vertex + 1]):
+            pulls[ends[edge]] += change * weights[edge]
+
     squares = 0.0
     for i in range(size):
         pull = 0.0
@@ -167,17 +174,31 @@ def improve(graph: Graph, signs: NDArray[np.float64], pulls: NDArray[np.float64]
     typical_pull = math.sqrt(squares / (size + 1))
     # Without a margin, rounding errors could flip a tied vertex for ever.
     margin = 1e-10 * typical_pull
-    remaining, flipped = passes, True
-    while flipped or remaining >= 0:
-        heat = typical_pull * (0.04 + 0.3 * remaining / passes) if remaining > 0 else 0.0
-        remaining, flipped = remaining - 1, False
+    for remaining in range(passes, 0, -1):
+        heat = typical_pull * (0.04 + 0.3 * remaining / passes)
         for i in range(size):
             gain = signs[i] * pulls[i]
-            if gain > margin or (heat > 0 and gain > -12 * heat and gain > heat * math.log(uniform(random))):
-                signs[i], flipped = -signs[i], True
-                change = 2 * signs[i]
-                for edge in range(starts[i], starts[i + 1]):
-                    pulls[ends[edge]] += change * weights[edge]
+            if gain > 0 or (gain > -12 * heat and gain > heat * math.log(uniform(random))):
+                flip(i)
+    flipped = True
+    while flipped:
+        flipped = False
+        for i in range(size):
+            if signs[i] * pulls[i] > margin:
+                flip(i)
+                flipped = True
+        if flipped:
+            continue
+        # Where all weights are positive the sides must stay balanced, and only a swap can gain.
+        for i in range(size):
+            for edge in range(starts[i], starts[i + 1]):
+                j = int(ends[edge])
+                if j > i:
+                    break
+                if signs[i] * (pulls[i] - 2 * weights[edge] * signs[j]) + signs[j] * pulls[j] > margin:
+                    flip(i)
+                    flip(j)
+                    flipped = True
     value = 0.0
     for i in range(size):
         value -= signs[i] * pulls[i]

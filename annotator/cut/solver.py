@@ -1,13 +1,15 @@
 """`max_cut`: checks a weight matrix and hands it to the compiled or the parallel solver."""
 
+import math
 import operator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numba import njit
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from annotator.cut.kernel import Graph, Sides, cut_graph, cut_small, new_random, random_vectors, round_vectors
+from annotator.cut.kernel import Floats, Graph, Sides, cut_graph, cut_small, new_random, random_vectors, round_vectors
 from annotator.cut.parallel import relax_in_parallel
 from annotator.errors import PicdexError
 
@@ -33,17 +35,20 @@ def max_cut(weights: "ArrayLike | sparse.sparray", seed: int = 0, client: "Clien
     matrix = _checked(weights)
     start = np.uint64(operator.index(seed) % 2**64)
     size = matrix.shape[0]
-    if client is None or size < MIN_PARALLEL_VERTICES:
-        is_dense = isinstance(matrix, np.ndarray)
-        return cut_small(matrix, start) if is_dense else cut_graph(_graph_of(matrix), start)
-    matrix = sparse.csr_array(matrix)
+    if size < MIN_PARALLEL_VERTICES:
+        client = None
+    if client is None and isinstance(matrix, np.ndarray):
+        return cut_small(matrix, start)
+    edges = _without_loops(matrix)
+    if client is None:
+        return cut_graph(_graph_of(edges), start)
     random = new_random(start)
-    vectors = relax_in_parallel(client, matrix, random_vectors(size, random))
-    return round_vectors(_graph_of(matrix), vectors, random)
+    vectors = relax_in_parallel(client, edges, random_vectors(size, random))
+    return round_vectors(_graph_of(edges), vectors, random)
 
 
 def _checked(weights: Any) -> Any:
-    """A copy with no diagonal, in single precision, scaled so that nothing overflows or vanishes."""
+    """A copy, dense or sparse as given, in the form that the kernel needs."""
     is_sparse = not isinstance(weights, np.ndarray) and sparse.issparse(weights)
     try:
         given = weights if is_sparse else np.asarray(weights)
@@ -53,23 +58,44 @@ def _checked(weights: Any) -> Any:
         raise MatrixError(f"The weights must be a square matrix, not one of shape {given.shape}.")
     if given.dtype.kind not in "biuf":
         raise MatrixError(f"The weights must be real numbers, not {given.dtype}.")
-    matrix = sparse.csr_array(given, dtype=np.float64) if is_sparse else given.astype(np.float64, order="C")
-    if not np.isfinite(matrix.data if is_sparse else matrix).all():
-        raise MatrixError("The weights must be finite: replace NaN and infinity, with 0 for no edge.")
-    if is_sparse:
-        matrix = matrix - sparse.diags_array(matrix.diagonal())
-    else:
-        matrix.ravel()[:: len(matrix) + 1] = 0
-    values = matrix.data if is_sparse else matrix
-    largest = abs(values).max(initial=0)
-    if largest:
-        values /= largest
-        if (matrix - matrix.T).max() > SYMMETRY_TOLERANCE:
-            raise MatrixError("The weights must be symmetric: if each edge stands once, pass weights + weights.T.")
-    # Flips are sure to end only if the two halves agree exactly.
-    return (matrix + matrix.T).astype(np.float32)
+    if not is_sparse:
+        dense = given.astype(np.float64, copy=False)
+        return _symmetrised(dense.ravel(), dense.T.ravel()).reshape(dense.shape)
+    matrix = sparse.csr_array(given, dtype=np.float64, copy=True)
+    present = matrix != 0
+    rows, columns = (present + present.T).nonzero()
+    if not len(rows):
+        return sparse.csr_array(given.shape, dtype=np.float32)
+    values = _symmetrised(matrix[rows, columns], matrix[columns, rows])
+    return sparse.csr_array((values, (rows, columns)), shape=given.shape)
 
 
-def _graph_of(matrix: sparse.csr_array) -> Graph:
-    matrix.sort_indices()
-    return matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data
+@njit(cache=True)
+def _symmetrised(values: NDArray[np.float64], mirrored: NDArray[np.float64]) -> Floats:
+    """Weights that agree exactly with their mirror images, scaled so that none overflows single precision.
+
+    Compiled, since NumPy's calls would take as long as a small graph's cut.
+    """
+    largest = gap = 0.0
+    for i in range(len(values)):
+        if not math.isfinite(values[i]):
+            raise MatrixError("The weights must be finite: replace NaN and infinity, with 0 for no edge.")
+        largest, gap = max(largest, abs(values[i])), max(gap, values[i] - mirrored[i])
+    if gap > SYMMETRY_TOLERANCE * largest:
+        raise MatrixError("The weights must be symmetric: if each edge stands once, pass weights + weights.T.")
+    # A power of two scales without rounding.
+    scale = math.ldexp(1.0, min(1000, -math.frexp(largest)[1]))
+    result = np.empty(len(values), np.float32)
+    for i in range(len(values)):
+        result[i] = values[i] * scale + mirrored[i] * scale
+    return result
+
+
+def _without_loops(matrix: Any) -> sparse.csr_array:
+    edges = sparse.csr_array(sparse.triu(matrix, 1) + sparse.tril(matrix, -1))
+    edges.sort_indices()
+    return edges
+
+
+def _graph_of(edges: sparse.csr_array) -> Graph:
+    return edges.indptr.astype(np.uint64), edges.indices.astype(np.uint32), edges.data
