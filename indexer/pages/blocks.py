@@ -1,0 +1,192 @@
+"""Gives each image its block: the lines around it that belong to no other image.
+
+The block grows outwards from the image, one ancestor at a time, and stops in the first that
+holds another image. There the text between two images goes to one of them, as the layout shows.
+"""
+
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from indexer.pages import hints
+from indexer.pages.boxes import Box
+from indexer.pages.images import Image
+from indexer.pages.lines import Line, LineReader, Role
+from indexer.pages.outline import Outline
+
+BLOCK_CHARACTERS = 600
+
+_ENOUGH_CHARACTERS = 150
+_MOST_SIBLINGS = 24
+_HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
+
+
+class Ring(NamedTuple):
+    """The lines that one ancestor adds to a block, in reading order."""
+
+    box: Box
+    before: list[Line]
+    after: list[Line]
+
+
+class _Run(NamedTuple):
+    lines: list[Line]
+    meets_image: bool
+
+
+class Blocks:
+    def __init__(self, outline: Outline) -> None:
+        self._boxes = outline.boxes.by_id
+        self._rings: dict[int, list[Ring]] = {}
+        self._text_leads: dict[Box, bool] = {}
+        self._headings_trail: dict[Box, bool] = {}
+        self._rows: dict[int, dict[int, LexborNode]] = {}
+
+    def around(self, image: Image) -> list[Ring]:
+        """Those rings that have text, from the image outwards."""
+        if image.order not in self._rings:
+            self._rings[image.order] = self._grow(image.box)
+        return self._rings[image.order]
+
+    def _grow(self, unit: Box) -> list[Ring]:
+        rings: list[Ring] = []
+        if unit.tag != "img" and unit.images == 1 and (inside := _lines_inside(unit.node)):
+            rings.append(Ring(unit, [], inside))
+        length = 0
+        while (parent := unit.parent) is not None and unit.tag != "body" and unit.images == 1:
+            if parent.images > 1 and length and not parent.on_spine and not parent.hints & hints.FIGURE:
+                break
+            ring = self._shared_ring(unit, parent) if parent.images > 1 else self._own_ring(unit, parent)
+            if ring.before or ring.after:
+                rings.append(ring)
+                length += sum(len(line.text) for line in (*ring.before, *ring.after) if line.role is Role.TEXT)
+                if any(line.role is Role.CAPTION for line in ring.after) or ring.box.tag == "figure":
+                    length += 1
+            if length >= _ENOUGH_CHARACTERS or (parent.on_spine and rings):
+                break
+            unit = parent
+        return rings
+
+    def _own_ring(self, unit: Box, parent: Box) -> Ring:
+        in_flow = parent.on_spine
+        after = self._run(unit.node, forwards=True, stop_at_heading=in_flow)
+        return Ring(parent, self._run(unit.node, forwards=False, stop_at_heading=True).lines, after.lines)
+
+    def _shared_ring(self, unit: Box, parent: Box) -> Ring:
+        if parent.tag == "tr" and (below := self._cell_text(unit, parent)):
+            return Ring(parent, [], below)
+        trailing_headings = self._have_trailing_headings(parent)
+        before = self._run(unit.node, forwards=False, stop_at_heading=True)
+        after = self._run(unit.node, forwards=True, stop_at_heading=not trailing_headings)
+        if trailing_headings:
+            return Ring(parent, [], after.lines)
+        if not before.meets_image and not after.meets_image:
+            return Ring(parent, before.lines, after.lines)
+        if self._does_text_lead(parent):
+            return Ring(parent, before.lines, [] if after.meets_image else after.lines)
+        return Ring(parent, [] if before.meets_image else before.lines, after.lines)
+
+    def _run(self, start: LexborNode, forwards: bool, stop_at_heading: bool) -> _Run:
+        """The lines of a node's siblings on one side. A heading belongs to what follows it."""
+        siblings = []
+        meets_image = False
+        node = start.next if forwards else start.prev
+        while node is not None:
+            tag = node.tag
+            if tag == "hr" or (forwards and stop_at_heading and tag in _HEADINGS):
+                break
+            if tag != "-text" and (box := self._boxes.get(node.mem_id)) is not None and box.images:
+                meets_image = True
+                break
+            if len(siblings) < _MOST_SIBLINGS and (siblings or not node.is_empty_text_node):
+                siblings.append(node)
+            if stop_at_heading and tag in _HEADINGS:
+                break
+            node = node.next if forwards else node.prev
+        if not siblings:
+            return _Run([], meets_image)
+        return _Run(_read(siblings) if forwards else _read_backwards(siblings), meets_image)
+
+    def _does_text_lead(self, parent: Box) -> bool:
+        """Whether text stands before the images here: the first has some before it, and the last none after."""
+        if parent not in self._text_leads:
+            first, last = self._holders(parent)[0], self._holders(parent)[-1]
+            self._text_leads[parent] = not self._run(last, True, True).lines and any(
+                line.role is not Role.HEADING for line in self._run(first, False, True).lines
+            )
+        return self._text_leads[parent]
+
+    def _have_trailing_headings(self, parent: Box) -> bool:
+        """Whether headings stand under the images here, as captions do."""
+        if parent not in self._headings_trail:
+            holders = self._holders(parent)
+            tags = {_next_element_tag(holders[0]), _next_element_tag(holders[-1])}
+            self._headings_trail[parent] = (
+                len(tags) == 1
+                and tags <= _HEADINGS
+                and not any(line.block in tags for line in self._run(holders[0], False, True).lines)
+            )
+        return self._headings_trail[parent]
+
+    def _holders(self, parent: Box) -> list[LexborNode]:
+        """The children that hold images, in the page's order."""
+        return [node for node in parent.node.iter() if (box := self._boxes.get(node.mem_id)) and box.images]
+
+    def _cell_text(self, cell: Box, row: Box) -> list[Line]:
+        """In a table whose rows of pictures and rows of text alternate, the lines of this column."""
+        if row.node.mem_id not in self._rows:
+            self._rows[row.node.mem_id] = self._cells_of_text(row)
+        partner = self._rows[row.node.mem_id].get(cell.node.mem_id)
+        return _read([partner]) if partner else []
+
+    def _cells_of_text(self, row: Box) -> dict[int, LexborNode]:
+        upwards = row.parent is not None and self._does_text_lead(row.parent)
+        other = row.node.prev if upwards else row.node.next
+        while other is not None and other.tag != "tr":
+            other = other.prev if upwards else other.next
+        if other is None or ((box := self._boxes.get(other.mem_id)) and box.images):
+            return {}
+        cells, partners = _cells_by_column(row.node), _cells_by_column(other)
+        if len(partners) < 2:
+            return {}
+        return {cell.mem_id: partners[column] for column, cell in cells.items() if column in partners}
+
+
+def _cells_by_column(row: LexborNode) -> dict[int, LexborNode]:
+    cells, column = {}, 0
+    for cell in row.iter():
+        if cell.tag in ("td", "th"):
+            cells[column] = cell
+            span = cell.attrs.get("colspan") or ""
+            column += max(1, int(span[:4])) if span.isdecimal() else 1
+    return cells
+
+
+def _next_element_tag(start: LexborNode) -> str:
+    node = start.next
+    while node is not None and (node.is_empty_text_node or node.is_comment_node):
+        node = node.next
+    return (node and node.tag) or ""
+
+
+def _lines_inside(node: LexborNode) -> list[Line]:
+    return _read(list(node.iter(include_text=True))[:_MOST_SIBLINGS])
+
+
+def _read(nodes: list[LexborNode]) -> list[Line]:
+    reader = LineReader(BLOCK_CHARACTERS)
+    for node in nodes:
+        if reader.budget <= 0:
+            break
+        reader.read(node)
+    return reader.lines()
+
+
+def _read_backwards(nodes: list[LexborNode]) -> list[Line]:
+    """The lines of as many of the nearest nodes as half a block has room for."""
+    length = 0
+    for count, node in enumerate(nodes, 1):
+        length += len(node.text(strip=True)) if node.tag not in ("script", "style") else 0
+        if length >= BLOCK_CHARACTERS // 2:
+            return _read(nodes[count - 1 :: -1] if count == 1 else nodes[count - 2 :: -1])
+    return _read(nodes[::-1])

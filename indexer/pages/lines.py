@@ -1,0 +1,154 @@
+"""The visible text of a stretch of the tree, line by line, each line with its role."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from indexer.pages import hints
+from indexer.pages.boxes import element_hints
+
+
+class Role(Enum):
+    TEXT = auto()
+    HEADING = auto()
+    CAPTION = auto()
+    CREDIT = auto()
+    COMMENT = auto()
+    PRICE = auto()
+    TAG = auto()
+    LICENSE = auto()
+
+
+class Line(NamedTuple):
+    text: str
+    role: Role
+    block: str  # the tag of the block that holds it; empty if it stands loose beside the image
+    linked: bool  # all of it is inside links
+    set_off: bool  # all of it is in italics or small print
+
+
+_INLINE = frozenset(
+    "a abbr b bdi bdo big cite code del em font i ins label mark nobr q s small span strong sub sup time tt u wbr".split()
+)
+_SET_OFF = frozenset(("em", "i", "small", "cite", "center", "sub"))
+_SILENT = frozenset(
+    "-comment script style noscript template svg math iframe object button select textarea input img picture source "
+    "video audio nav rt rp meta link".split()
+)
+_HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
+_NOT_ABOUT_IMAGES = hints.FRAME | hints.TEASER | hints.ADVERT | hints.ORNAMENT | hints.UNSEEN | hints.PERSON
+_DEEPEST = 40
+
+
+class LineReader:
+    """Reads nodes in the order given, until it has spent its budget of characters."""
+
+    def __init__(self, budget: int) -> None:
+        self.budget = budget
+        self._lines: list[Line] = []
+        self._parts: list[str] = []
+        self._role = Role.TEXT
+        self._block = ""
+        self._linked = self._set_off = True
+
+    def lines(self) -> list[Line]:
+        self._end_line()
+        return self._lines
+
+    def read(
+        self,
+        node: LexborNode,
+        role: Role = Role.TEXT,
+        block: str = "",
+        linked: bool = False,
+        set_off: bool = False,
+        depth: int = 0,
+    ) -> None:
+        tag = node.tag
+        self.budget -= 1
+        if tag == "-text":
+            self._add_text(node.text_content or "", role, block, linked, set_off)
+            return
+        if tag is None or tag in _SILENT or depth > _DEEPEST:
+            return
+        child = node.first_child
+        is_block = tag not in _INLINE
+        if is_block:
+            self._end_line()
+            block = tag
+        if child is None or (inner_role := self._role_of(node, tag, role)) is None:
+            return
+        linked, set_off = linked or tag == "a", set_off or tag in _SET_OFF
+        while child is not None and self.budget > 0:
+            self.read(child, inner_role, block, linked, set_off, depth + 1)
+            child = child.next
+        if is_block:
+            self._end_line()
+        elif tag in ("span", "a") and (following := node.next) is not None and following.tag == tag:
+            self._parts.append(" ")  # style sheets set such neighbours apart
+
+    def _role_of(self, node: LexborNode, tag: str, outer: Role) -> Role | None:
+        """None for an element whose text says nothing of an image."""
+        found = element_hints(node, tag)
+        if tag == "a" and (relation := node.attrs.get("rel")):
+            if "license" in relation:
+                self._end_line()
+                self._lines.append(Line(node.attrs.get("href") or "", Role.LICENSE, "", True, False))
+                return None
+            if "tag" in relation.split():
+                return Role.TAG
+        if not found:
+            return Role.HEADING if tag in _HEADINGS and outer is Role.TEXT else outer
+        if found & hints.UNSEEN:
+            return None
+        if found & hints.CREDIT and not found & hints.BY_TAG.get(tag, 0):
+            return Role.CREDIT
+        if found & hints.BYLINE and (outer is Role.CAPTION or found & hints.CAPTION) and tag != "figcaption":
+            return Role.CREDIT
+        if found & hints.CAPTION:
+            return Role.CAPTION
+        if found & _NOT_ABOUT_IMAGES:
+            return None
+        if found & hints.COMMENT:
+            return Role.COMMENT
+        if found & hints.PRICE:
+            return Role.PRICE
+        return Role.HEADING if tag in _HEADINGS and outer is Role.TEXT else outer
+
+    def _add_text(self, text: str, role: Role, block: str, linked: bool, set_off: bool) -> None:
+        if text.isspace():
+            self._parts.append(" ")
+            return
+        if role is not self._role:
+            self._end_line()
+        self._parts.append(text[:20_000])
+        self._role, self._block = role, block
+        self._linked &= linked
+        self._set_off &= set_off
+        self.budget -= len(text.strip())
+
+    def _end_line(self) -> None:
+        if self._parts:
+            if text := " ".join("".join(self._parts).split()):
+                self._lines.append(Line(text, self._role, self._block, self._linked, self._set_off))
+            self._parts.clear()
+            self._linked = self._set_off = True
+
+
+def text_of(node: LexborNode, budget: int) -> str:
+    """The text inside an element, whatever its class says."""
+    reader = LineReader(budget)
+    for child in node.iter(include_text=True):
+        if reader.budget <= 0:
+            break
+        reader.read(child)
+    return shorten(" ".join(line.text for line in reader.lines()), budget)
+
+
+def shorten(text: str, length: int) -> str:
+    """Cuts between words where there are any."""
+    if len(text) <= length:
+        return text
+    cut = text.rfind(" ", length // 2, length + 1)
+    return text[: cut if cut > 0 else length]

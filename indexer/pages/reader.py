@@ -1,0 +1,124 @@
+"""From a page's bytes to a record for each content image."""
+
+from collections.abc import Iterator
+
+from annotator.texts import Texts
+from indexer.pages import hints
+from indexer.pages.blocks import Blocks
+from indexer.pages.credits import split_credit
+from indexer.pages.description import CAPTION_CHARACTERS, HEADING_CHARACTERS, Description, describe, page_comments
+from indexer.pages.evidence import Evidence, score
+from indexer.pages.images import Image, picture_name
+from indexer.pages.lines import shorten
+from indexer.pages.links import Leads
+from indexer.pages.metadata import Declared
+from indexer.pages.outline import Outline
+from indexer.pages.parsing import parse
+from indexer.record import Item, Page, Passed, Place, Record
+from indexer.sources.addresses import absolute_url
+from indexer.sources.dates import iso_date
+
+MAX_OTHER_URLS = 12
+
+_THUMBNAIL_WIDTH = 800
+
+
+def read_page(data: bytes, url: str, place: Place, content_type: str = "", captured: str = "") -> list[Item]:
+    """The Page, then its records in the page's order. Raises PicdexError if the page is over a limit."""
+    outline = Outline(parse(data, content_type))
+    try:
+        records = list(_PageReader(outline, url, place, captured).records())
+    finally:
+        outline.boxes.release()
+    furniture = outline.image_elements - len(records)
+    return [Page(url), *records, *([Passed("images that are page furniture", furniture)] if furniture > 0 else [])]
+
+
+class _PageReader:
+    def __init__(self, outline: Outline, url: str, place: Place, captured: str) -> None:
+        self._outline = outline
+        self._url = url
+        self._place = place
+        self._captured = captured
+        metadata = outline.metadata
+        self._base = absolute_url(metadata.base, url) or url
+        self._title = shorten(metadata.page_title, HEADING_CHARACTERS)
+        self._tags = metadata.tags
+        self._date = iso_date(metadata.date)
+        self._declared: dict[str, Declared] = {}
+        for declared in metadata.images:
+            if declared.caption or declared.credit or declared.license:
+                self._declared.setdefault(absolute_url(declared.address, self._base), declared)
+
+    def records(self) -> Iterator[Record]:
+        outline = self._outline
+        blocks = Blocks(outline)
+        evidence = Evidence(outline, blocks, self._url)
+        found: dict[str, tuple[Image, list[str], Description]] = {}
+        for image in outline.images:
+            if score(evidence.signs(image)) > 0 and (urls := self._urls(image, *evidence.links[image.order])):
+                description = describe(image, blocks.around(image), outline)
+                if urls[0] not in found or (description.caption and not found[urls[0]][2].caption):
+                    found[urls[0]] = image, urls, description
+        for image, urls, description in found.values():
+            if len(found) == 1 and not description.comments:
+                description.comments = page_comments(outline)
+            link = image.box.link
+            title = image.attributes.get("title") or (link and link.node.attrs.get("title")) or ""
+            yield self._record(urls, description, image.alt, title, image.width, image.height)
+        if not found:
+            yield from self._declared_record()
+
+    def _urls(self, image: Image, leads: Leads, href: str) -> list[str]:
+        offers = image.addresses()
+        addresses = [address for _, address in offers[:MAX_OTHER_URLS]] + [image.address]
+        if leads is Leads.TO_PICTURE:
+            addresses.insert(0 if offers[0][0] < _THUMBNAIL_WIDTH else 1, href)
+        return self._resolved(addresses)
+
+    def _resolved(self, addresses: list[str]) -> list[str]:
+        # Only a local page may name a local file.
+        schemes = ("http:", "https:", self._url.partition(":")[0] + ":")
+        urls = (absolute_url(address, self._base) for address in dict.fromkeys(addresses))
+        return list(dict.fromkeys(url for url in urls if url.startswith(schemes) and url != self._url))
+
+    def _declared_record(self) -> Iterator[Record]:
+        """The picture that the page names as its own, where scripts would have put it in."""
+        named = self._outline.metadata.named
+        for declared in self._outline.metadata.images[:1]:
+            is_furniture = hints.of_words(picture_name(declared.address)) & (hints.ORNAMENT | hints.PERSON)
+            if not is_furniture and (urls := self._resolved([declared.address])):
+                summary = named.get("og:description") or named.get("description", "")
+                yield self._record(urls, Description(text=_tidy(summary)), named.get("og:image:alt", ""), "", 0, 0)
+
+    def _record(self, urls: list[str], said: Description, alt: str, title: str, width: int, height: int) -> Record:
+        declared = next((self._declared[url] for url in urls if url in self._declared), Declared(""))
+        caption, credit = (said.caption, "") if said.caption else split_credit(_tidy(declared.caption))
+        return Record(
+            self._place,
+            Texts(
+                page_url=self._url,
+                title=_tidy(title),
+                alt=_tidy(alt),
+                caption=caption,
+                text=said.text,
+                tags=tuple(said.tags),
+                comments=said.comments,
+                heading=said.heading,
+                page_title=self._title,
+                page_tags=self._tags,
+            ),
+            image_url=urls[0],
+            other_urls=tuple(urls[1:]),
+            credit=said.credit or credit or _tidy(declared.credit),
+            license=said.license or _tidy(declared.license),
+            date=self._date,
+            width=width,
+            height=height,
+            captured=self._captured,
+            segmented=True,
+        )
+
+
+def _tidy(text: str) -> str:
+    return shorten(" ".join(text.split()), CAPTION_CHARACTERS)

@@ -1,0 +1,177 @@
+"""Cuts a WARC or ARC file into records, and finds the next whole record after damage.
+
+warcio reads the headers. Its own iterator is not used: it stops at the first fault, takes a record
+that was cut short for a whole one, and refuses a file that was gzipped in one piece.
+"""
+
+import io
+import re
+from collections.abc import Iterator
+from typing import IO, Any, NamedTuple
+
+from isal import igzip_lib
+from warcio.exceptions import ArchiveLoadFailed
+from warcio.limitreader import LimitReader
+from warcio.recordloader import ArcWarcRecordLoader
+
+MAX_HEADER_BYTES = 1 << 20
+MAX_RECORD_BYTES = 128 << 20
+
+_CHUNK = 1 << 16
+_GZIP_MAGIC = b"\x1f\x8b\x08"
+_FIRST_LINE = re.compile(rb"WARC/[01]\.\d+\r?\n|^[a-z]+:.+ \S+ \d{14} \S+ \d+\r?\n")
+_LOADER = ArcWarcRecordLoader(arc2warc=True)
+_CUT_SHORT = "the record is cut short"
+_NO_RECORD = "no WARC or ARC record starts here"
+
+
+class RawRecord(NamedTuple):
+    offset: int  # in a file gzipped in one piece, of the unpacked bytes
+    headers: dict[str, str]  # by lower-case name; an ARC record's are given their WARC names
+    block: bytes  # only its start, if the length is over MAX_RECORD_BYTES
+    length: int
+
+
+class Damage(NamedTuple):
+    offset: int
+    reason: str
+
+
+class _RecordError(Exception):
+    """This record is lost, but the bytes after it can be read."""
+
+
+class _Member(io.RawIOBase):
+    """The unpacked bytes of one gzip member."""
+
+    def __init__(self, stream: IO[bytes], read_ahead: bytes) -> None:
+        self._stream = stream
+        self._read_ahead = read_ahead
+        self._position = 0
+        self.inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP)
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        data = b""
+        while not data and not self.inflater.eof:
+            packed = b""
+            if self.inflater.needs_input:
+                packed, self._read_ahead = self._read_ahead or self._stream.read(_CHUNK), b""
+                if not packed:
+                    raise EOFError
+            data = self.inflater.decompress(packed, len(buffer))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+
+def read_records(stream: IO[bytes]) -> Iterator[RawRecord | Damage]:
+    """Every record of a seekable stream, gzipped or not, with a Damage for each stretch that is lost."""
+    start = stream.read(_CHUNK)
+    stream.seek(0)
+    if not start:
+        yield Damage(0, "the archive is empty")
+    elif _GZIP_MAGIC in start and not _FIRST_LINE.search(start.partition(_GZIP_MAGIC)[0]):
+        yield from _gzipped_records(stream)
+    else:
+        yield from _records(stream, 0)
+
+
+def _gzipped_records(stream: IO[bytes]) -> Iterator[RawRecord | Damage]:
+    searching = False  # after damage, when three bytes may look like a member's start by chance
+    read_ahead = stream.read(_CHUNK)
+    while read_ahead:
+        offset = stream.tell() - len(read_ahead)
+        member = _Member(stream, read_ahead)
+        unpacked = io.BufferedReader(member)
+        try:
+            searching = searching and not _FIRST_LINE.match(unpacked.peek())
+            if not searching:
+                yield from _records(unpacked, offset)
+                if member.inflater.eof:
+                    read_ahead = member.inflater.unused_data or stream.read(_CHUNK)
+                    continue
+        except (EOFError, igzip_lib.IsalError) as error:
+            if not searching:
+                yield Damage(offset, _unpacking_fault(error))
+        searching = True
+        read_ahead = _next_member(stream, offset + 1)
+
+
+def _unpacking_fault(error: Exception) -> str:
+    return _CUT_SHORT if isinstance(error, EOFError) else "the record's gzip data is damaged"
+
+
+def _next_member(stream: IO[bytes], position: int) -> bytes:
+    """The bytes read so far from the next gzip signature on; none if there is no other."""
+    stream.seek(position)
+    tail = b""
+    while chunk := stream.read(_CHUNK):
+        window = tail + chunk
+        if (found := window.find(_GZIP_MAGIC)) >= 0:
+            return window[found:]
+        tail = window[-2:]
+    return b""
+
+
+def _records(reader: IO[bytes], base: int) -> Iterator[RawRecord | Damage]:
+    line = _skip_blank_lines(reader, reader.readline(_CHUNK))
+    while line:
+        first_length = len(line)
+        start = reader.tell() - first_length
+        try:
+            record = _read_record(reader, line, base + start)
+            line = reader.readline(_CHUNK)
+            if line.strip() and not _FIRST_LINE.match(line):
+                raise _RecordError("the record does not end where its length says")
+            line = _skip_blank_lines(reader, line)  # at a gzip member's end, this verifies its checksum
+        except _RecordError as error:
+            yield Damage(base + start, str(error))
+            if reader.seekable():
+                reader.seek(start + first_length)  # a wrong length may have swallowed whole records
+            line = _next_first_line(reader)
+        except (EOFError, igzip_lib.IsalError) as error:
+            yield Damage(base + start, _unpacking_fault(error))
+            return
+        else:
+            yield record
+
+
+def _read_record(reader: IO[bytes], first_line: bytes, offset: int) -> RawRecord:
+    if not _FIRST_LINE.match(first_line):
+        raise _RecordError(_NO_RECORD if first_line.endswith(b"\n") or offset == 0 else _CUT_SHORT)
+    header = LimitReader(reader, MAX_HEADER_BYTES)
+    try:
+        record = _LOADER.parse_record_stream(header, first_line, no_record_parse=True)
+    except (ArchiveLoadFailed, ValueError) as error:
+        raise _RecordError(_NO_RECORD) from error
+    if not header.limit:
+        raise _RecordError(f"the record's header is over the limit of {MAX_HEADER_BYTES >> 20} MB")
+    headers = {name.lower(): value for name, value in record.rec_headers.headers}
+    if not headers.get("content-length", "").isdecimal():
+        raise _RecordError("the record's header is cut short or gives no length")
+    block = reader.read(record.length if record.length <= MAX_RECORD_BYTES else _CHUNK)
+    missing = record.length - len(block)
+    while missing and (skipped := len(reader.read(min(missing, _CHUNK)))):
+        missing -= skipped
+    if missing:
+        raise _RecordError(_CUT_SHORT)
+    return RawRecord(offset, headers, block, record.length)
+
+
+def _skip_blank_lines(reader: IO[bytes], line: bytes) -> bytes:
+    while line.isspace():
+        line = reader.readline(_CHUNK)
+    return line
+
+
+def _next_first_line(reader: IO[bytes]) -> bytes:
+    while line := reader.readline(_CHUNK):
+        if found := _FIRST_LINE.search(line):
+            return found[0]
+    return b""
