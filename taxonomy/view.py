@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Container, Iterator
 
 from msgspec import Struct, msgpack
@@ -87,3 +88,11 @@ def class_id(seed: str, taken: Container[str] = ()) -> str:
         id = base64.b32encode(digest).decode().lower()
         if id not in taken:
             return id
+
+
+def check_view_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w .@+-]{0,99}", name):
+        raise PicdexError(
+            f"{name[:40]!r} cannot name a view: use up to 100 letters, digits, spaces and . @ + -, "
+            "and start with a letter or digit."
+        )
