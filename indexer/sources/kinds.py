@@ -1,0 +1,47 @@
+"""What kind of file something is: by its name where that tells, otherwise by how it starts."""
+
+import mimetypes
+import re
+from typing import Literal
+
+Kind = Literal["delimited", "json", "workbook", "parquet", "html", "archive", "picture", "bundle", "other"]
+TABLE_KINDS: frozenset[Kind] = frozenset(("delimited", "json", "workbook", "parquet"))
+SNIFFED_BYTES = 4096
+
+_EXTENSIONS: dict[Kind, str] = {
+    "delimited": "csv tsv tab psv",
+    "json": "json jsonl ndjson",
+    "workbook": "xlsx xlsm xls xlsb ods",
+    "parquet": "parquet pq",
+    "html": "html htm xhtml shtml",
+    "archive": "warc arc wacz",
+    "picture": "jpg jpeg jpe jfif png gif webp avif tif tiff bmp jp2 svg heic heif",
+    "bundle": "zip tar tgz 7z rar",
+    "other": "xmp ico css js map woff woff2 ttf eot",
+}
+_BY_EXTENSION = {extension: kind for kind, extensions in _EXTENSIONS.items() for extension in extensions.split()}
+_COMPRESSED = re.compile(r"\.(?:gz|gzip|bz2|xz|zst)$")
+_STARTS: tuple[tuple[Kind, re.Pattern[bytes]], ...] = (
+    ("archive", re.compile(rb"WARC/|filedesc://|PK\x03\x04.*(?:datapackage\.json|archive/|indexes/|pages/)", re.S)),
+    ("parquet", re.compile(rb"PAR1")),
+    ("workbook", re.compile(rb"\xd0\xcf\x11\xe0|PK\x03\x04.*(?:\[Content_Types]|xl/|docProps/|\.spreadsheet)", re.S)),
+    ("bundle", re.compile(rb"PK\x03\x04|.{257}ustar", re.S)),
+    ("picture", re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyp(?:avif|heic)", re.S)),
+    ("html", re.compile(rb"(?:\xef\xbb\xbf)?\s*(?=<).*<(?:!doctype html|html|head|body|img|div|p)\b", re.S | re.I)),
+    ("json", re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*[\[{][\s\0]*[\"{\[\]}]")),
+)
+_PAGE_SCRIPTS = ("php", "asp", "aspx", "jsp", "cgi", "pl", "cfm")
+_TYPES = mimetypes.MimeTypes()  # Python's own table, the same on every machine
+
+
+def kind_by_name(name: str) -> Kind | None:
+    """None if only the content can tell, as for a page that wget saved under its address."""
+    name = _COMPRESSED.sub("", name.lower())
+    extension = name.rpartition(".")[2]
+    if "." in name and extension in _BY_EXTENSION:
+        return _BY_EXTENSION[extension]
+    return "other" if f".{extension}" in _TYPES.types_map[True] and extension not in _PAGE_SCRIPTS else None
+
+
+def kind_by_start(head: bytes) -> Kind | None:
+    return next((kind for kind, start in _STARTS if start.match(head)), None)

@@ -1,0 +1,57 @@
+"""Finds a picture file by the name or the id that a row gives."""
+
+import posixpath
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from indexer.sources.files import SourceFile
+from indexer.sources.kinds import kind_by_name
+
+_RAW_EXTENSION = re.compile(r"\.(?:cr[23]|nef|arw|dng|raf|orf|rw2|psd|eps)$")
+
+
+class PictureIndex:
+    """Ignores letter case, and takes `a.jpg` for `a.tif` if there is no other. Folders count where both have them."""
+
+    def __init__(self, files: Iterable[SourceFile]) -> None:
+        self.files = list(files)
+        self._by_ending: dict[str, list[tuple[str, SourceFile]]] = {}
+        self._by_path: dict[str, list[tuple[str, SourceFile]]] = {}
+        for file in self.files:
+            path = _plain(file.path.removeprefix(file.folder))
+            self._by_path.setdefault(_stem(path), []).append((path, file))
+            parts = _stem(path).split("/")
+            for start in range(1, len(parts)):
+                self._by_ending.setdefault("/".join(parts[start:]), []).append((path, file))
+
+    def find(self, reference: str) -> list[SourceFile]:
+        """The files that fit best. More than one means that the reference does not tell them apart."""
+        path = _plain(reference)
+        parts = _stem(path).split("/")
+        fitting = self._by_path.get(_stem(path)) or self._by_ending.get(_stem(path))
+        for start in range(1, len(parts)):
+            fitting = fitting or self._by_path.get("/".join(parts[start:]))
+        if not fitting:
+            return []
+        name = posixpath.basename(path)
+        same_name = [file for own, file in fitting if posixpath.basename(own) == name]
+        if not same_name and len({_stem(own) for own, _ in fitting}) == 1:
+            return [min((file for _, file in fitting), key=lambda file: file.path)]  # one picture in several formats
+        return same_name or [file for _, file in fitting]
+
+    def find_id(self, image_id: str) -> list[SourceFile]:
+        """A file's name cannot hold every sign of an id such as `1990/12`."""
+        return (
+            self.find(image_id) or self.find(re.sub(r"[/\\:]", "_", image_id)) or self.find(image_id.replace("/", "-"))
+        )
+
+
+def _plain(path: str) -> str:
+    path = unicodedata.normalize("NFC", path).casefold().replace("\\", "/")
+    return "/".join(part for part in path.split("/") if part not in ("", ".", ".."))
+
+
+def _stem(path: str) -> str:
+    """Only a picture's extension is one: `1990.12.3` is an id."""
+    return path.rpartition(".")[0] if kind_by_name(path) == "picture" or _RAW_EXTENSION.search(path) else path

@@ -1,0 +1,110 @@
+"""Shares of the input that take about a second or two each, and how each kind of file in them is read."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import msgspec
+from xxhash import xxh3_128
+
+from indexer.record import Item, Passed, Piece, Place, Reject
+from indexer.sources.damage import guarded
+from indexer.sources.files import WHOLE, Share, SourceFile
+from indexer.sources.kinds import TABLE_KINDS
+from indexer.sources.options import ReadOptions
+from indexer.sources.picture_files import read_picture_file
+from indexer.sources.picture_index import PictureIndex
+from indexer.sources.tables import Table
+
+PIECE_SIZE = 8 << 20
+MAX_SHARES = 8
+MAX_PAGE_BYTES = 64 << 20
+
+_DIVISIBLE = ("delimited", "json", "parquet", "archive")
+
+
+@dataclass(frozen=True)
+class FilePiece:
+    """Several whole files, or one share of a large one."""
+
+    files: tuple[SourceFile, ...]
+    size: int
+    options: ReadOptions
+    pictures: PictureIndex | None = None
+    share: Share = WHOLE
+
+    @property
+    def fingerprint(self) -> str:
+        options = self.options
+        digest = xxh3_128(msgspec.json.encode([self.share, msgspec.structs.replace(options, skip=())], order="sorted"))
+        for file in (*self.files, *(self.pictures.files if self.pictures else ())):
+            digest.update(f"{file.url} {file.stamp}\n".encode())
+        return digest.hexdigest()
+
+    def read(self) -> Iterator[Item]:
+        for file in self.files:
+            if file.kind in TABLE_KINDS:
+                yield from Table(file, self.options, self.pictures).read(self.share)
+            else:
+                yield from guarded(_read_file(file, self.share), file, self.share)
+
+
+@dataclass(frozen=True)
+class Remarks:
+    """What planning left out, so that it is counted and listed with everything else."""
+
+    items: tuple[Reject | Passed, ...]
+    size: int = 0
+
+    @property
+    def fingerprint(self) -> str:
+        return xxh3_128(msgspec.json.encode(self.items)).hexdigest()
+
+    def read(self) -> Iterator[Item]:
+        return iter(self.items)
+
+
+def cut_into_pieces(
+    work: Iterable[tuple[SourceFile, int]], options: ReadOptions, pictures: PictureIndex | None, workers: int
+) -> Iterator[Piece]:
+    """Keeps the order of the files. Each comes with the size of its work."""
+
+    def piece(files: Sequence[SourceFile], size: int, share: Share = WHOLE) -> Piece:
+        has_rows = any(file.kind in TABLE_KINDS for file in files)
+        return FilePiece(tuple(files), size, options, pictures if has_rows else None, share)
+
+    group: list[SourceFile] = []
+    total = 0
+    for file, size in work:
+        if group and total + size > PIECE_SIZE:
+            yield piece(group, total)
+            group, total = [], 0
+        # Every share of a workbook parses all of it, which pays only if pictures are the larger work.
+        divisible = file.kind in _DIVISIBLE or (file.kind == "workbook" and size > 100 * file.size)
+        shares = min(math.ceil(size / PIECE_SIZE), workers, MAX_SHARES) if divisible else 1
+        if shares > 1:
+            yield from (piece([file], size // shares, Share(number, shares)) for number in range(shares))
+        else:
+            group.append(file)
+            total += size
+    if group:
+        yield piece(group, total)
+
+
+def _read_file(file: SourceFile, share: Share) -> Iterator[Item]:
+    # Runs of tables alone need not load the page readers.
+    if file.kind == "archive":
+        from indexer.sources.archives import read_archive
+
+        with file.open_raw() as stream:
+            yield from read_archive(stream, file.name, share.number, share.of)
+    elif file.kind == "html":
+        from indexer.sources.html import read_html
+
+        data = file.head(MAX_PAGE_BYTES + 1)
+        if len(data) > MAX_PAGE_BYTES:
+            yield Reject(Place(file.name), f"the page is larger than {MAX_PAGE_BYTES >> 20} MB")
+        else:
+            yield from read_html(data, file.name, file.url, file.folder if file.is_local and not file.copied else "")
+    else:
+        yield read_picture_file(file)

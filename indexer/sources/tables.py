@@ -1,0 +1,154 @@
+"""Reads any kind of table: its rows, its records, and what must be known of it beforehand."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from annotator.errors import PicdexError
+from indexer.record import Item, Reject
+from indexer.sources.cells import as_id
+from indexer.sources.columns import IMAGE_FIELDS, TEXT_FIELDS, chosen_paths, follow
+from indexer.sources.damage import guarded
+from indexer.sources.dates import order_shown_by
+from indexer.sources.delimited import read_delimited
+from indexer.sources.files import WHOLE, Share, SourceFile
+from indexer.sources.grids import Found
+from indexer.sources.json_rows import read_json
+from indexer.sources.locating import Locator
+from indexer.sources.options import DateOrder, ReadOptions
+from indexer.sources.picture_index import PictureIndex
+from indexer.sources.rows import RowReader
+
+SURVEYED_ROWS = 200
+_LISTED_COLUMNS = 40
+
+
+@dataclass
+class Survey:
+    """What the first rows of a table show."""
+
+    columns: dict[str, None] = field(default_factory=dict)
+    fields: set[str] = field(default_factory=set)
+    prose: dict[str, None] = field(default_factory=dict)  # unmapped columns that hold sentences
+    chosen: set[tuple[str, str]] = field(default_factory=set)  # the field and path of each `--column` that was found
+    rows: int = 0
+    picture_bytes: int = 0  # of the files that these rows name
+    picture_files: int = 0
+    damage: Reject | None = None  # the first, if no row at all can be read
+
+    def add(self, row: dict[str, Any], reader: RowReader, options: ReadOptions) -> None:
+        layout = reader.layout_of(tuple(row))
+        self.rows += 1
+        if len(self.columns) <= _LISTED_COLUMNS:
+            self.columns.update(dict.fromkeys(row))
+        self.fields.update(layout.names)
+        self.prose.update((name, None) for name in layout.unmapped if str(row[name]).count(" ") > 1)
+        for name, choice in options.columns.items():
+            for path in chosen_paths(choice, list(row)):
+                if len(path) == 1 or follow(row, path) is not None:
+                    self.chosen.add((name, ".".join(path)))
+
+    def fault(self, options: ReadOptions, has_pictures: bool) -> str:
+        """Why the table cannot be used, if it cannot."""
+        found = f"its columns are {self.listed()}"
+        shows = has_pictures or not IMAGE_FIELDS.isdisjoint(self.fields)
+        if "id" not in self.fields and IMAGE_FIELDS.isdisjoint(self.fields):
+            return f"no column of ids or image addresses: {found}; name one with --column id=NAME or image_url=NAME"
+        wordless = TEXT_FIELDS.isdisjoint(self.fields) and TEXT_FIELDS.isdisjoint(options.columns)
+        if wordless and (self.prose or (not shows and len(self.columns) > 1)):
+            cure = (
+                f"name one, as in --column caption={next(iter(self.prose), 'NAME')}, or do without: --column caption="
+            )
+            return f"no column of text: {found}; {cure}"
+        return ""
+
+    def listed(self) -> str:
+        names = [name if name.isprintable() and len(name) < 60 else repr(name[:20]) for name in self.columns]
+        return ", ".join(names[:_LISTED_COLUMNS]) + (", ..." if len(names) > _LISTED_COLUMNS else "")
+
+
+@dataclass(frozen=True)
+class Table:
+    file: SourceFile
+    options: ReadOptions
+    pictures: PictureIndex | None = None
+
+    def read(self, share: Share) -> Iterator[Item]:
+        reader = self._reader()
+        for found in self._found(share):
+            if type(found) is tuple:
+                yield from reader.read(*found)
+            else:
+                yield found  # type: ignore[misc]
+
+    def survey(self) -> Survey:
+        """Reads on past the first rows only while something that is needed has not turned up."""
+        survey, reader = Survey(), self._reader()
+        wanted = {name for name, choice in self.options.columns.items() if choice}
+        damage = None
+        for count, found in enumerate(self._found(WHOLE)):
+            if isinstance(found, Reject):
+                damage = damage or found
+                if not survey.rows and count > 100 * SURVEYED_ROWS:
+                    break
+            elif isinstance(found, tuple):
+                survey.add(found[1], reader, self.options)
+                if survey.rows <= SURVEYED_ROWS and (file := self._picture_file(found[1], reader)):
+                    survey.picture_files += 1
+                    survey.picture_bytes += file.size or file.fs.size(file.path)
+                if survey.rows >= SURVEYED_ROWS and self._has_seen_enough(survey, wanted):
+                    break
+        if damage and not survey.rows:
+            survey.damage = damage
+        return survey
+
+    def picture_urls(self) -> Iterator[str]:
+        """The addresses of the picture files that its rows stand for."""
+        reader = self._reader()
+        return (file.url for row in self._rows() if (file := self._picture_file(row, reader)))
+
+    def _has_seen_enough(self, survey: Survey, wanted: set[str]) -> bool:
+        if self.file.kind != "json":
+            return True  # every row has the same columns
+        complete = wanted <= {name for name, _ in survey.chosen} and not survey.fault(self.options, False)
+        return complete or survey.rows >= 500 * SURVEYED_ROWS
+
+    def _picture_file(self, row: dict[str, Any], reader: RowReader) -> SourceFile | None:
+        try:
+            values = reader.layout_of(tuple(row)).pick(row)
+            return self._locator().locate(values, as_id(values.get("id", ""))).file
+        except (PicdexError, RecursionError):
+            return None
+
+    def _locator(self) -> Locator:
+        return Locator(self.file, self.pictures, expects_pictures=bool(self.options.images))
+
+    def _reader(self) -> RowReader:
+        return RowReader(self.options.columns, self._locator(), cache(self._date_order))
+
+    def _date_order(self) -> DateOrder:
+        """The user's word, or else that of the first date in the file that can be read in only one way."""
+        if self.options.date_order:
+            return self.options.date_order
+        layout_of = self._reader().layout_of
+        orders = (order_shown_by(layout_of(tuple(row)).pick(row).get("date")) for row in self._rows())
+        return next(filter(None, orders), "")
+
+    def _rows(self) -> Iterator[dict[str, Any]]:
+        return (found[1] for found in self._found(WHOLE) if isinstance(found, tuple))
+
+    def _found(self, share: Share) -> Iterator[Found]:
+        return guarded(self._row_reader()(self.file, self.options, share), self.file, share)
+
+    def _row_reader(self) -> Callable[[SourceFile, ReadOptions, Share], Iterator[Found]]:
+        # These two are slow to import.
+        if self.file.kind == "workbook":
+            from indexer.sources.workbooks import read_workbook
+
+            return read_workbook
+        if self.file.kind == "parquet":
+            from indexer.sources.parquet import read_parquet
+
+            return read_parquet
+        return read_json if self.file.kind == "json" else read_delimited
