@@ -1,5 +1,6 @@
 """What a search asks for, and the limits on it."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -12,6 +13,8 @@ UNFILED = "unfiled"  # stands in every view for the images that are in none of i
 MAX_QUERY_CHARACTERS = 1000
 MAX_QUERY_WORDS = 32
 MAX_DEPTH = 10_000  # how far page numbers reach; the cursor has no limit
+
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 Size = Literal["small", "medium", "large"]
 Orientation = Literal["landscape", "portrait", "square"]
@@ -59,3 +62,10 @@ class Query(Struct, frozen=True, kw_only=True):
     page: int = 1
     page_size: int = 20
     cursor: str = ""  # the `next_cursor` of the reply before; it takes the place of `page`
+
+
+def check_text(parameter: str, text: str) -> None:
+    if len(text) > MAX_QUERY_CHARACTERS:
+        raise BadQuery(parameter, f"give at most {MAX_QUERY_CHARACTERS:,} characters")
+    if _NOT_TEXT.search(text):
+        raise BadQuery(parameter, "it has a NUL or bytes that are not UTF-8")

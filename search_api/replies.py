@@ -15,6 +15,7 @@ class SourcePage(Struct):
 
     url: str
     title: str
+    replay_url: str = ""
 
 
 class Image(Struct):

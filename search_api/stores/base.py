@@ -8,11 +8,26 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from msgspec import Struct
+from xxhash import xxh3_64_intdigest
 
 from annotator.errors import PicdexError
 from search_api.document import Document
 from search_api.manifest import Manifest
 from search_api.stores.match import Match
+
+RANKS = 1 << 63
+COUNTED = "#"  # labels that start with it can be counted, so there should be few distinct ones
+NUMBERS = ("date", "width", "height")
+
+
+def rank_of(id: str) -> int:
+    """An id's hash, below RANKS. It orders scans and equal scores, whatever the order of writing."""
+    return xxh3_64_intdigest(id.encode()) >> 1
+
+
+def share_of_ranks(part: int, parts: int, among: range = range(RANKS)) -> range:
+    width = among.stop - among.start
+    return range(among.start + width * part // parts, among.start + width * (part + 1) // parts)
 
 
 class StoreUnavailable(PicdexError):
@@ -30,7 +45,7 @@ class Entry(Struct, gc=False):
     words: str  # keys in reading order, separated by spaces, for phrases
     levels: dict[str, int]  # each key's weight, from 1 to annotator.levels.TOP_LEVEL
     labels: list[str]
-    numbers: dict[str, int]
+    numbers: dict[str, int]  # named in NUMBERS
 
 
 class Hit(Struct, gc=False):
@@ -38,19 +53,27 @@ class Hit(Struct, gc=False):
     score: float
 
 
+class Position(Struct, frozen=True, array_like=True):
+    """The last hit seen. With its score and rank, paging goes on from there even if entries come or go."""
+
+    score: float
+    rank: int
+    passed: int  # how many hits led up to it, itself included
+
+
 class Reader(Protocol):
     """One generation. Safe to share between threads."""
 
-    def search(self, match: Match, limit: int, offset: int = 0, after: str = "") -> tuple[list[Hit], str]:
-        """The best matches in a fixed order, and the `after` that continues behind the last of them."""
+    def search(self, match: Match, limit: int, offset: int = 0, after: Position | None = None) -> list[Hit]:
+        """The best matches, equal scores by rank, from `offset` or else from behind `after`."""
 
-    def count(self, match: Match, labels: Sequence[str] = ()) -> tuple[int, dict[str, int]]:
-        """How many entries match, and how many of those carry each label. Exact."""
+    def count(self, match: Match, prefix: str = "") -> tuple[int, dict[str, int]]:
+        """How many entries match, and how many of those carry each COUNTED label with this prefix. Exact."""
 
     def get(self, ids: Sequence[str]) -> dict[str, Document]: ...
 
     def scan(self, part: int = 0, parts: int = 1, match: Match | None = None) -> Iterator[Document]:
-        """Streams one of `parts` disjoint shares of the matching documents."""
+        """Streams one of `parts` disjoint shares of the matching documents, in order of rank."""
 
 
 class Writer(Protocol):

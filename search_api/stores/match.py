@@ -43,3 +43,28 @@ class AllOf(Struct, frozen=True):
 
 
 Match = Term | Phrase | Label | Between | AnyOf | AllOf
+EVERYTHING = AllOf()
+NOTHING = AnyOf(())
+
+
+def can_score(match: Match) -> bool:
+    if isinstance(match, AllOf):
+        return any(map(can_score, match.parts + match.bonus))
+    if isinstance(match, AnyOf):
+        return any(map(can_score, match.parts))
+    return isinstance(match, Term) and match.boost > 0
+
+
+def unscored(match: Match) -> Match:
+    """The same entries, found more cheaply."""
+    if isinstance(match, AllOf):
+        return AllOf(tuple(map(unscored, match.parts)), tuple(map(unscored, match.without)))
+    if isinstance(match, AnyOf):
+        return AnyOf(tuple(map(unscored, match.parts)))
+    return Term(match.key) if isinstance(match, Term) else match
+
+
+def split_labels(parts: tuple[Match, ...]) -> tuple[list[str], list[Match]]:
+    """Alternatives as label values and the rest: a store looks up thousands of labels in one clause."""
+    labels = [part.value for part in parts if isinstance(part, Label)]
+    return labels, [part for part in parts if not isinstance(part, Label)]

@@ -1,0 +1,93 @@
+"""The one way to read a store: for the command line, the HTTP API and Python."""
+
+from collections.abc import Callable, Iterator
+from threading import Lock
+from typing import Any, TypeVar
+
+from msgspec import structs
+
+from search_api import browsing, searching
+from search_api.manifest import Manifest
+from search_api.presenting import export_line, public_image
+from search_api.query import NoCollection, NotFound, Query
+from search_api.replies import Category, ClassTree, Completions, Filters, Image, SearchReply, ViewSummary
+from search_api.snapshot import Blobs, Snapshot
+from search_api.stores.base import GenerationGone, Store
+from taxonomy.view import DEFAULT_VIEW, View
+
+Answer = TypeVar("Answer")
+
+
+class Collection:
+    """Safe to share between threads. Every call answers from the revision that is published at that moment."""
+
+    def __init__(self, store: Store, replay_url: str = "") -> None:
+        self.store = store
+        self._replay_url = replay_url
+        self._blobs = Blobs(store)
+        self._snapshot: Snapshot | None = None
+        self._opening = Lock()
+
+    def manifest(self) -> Manifest:
+        manifest = self.store.manifest()
+        if manifest is None:
+            raise NoCollection(f"There is no collection in {self.store} yet: run `picdex index`, or check --store.")
+        return structs.replace(manifest, replay_url=self._replay_url) if self._replay_url else manifest
+
+    def search(self, query: Query | str) -> SearchReply:
+        asked = Query(q=query) if isinstance(query, str) else query
+        return self._answer(lambda now: searching.search(now, asked))
+
+    def image(self, id: str, view: str = DEFAULT_VIEW) -> Image:
+        return self._answer(lambda now: public_image(now.document(id), now.view(view), now.manifest))
+
+    def related(self, id: str, view: str = DEFAULT_VIEW, limit: int = 12) -> list[Image]:
+        return self._answer(lambda now: searching.related_images(now, id, view, limit))
+
+    def thumbnail(self, id: str) -> bytes:
+        """WebP. It is found through its image, so that it goes when the image does."""
+        name = self._answer(lambda now: now.document(id).thumbnail)
+        found = self.store.get_blobs([name]) if name else {}
+        if name not in found:
+            raise NotFound(f"The image {id[:80]!r} has no thumbnail.")
+        return found[name]
+
+    def views(self) -> list[ViewSummary]:
+        return self._answer(browsing.summaries)
+
+    def view(self, name: str = DEFAULT_VIEW) -> View:
+        return self._answer(lambda now: now.view(name))
+
+    def tree(self, view: str = DEFAULT_VIEW) -> ClassTree:
+        return self._answer(lambda now: browsing.tree(now, view))
+
+    def category(self, view: str = DEFAULT_VIEW, id: str = "", covers: int = 4) -> Category:
+        """A class with its children, or with no id the top of the directory."""
+        return self._answer(lambda now: browsing.category(now, view, id, covers))
+
+    def complete(self, prefix: str, view: str = DEFAULT_VIEW, limit: int = 8) -> Completions:
+        return self._answer(lambda now: browsing.complete(now, prefix, view, limit))
+
+    def filters(self) -> Filters:
+        return self._answer(browsing.useful_filters)
+
+    def export(self, view: str = DEFAULT_VIEW) -> Iterator[dict[str, Any]]:
+        """Every image with all its columns, the private ones too, in an order that depends on the ids alone."""
+        reader, tree = self._answer(lambda now: (now.reader, now.view(view)))
+        return (export_line(document, tree) for document in reader.scan())
+
+    def _answer(self, ask: Callable[[Snapshot], Answer]) -> Answer:
+        manifest = self.manifest()
+        while True:
+            try:
+                return ask(self._open(manifest))
+            except GenerationGone:
+                failed, manifest = manifest, self.manifest()
+                if manifest.revision == failed.revision:
+                    raise
+
+    def _open(self, manifest: Manifest) -> Snapshot:
+        with self._opening:
+            if self._snapshot is None or self._snapshot.manifest.revision != manifest.revision:
+                self._snapshot = Snapshot(self.store, manifest, self._blobs)
+            return self._snapshot

@@ -1,0 +1,149 @@
+"""From a query's words to matches: once, for both stores."""
+
+from collections.abc import Iterable, Sequence
+
+from annotator.lexicon import Lexicon
+from msgspec import Struct, structs
+
+from annotator.units import Related, Unit
+from search_api.document import Document
+from search_api.entries import suggestion_key
+from search_api.parsing import Parsed
+from search_api.query import MAX_QUERY_WORDS, BadQuery
+from search_api.stores.match import NOTHING, AllOf, AnyOf, Match, Phrase, Term, unscored
+
+MAX_CLAUSES = 1000  # Elasticsearch may refuse more than 1,024
+_STAND_INS = 400  # related words and rivals in one query, shared among its words
+_SUGGESTION_BOOST = 0.5  # of the word's own
+_BOOST_STEPS = 256  # sums of such fractions are exact, so they do not depend on the order of adding
+
+
+class Compiled(Struct):
+    """`everything` is `literal` and `related` together, which have no image in common."""
+
+    literal: Match
+    related: Match | None
+    everything: Match
+    units: Sequence[Unit]
+
+
+def compile_words(parsed: Parsed, lexicon: Lexicon, view: str, exact: bool, filters: Sequence[Match]) -> Compiled:
+    text = " ".join(parsed.words)
+    units = lexicon.units(text) if text else []
+    if len(units) + len(parsed.phrases) + len(parsed.excluded) > MAX_QUERY_WORDS:
+        raise _too_long()
+    units = [_with_stand_ins(unit, lexicon, view, 0 if exact else _STAND_INS // len(units)) for unit in units]
+
+    required = (*(_phrase(phrase, lexicon) for phrase in parsed.phrases), *filters)
+    if text and not (units or parsed.phrases or parsed.excluded):
+        required = (NOTHING,)
+    without = tuple(_excluded(words, lexicon) for words in parsed.excluded)
+    quoted = tuple(literal_match(unit) for phrase in parsed.phrases for unit in lexicon.units(phrase))
+    stand_ins = tuple(_term(related.key, related.boost) for unit in units for related in unit.related)
+
+    own_words = tuple(map(literal_match, units))
+    literal = AllOf((*own_words, *required), without, (*quoted, *stand_ins))
+    whole = _suggestion(text, 1.0, lexicon, view) if len(units) > 1 and not exact else None
+    if not (stand_ins or whole):
+        return _checked(Compiled(literal, None, literal, units))
+
+    loose: Match = AllOf(tuple(map(_loose_match, units)))
+    if whole:
+        rivals = tuple(Term(key) for unit in units for key in unit.rivals)
+        loose = AnyOf((loose, AllOf((_term(whole.key, whole.boost),), rivals)))
+        units = [*units, Unit(text, (), related=(whole,))]
+    related = AllOf((loose, *required), (*without, unscored(AllOf(own_words))), quoted)
+    return _checked(Compiled(literal, related, AllOf((loose, *required), without), units))
+
+
+def literal_match(unit: Unit) -> Match:
+    ways: list[Match] = [_all([_term(key, unit.boost) for key in way]) for way in unit.ways]
+    if unit.sequence:
+        ways.append(Phrase(unit.sequence))
+    return _any(ways)
+
+
+def related_by(document: Document, units: Sequence[Unit], lexicon: Lexicon, view: str) -> list[str]:
+    """The words by which an image stood in for the units that it lacks. Its keys are not stored, so it is reread."""
+    keys = {lexicon.key_of(term) for term, _ in document.keywords}
+    for texts in document.texts:
+        fields = structs.astuple(structs.replace(texts, page_url=""))
+        keys.update(lexicon.keys(" | ".join(f if isinstance(f, str) else " | ".join(f) for f in fields)))
+    if filing := document.filings.get(view):
+        keys.update(suggestion_key(view, lexicon.key_of(term)) for term, _ in filing.suggested)
+    lacking = [unit for unit in units if not any(keys.issuperset(way) for way in unit.ways)] or units
+    stand_ins = [related for unit in lacking for related in unit.related]
+    found = [related for related in stand_ins if related.key in keys]
+    found = found or [related for related in stand_ins if keys.issuperset(lexicon.keys(related.display))]
+    return list(dict.fromkeys(related.display for related in found))
+
+
+def _with_stand_ins(unit: Unit, lexicon: Lexicon, view: str, room: int) -> Unit:
+    """The unit with its suggested form among its related words, and no more of those than there is room for."""
+    if not room:
+        return structs.replace(unit, related=(), rivals=())
+    suggestion = _suggestion(unit.text, unit.boost, lexicon, view)
+    related = (*([suggestion] if suggestion else []), *unit.related)
+    if len(unit.rivals) > room // 2:  # an unsure word is safe only beside all its rivals
+        return structs.replace(unit, related=tuple(word for word in related if word.sure)[:room], rivals=())
+    return structs.replace(unit, related=related[: room - len(unit.rivals)])
+
+
+def _suggestion(text: str, boost: float, lexicon: Lexicon, view: str) -> Related | None:
+    key = lexicon.key_of(text)
+    if not key or lexicon.guarded(text):
+        return None
+    return Related(suggestion_key(view, key), boost * _SUGGESTION_BOOST, f"{text} (suggested)", sure=False)
+
+
+def _loose_match(unit: Unit) -> Match:
+    ways = [literal_match(unit), *(_term(word.key, word.boost) for word in unit.related if word.sure)]
+    if unsure := [_term(word.key, word.boost) for word in unit.related if not word.sure]:
+        ways.append(AllOf((_any(unsure),), tuple(map(Term, unit.rivals))))
+    return _any(ways)
+
+
+def _phrase(text: str, lexicon: Lexicon) -> Match:
+    keys = " ".join(lexicon.keys(text)).strip("| ").split()
+    return Phrase(tuple(keys)) if keys else NOTHING
+
+
+def _excluded(text: str, lexicon: Lexicon) -> Match:
+    if " " in text.strip():
+        return _phrase(text, lexicon)
+    units = lexicon.units(text)
+    return unscored(_all([literal_match(unit) for unit in units])) if units else NOTHING
+
+
+def _term(key: str, boost: float) -> Term:
+    return Term(key, max(1, round(boost * _BOOST_STEPS)) / _BOOST_STEPS)
+
+
+def _all(parts: Sequence[Match]) -> Match:
+    return parts[0] if len(parts) == 1 else AllOf(tuple(parts))
+
+
+def _any(parts: Sequence[Match]) -> Match:
+    return parts[0] if len(parts) == 1 else AnyOf(tuple(parts))
+
+
+def _checked(compiled: Compiled) -> Compiled:
+    if max(count_clauses([compiled.literal]), count_clauses([compiled.related or NOTHING])) >= MAX_CLAUSES:
+        raise _too_long()
+    return compiled
+
+
+def count_clauses(matches: Iterable[Match]) -> int:
+    total = 0
+    for match in matches:
+        if isinstance(match, AllOf):
+            total += count_clauses(match.parts + match.without + match.bonus)
+        elif isinstance(match, AnyOf):
+            total += count_clauses(match.parts)
+        else:
+            total += 1
+    return total
+
+
+def _too_long() -> BadQuery:
+    return BadQuery("q", f"a query has at most {MAX_QUERY_WORDS} words")

@@ -1,0 +1,93 @@
+"""Searching by words, class and filters, and finding images like another."""
+
+from msgspec import structs
+
+from search_api.browsing import class_counts
+from search_api.compiling import Compiled, compile_words, literal_match, related_by
+from search_api.filters import filters_of
+from search_api.paging import Tier, check_paging, fetch_page, page_count
+from search_api.parsing import Parsed, parse
+from search_api.presenting import public_image
+from search_api.query import UNFILED, BadQuery, Query, check_text
+from search_api.replies import Image, SearchReply
+from search_api.snapshot import Snapshot, find_class, label_of_class
+from search_api.stores.match import AllOf, AnyOf, Label, Match, Term
+from taxonomy.view import View
+
+_LIKENESS_KEYWORDS = 8
+_SAME_CLASS_BOOST = 0.5
+
+
+def search(snapshot: Snapshot, query: Query) -> SearchReply:
+    for parameter, value in structs.asdict(query).items():
+        if isinstance(value, str):
+            check_text(parameter, value)
+    check_paging(query)
+    parsed = parse(query.q)
+    view = snapshot.view(query.view)
+    parent = find_class(view, query.category).id if query.category else None
+    compiled = _compile(snapshot, view, query, parsed)
+
+    total, counts = snapshot.child_counts(view, parent, compiled.everything)
+    tiers = [Tier(compiled.literal, total)]
+    if compiled.related and total:
+        literal_count = min(total, snapshot.reader.count(compiled.literal)[0])
+        tiers = [Tier(compiled.literal, literal_count), Tier(compiled.related, total - literal_count)]
+    page = fetch_page(snapshot.reader, tiers, query)
+
+    results = []
+    for tier, document in page.documents:
+        words = (related_by(document, compiled.units, snapshot.lexicon, view.name) or ["related"]) if tier else []
+        results.append(public_image(document, view, snapshot.manifest, words))
+    return SearchReply(
+        result_count=total,
+        exact_count=tiers[0].count,
+        page_count=page_count(total, query.page_size),
+        page=page.number,
+        page_size=query.page_size,
+        next_cursor=page.next_cursor,
+        results=results,
+        categories=[] if parent == UNFILED else class_counts(view, parent, counts),
+        unfiled_count=counts.get(UNFILED, 0),
+        did_you_mean=None if total else _correction(snapshot, view, query, parsed),
+    )
+
+
+def _compile(snapshot: Snapshot, view: View, query: Query, parsed: Parsed) -> Compiled:
+    filters = filters_of(query)
+    if query.category:
+        label = label_of_class(view, find_class(view, query.category))
+        by_fit = query.category != UNFILED and not (parsed.words or parsed.phrases)
+        filters.append(Term(label, 1.0) if by_fit else Label(label))
+    if parsed == Parsed():  # browsing does not load the lexicon
+        return Compiled(AllOf(tuple(filters)), None, AllOf(tuple(filters)), ())
+    return compile_words(parsed, snapshot.lexicon, view.name, query.exact, filters)
+
+
+def _correction(snapshot: Snapshot, view: View, query: Query, parsed: Parsed) -> str | None:
+    words = snapshot.lexicon.correct(" ".join(parsed.words)) if parsed.words else None
+    if not words:
+        return None
+    text = parsed.with_words(words)
+    try:
+        compiled = _compile(snapshot, view, query, parse(text))
+    except BadQuery:  # the correction is over a limit
+        return None
+    return text if snapshot.reader.count(compiled.everything)[0] else None
+
+
+def related_images(snapshot: Snapshot, id: str, view_name: str, limit: int) -> list[Image]:
+    """Images that share this one's best keywords, those of its class first among equals."""
+    view, document = snapshot.view(view_name), snapshot.document(id)
+    keywords = document.keywords[:_LIKENESS_KEYWORDS]
+    shared: list[Match] = []
+    for place, (term, _) in enumerate(keywords):
+        weight = 1 - place / (2 * len(keywords))
+        units = [structs.replace(unit, boost=unit.boost * weight) for unit in snapshot.lexicon.units(term)]
+        if units:
+            shared.append(AllOf(tuple(map(literal_match, units))))
+    filing = document.filings.get(view_name)
+    if filing and filing.classes and view.is_shown(filing.classes[0][0]):
+        shared.append(Term(label_of_class(view, view.get(filing.classes[0][0])), _SAME_CLASS_BOOST))
+    hits = snapshot.reader.search(AnyOf(tuple(shared)), limit + 1)
+    return [public_image(hit.document, view, snapshot.manifest) for hit in hits if hit.document.id != id][:limit]

@@ -1,0 +1,76 @@
+"""One revision of a collection, with what has been loaded and counted for it."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from annotator.lexicon import Lexicon
+
+from search_api.document import Document
+from search_api.entries import class_label
+from search_api.manifest import Manifest
+from search_api.query import UNFILED, NotFound
+from search_api.stores.base import GenerationGone, Store
+from search_api.stores.match import EVERYTHING, Match
+from taxonomy.view import Class, View
+
+_VIEWS_KEPT = 64
+_ANSWERS_KEPT = 4096
+
+
+class Blobs:
+    """Decoded blobs by name. A name always stands for the same bytes, so they outlive revisions."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.lexicon: Callable[[str], Lexicon] = lru_cache(1)(lambda name: Lexicon.from_bytes(self.read(name)))
+        self.view: Callable[[str], View] = lru_cache(_VIEWS_KEPT)(lambda name: View.from_bytes(self.read(name)))
+
+    def read(self, name: str) -> bytes:
+        found = self._store.get_blobs([name])
+        if name not in found:
+            raise GenerationGone(f"The store {self._store} lacks its part {name}: run `picdex rebuild`.")
+        return found[name]
+
+
+class Snapshot:
+    def __init__(self, store: Store, manifest: Manifest, blobs: Blobs) -> None:
+        self.manifest = manifest
+        self.reader = store.reader(manifest.generation)
+        self._blobs = blobs
+        # For what the directory asks again and again. Visitors' searches are not kept.
+        self.kept_count = lru_cache(_ANSWERS_KEPT)(self.reader.count)
+        self.kept_search = lru_cache(_ANSWERS_KEPT // 4)(self.reader.search)
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return self._blobs.lexicon(self.manifest.lexicon)
+
+    def view(self, name: str) -> View:
+        if name not in self.manifest.views:
+            raise NotFound(f"There is no view {name[:80]!r}: `picdex view list` shows the names.")
+        return self._blobs.view(self.manifest.views[name].tree)
+
+    def document(self, id: str) -> Document:
+        found = self.reader.get([id])
+        if id not in found:
+            raise NotFound(f"There is no image with the id {id[:80]!r}.")
+        return found[id]
+
+    def child_counts(self, view: View, parent: str | None, match: Match = EVERYTHING) -> tuple[int, dict[str, int]]:
+        """How many images match, and how many of those are in each class under `parent`, by id."""
+        prefix = class_label(view.name, parent)
+        total, counts = (self.kept_count if match == EVERYTHING else self.reader.count)(match, prefix)
+        return total, {label.removeprefix(prefix): count for label, count in counts.items()}
+
+
+def find_class(view: View, id: str) -> Class:
+    """Takes UNFILED for a class at the top."""
+    if id == UNFILED:
+        return Class(UNFILED, "Unfiled")
+    if not view.is_shown(id):
+        raise NotFound(f"The view {view.name!r} has no class {id[:80]!r}: `picdex view show` lists the ids.")
+    return view.get(id)
+
+
+def label_of_class(view: View, found: Class) -> str:
+    return class_label(view.name, found.parent, found.id)

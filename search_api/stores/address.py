@@ -1,0 +1,19 @@
+"""From an address to its store. Only the library of the store in use is imported."""
+
+from pathlib import Path
+
+from search_api.stores.base import Store
+from search_api.stores.credentials import Credentials
+
+
+def open_store(address: str, credentials: Credentials | None = None) -> Store:
+    """A folder, http(s)://host:9200/NAME, opensearch+http(s)://host:9200/NAME or cloud://NAME. Touches nothing yet."""
+    if "://" in address:
+        from search_api.stores.elastic.connection import Connection
+        from search_api.stores.elastic.store import ElasticStore
+
+        return ElasticStore(Connection(address, credentials))
+
+    from search_api.stores.embedded.store import EmbeddedStore
+
+    return EmbeddedStore(Path(address).expanduser().absolute())

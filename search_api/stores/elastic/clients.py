@@ -1,0 +1,115 @@
+"""The two official clients behind one function. Neither retries: the connection does that for both."""
+
+import warnings
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from annotator.errors import PicdexError
+from search_api.stores.credentials import Credentials
+
+TIMEOUT_SECONDS = 60.0
+_CONNECTIONS = 40
+_UNTRUSTED = "TLS failed ({}); if the server has its own authority, give that certificate with --ca-cert"
+_SILENT = "no answer ({}); check the address, and that the server is running"
+
+# From a method, a path, parameters and a body to a status and the decoded reply.
+Sender = Callable[[str, str, dict[str, str], Any], tuple[int, Any]]
+
+
+class Endpoint(Struct, frozen=True):
+    url: str  # empty if the Cloud id says where the server is
+    is_opensearch: bool
+    credentials: Credentials
+
+
+class NoAnswer(Exception):
+    def __init__(self, message: str, may_pass: bool) -> None:
+        super().__init__(message)
+        self.may_pass = may_pass
+
+
+@lru_cache(maxsize=16)
+def make_sender(endpoint: Endpoint) -> Sender:
+    """Kept, so that all tasks of a worker share their connections."""
+    ca_cert = endpoint.credentials.ca_cert
+    if ca_cert and not Path(ca_cert).exists():
+        raise PicdexError(f"The CA certificate {ca_cert} does not exist; every worker needs it at that path.")
+    if ca_cert and endpoint.url.startswith("http:"):
+        raise PicdexError("A CA certificate was given, but the address is not encrypted: use https.")
+    return _opensearch(endpoint) if endpoint.is_opensearch else _elasticsearch(endpoint)
+
+
+def _headers(body: Any) -> dict[str, str]:
+    kind = "application/x-ndjson" if isinstance(body, bytes) else "application/json"
+    return {"accept": "application/json"} | ({} if body is None else {"content-type": kind})
+
+
+def _elasticsearch(endpoint: Endpoint) -> Sender:
+    import elasticsearch
+
+    credentials = endpoint.credentials
+    options: dict[str, Any] = {"hosts": endpoint.url} if endpoint.url else {"cloud_id": credentials.cloud_id}
+    if credentials.api_key:
+        options["api_key"] = credentials.api_key
+    if credentials.user:
+        options["basic_auth"] = (credentials.user, credentials.password)
+    if credentials.ca_cert:
+        options["ca_certs"] = credentials.ca_cert
+    try:
+        client = elasticsearch.Elasticsearch(
+            request_timeout=TIMEOUT_SECONDS, max_retries=0, connections_per_node=_CONNECTIONS, **options
+        )
+    except ValueError as error:
+        raise PicdexError(f"Cannot set up the Elasticsearch client: {error}.") from None
+    warnings.filterwarnings("ignore", "Elasticsearch built-in security", elasticsearch.ElasticsearchWarning)
+
+    def send(method: str, path: str, params: dict[str, str], body: Any) -> tuple[int, Any]:
+        try:
+            reply = client.perform_request(method, path, params=params, headers=_headers(body), body=body)
+        except elasticsearch.UnsupportedProductError:
+            raise NoAnswer(
+                "it is not Elasticsearch; for OpenSearch, start the address with opensearch+", False
+            ) from None
+        except elasticsearch.ApiError as error:
+            return error.meta.status, error.body
+        except elasticsearch.SSLError as error:
+            raise NoAnswer(_UNTRUSTED.format(error.message), False) from None
+        except elasticsearch.TransportError as error:
+            raise NoAnswer(_SILENT.format(type(error).__name__), True) from None
+        return reply.meta.status, reply.body
+
+    return send
+
+
+def _opensearch(endpoint: Endpoint) -> Sender:
+    try:
+        import opensearchpy
+    except ImportError:
+        raise PicdexError("OpenSearch needs its own client: pip install 'picdex[opensearch]'.") from None
+
+    credentials = endpoint.credentials
+    options: dict[str, Any] = {"ca_certs": credentials.ca_cert or None}
+    if credentials.api_key:
+        options["headers"] = {"authorization": f"ApiKey {credentials.api_key}"}
+    if credentials.user:
+        options["http_auth"] = (credentials.user, credentials.password)
+    client = opensearchpy.OpenSearch(
+        endpoint.url, timeout=TIMEOUT_SECONDS, max_retries=0, pool_maxsize=_CONNECTIONS, verify_certs=True, **options
+    )
+
+    def send(method: str, path: str, params: dict[str, str], body: Any) -> tuple[int, Any]:
+        try:
+            reply = client.transport.perform_request(method, path, params=params, body=body, headers=_headers(body))
+        except opensearchpy.SSLError as error:
+            raise NoAnswer(_UNTRUSTED.format(error.error), False) from None
+        except (opensearchpy.ConnectionError, opensearchpy.SerializationError) as error:
+            raise NoAnswer(_SILENT.format(type(error).__name__), True) from None
+        except opensearchpy.TransportError as error:
+            return int(error.status_code), error.info or error.error
+        return 404 if reply is False else 200, reply  # HEAD answers with a boolean
+
+    return send

@@ -1,0 +1,88 @@
+"""How entries and matches look to the server. The fields are fixed, so the mapping never grows."""
+
+from typing import Any
+
+from xxhash import xxh3_128_hexdigest
+
+from search_api.stores.base import COUNTED, NUMBERS, Entry, rank_of
+from search_api.stores.match import AllOf, AnyOf, Between, Label, Match, Phrase, Term, can_score, split_labels
+
+_MAX_ID_BYTES = 512
+_MAX_TERMS = 50_000  # a terms query takes 65,536
+
+PROPERTIES = {
+    "document": {"type": "object", "enabled": False},
+    "rank": {"type": "long"},  # sorting on _id is refused
+    "words": {"type": "text", "analyzer": "whitespace", "norms": False},
+    "levels": {"type": "rank_features"},
+    "labels": {"type": "keyword", "doc_values": False},
+    "counted": {"type": "keyword"},  # apart from the labels that are unique to an image, which slow an aggregation
+    **{name: {"type": "integer"} for name in NUMBERS},
+}
+
+
+def server_id(id: str) -> str:
+    return id if 0 < len(id.encode()) <= _MAX_ID_BYTES else f"picdex-{xxh3_128_hexdigest(id.encode())}"
+
+
+def _feature(key: str) -> str:
+    """Elasticsearch refuses a dot in a feature's name. Keys have no space, so this cannot make two alike."""
+    return key.replace(".", " _")
+
+
+def source_of(entry: Entry) -> dict[str, Any]:
+    levels = entry.levels
+    if "." in "".join(levels):
+        levels = {_feature(key): level for key, level in levels.items()}
+    return {
+        "document": entry.document,
+        "rank": rank_of(entry.document.id),
+        "words": entry.words,
+        "levels": levels,
+        "labels": [label for label in entry.labels if label[0] != COUNTED],
+        "counted": [label for label in entry.labels if label[0] == COUNTED],
+        **entry.numbers,
+    }
+
+
+def translate(match: Match) -> dict[str, Any]:
+    """A query that scores as the match does."""
+    return _translate(match) if can_score(match) else {"bool": {"filter": _translate(match)}}
+
+
+def _translate(match: Match) -> dict[str, Any]:
+    """Its score means nothing unless the match can score."""
+    match match:
+        case Term(key, boost):
+            return {"rank_feature": {"field": f"levels.{_feature(key)}", "linear": {}, "boost": boost or 1.0}}
+        case Phrase(keys):
+            return {"match_phrase": {"words": " ".join(keys)}}
+        case Label(value):
+            return {"term": {_label_field(value): value}}
+        case Between(number, low, high):
+            bounds = {name: bound for name, bound in (("gte", low), ("lte", high)) if bound is not None}
+            return {"range": {number: bounds}}
+        case AnyOf(parts):
+            labels, others = split_labels(parts)
+            queries = [*map(translate, others), *({"bool": {"filter": query}} for query in _label_sets(labels))]
+            return {"bool": {"should": queries, "minimum_should_match": 1}} if queries else {"match_none": {}}
+        case AllOf(parts, without, bonus):
+            clauses = {
+                "must": [_translate(part) for part in parts if can_score(part)],
+                "filter": [_translate(part) for part in parts if not can_score(part)] if parts else [{"match_all": {}}],
+                "must_not": [_translate(part) for part in without],
+                "should": [translate(part) for part in bonus],
+            }
+            return {"bool": {occur: queries for occur, queries in clauses.items() if queries}}
+
+
+def _label_field(label: str) -> str:
+    return "counted" if label.startswith(COUNTED) else "labels"
+
+
+def _label_sets(labels: list[str]) -> list[dict[str, Any]]:
+    sets = []
+    for field in ("labels", "counted"):
+        values = [label for label in labels if _label_field(label) == field]
+        sets += [{"terms": {field: values[start : start + _MAX_TERMS]}} for start in range(0, len(values), _MAX_TERMS)]
+    return sets

@@ -1,0 +1,1 @@
+"""The store in a folder: tantivy for entries, SQLite for blobs."""

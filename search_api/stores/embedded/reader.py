@@ -1,0 +1,101 @@
+"""Reads one generation as it stood when it was opened."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec import json
+from tantivy import DocAddress, Index, Order, Query
+
+from search_api.document import Document
+from search_api.stores.base import Hit, Position, share_of_ranks
+from search_api.stores.embedded.schema import SCHEMA, id_term, translate
+from search_api.stores.match import EVERYTHING, AllOf, AnyOf, Between, Match, Term, can_score, unscored
+
+_SCAN_STEP = 50_000  # addresses held at a time
+_FIRST_MARGIN = 32
+_LAST_MARGIN = 32_768
+_DECODER = json.Decoder(Document)
+
+_Row = tuple[float, int, DocAddress]  # minus the score, and the rank: ascending is best first
+
+
+class EmbeddedReader:
+    def __init__(self, index: Index) -> None:
+        self._searcher = index.searcher()
+
+    def search(self, match: Match, limit: int, offset: int = 0, after: Position | None = None) -> list[Hit]:
+        """tantivy pages by offset alone, so this widens a window around the page until both its ends are sure."""
+        if after:
+            offset = min(after.passed, self._searcher.num_docs)
+        if limit < 1 or offset > self._searcher.num_docs:
+            return []
+        margin = _FIRST_MARGIN
+        while True:
+            start = max(0, offset - margin)
+            size = offset - start + limit + margin
+            rows = self._window(match, start, size)
+            first = sum(row[:2] <= (-after.score, after.rank) for row in rows) if after else offset - start
+            page = rows[first : first + limit]
+            scored = can_score(match)
+            start_is_sure = start == 0 or (0 < first <= len(rows) and (not scored or rows[0][0] < rows[first - 1][0]))
+            end_is_sure = len(rows) < size or (len(page) == limit and (not scored or page[-1][0] < rows[-1][0]))
+            if (start_is_sure and end_is_sure) or margin >= _LAST_MARGIN:
+                return [Hit(self._document(address), -score) for score, _, address in page]
+            margin *= 4
+
+    def _window(self, match: Match, start: int, size: int) -> list[_Row]:
+        query = translate(match)
+        if not can_score(match):
+            return [(0.0, rank, address) for rank, address in self._by_rank(query, size, start)]
+        if not _always_scores(match):  # the nudge cannot order scores of 0
+            query = Query.const_score_query(Query.all_query(), 2**-10).and_must_match(query)
+        hits = self._searcher.search(query, size, count=False, offset=start, weight_by_field="nudge").hits
+        ranks: list[Any] = self._searcher.fast_field_values("rank", [address for _, address in hits])
+        rows = [(-score, rank, address) for (score, address), rank in zip(hits, ranks, strict=True)]
+        return sorted(rows, key=lambda row: row[:2])
+
+    def _by_rank(self, query: Query, size: int, start: int = 0) -> list[tuple[int, DocAddress]]:
+        return self._searcher.search(query, size, False, order_by_field="rank", offset=start, order=Order.Asc).hits
+
+    def count(self, match: Match, prefix: str = "") -> tuple[int, dict[str, int]]:
+        query = translate(unscored(match))
+        if match == EVERYTHING:
+            total = self._searcher.num_docs
+        else:
+            total = self._searcher.aggregate(query, {"all": {"filter": "*"}})["all"]["doc_count"]
+        if not (prefix and total):
+            return total, {}
+        # Testing the labels' postings against the matches is ten times as fast as a terms aggregation.
+        return total, {label: n for label, n in self._searcher.terms_with_prefix("labels", prefix, query) if n}
+
+    def get(self, ids: Sequence[str]) -> dict[str, Document]:
+        if not ids:
+            return {}
+        query = Query.term_set_query(SCHEMA, "id", [id_term(id) for id in ids])
+        documents = (self._document(address) for _, address in self._searcher.search(query, len(ids), False).hits)
+        return {document.id: document for document in documents}
+
+    def scan(self, part: int = 0, parts: int = 1, match: Match | None = None) -> Iterator[Document]:
+        match = unscored(match or EVERYTHING)
+        expected = self.count(match)[0]
+        if not expected:
+            return
+        ranks = share_of_ranks(part, parts)
+        steps = expected // parts // _SCAN_STEP + 1
+        for step in range(steps):
+            some = share_of_ranks(step, steps, ranks)
+            within = AllOf((match, Between("rank", some.start, some.stop - 1))) if parts * steps > 1 else match
+            if size := self.count(within)[0]:
+                for _, address in self._by_rank(translate(within), size):
+                    yield self._document(address)
+
+    def _document(self, address: DocAddress) -> Document:
+        return _DECODER.decode(self._searcher.doc(address)["document"][0])
+
+
+def _always_scores(match: Match) -> bool:
+    if isinstance(match, AllOf):
+        return any(map(_always_scores, match.parts))
+    if isinstance(match, AnyOf):
+        return all(map(_always_scores, match.parts))
+    return isinstance(match, Term) and match.boost > 0

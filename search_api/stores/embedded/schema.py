@@ -1,0 +1,104 @@
+"""How entries and matches look to tantivy.
+
+tantivy has no weight for a term, so a key is indexed twice: bare, to match and count, and with its level, to score.
+"""
+
+from collections.abc import Sequence
+
+import tantivy
+from msgspec import json, msgpack
+from tantivy import FieldType, Occur, Query
+from xxhash import xxh3_128_hexdigest
+
+from annotator.levels import TOP_LEVEL
+from search_api.stores.base import NUMBERS, RANKS, Entry, rank_of
+from search_api.stores.match import AllOf, AnyOf, Between, Label, Match, Phrase, Term, can_score, split_labels
+
+# tantivy orders equal scores by the order of writing. Multiplying each by a factor of up to 1.001 that falls with
+# the rank leaves groups of ties so small that the reader can fetch and sort them.
+_NUDGE = 0.0014
+_SUFFIXES = [f"|{level}" for level in range(TOP_LEVEL + 1)]
+
+
+def _build_schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("id", tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("labels", tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("words", tokenizer_name="whitespace", index_option="position")
+    builder.add_text_field("keys", tokenizer_name="whitespace", index_option="basic")
+    builder.add_text_field("levels", tokenizer_name="whitespace", index_option="basic")
+    builder.add_bytes_field("document", stored=True)
+    builder.add_float_field("nudge", fast=True)
+    for name in ("rank", *NUMBERS):
+        builder.add_integer_field(name, fast=True)
+    return builder.build()
+
+
+SCHEMA = _build_schema()
+
+
+def id_term(id: str) -> str:
+    """Ids may be longer than a term."""
+    return xxh3_128_hexdigest(id.encode())
+
+
+def ship(entries: Sequence[Entry]) -> bytes:
+    """Each entry's id term and tantivy's JSON for it, so that the one writer has little left to do."""
+    rows = []
+    for entry in entries:
+        term, rank = id_term(entry.document.id), rank_of(entry.document.id)
+        fields = {
+            "id": term,
+            "rank": rank,
+            "nudge": _NUDGE * (1 - rank / RANKS),
+            "words": entry.words,
+            "keys": " ".join(entry.levels),
+            "levels": " ".join([key + _SUFFIXES[level] for key, level in entry.levels.items()]),
+            "labels": entry.labels,
+            "document": json.encode(entry.document),
+            **entry.numbers,
+        }
+        rows.append((term, json.encode(fields).decode()))
+    return msgpack.encode(rows)
+
+
+def translate(match: Match) -> Query:
+    """A query that scores as the match does."""
+    if not can_score(match):
+        return Query.const_score_query(_translate(match), 0.0)
+    return _translate(match)
+
+
+def _translate(match: Match) -> Query:
+    match match:
+        case Term(key, boost) if boost > 0:
+            levels = range(1, TOP_LEVEL + 1)
+            return _any([Query.const_score_query(_term("levels", key + _SUFFIXES[n]), boost * n) for n in levels])
+        case Term(key):
+            return _term("keys", key)
+        case Phrase(keys):
+            return Query.phrase_query(SCHEMA, "words", list(keys)) if len(keys) > 1 else _term("words", keys[0])
+        case Label(value):
+            return _term("labels", value)
+        case Between(number, low, high):
+            return Query.range_query(SCHEMA, number, FieldType.Integer, -RANKS if low is None else low, high)
+        case AnyOf(parts):
+            labels, others = split_labels(parts)
+            queries = [translate(part) for part in others]
+            if labels:
+                queries.append(Query.const_score_query(Query.term_set_query(SCHEMA, "labels", labels), 0.0))
+            return _any(queries)
+        case AllOf(parts, without, bonus):
+            required = [translate(part) for part in parts] or [Query.const_score_query(Query.all_query(), 0.0)]
+            clauses = [(Occur.Must, query) for query in required]
+            clauses += [(Occur.MustNot, translate(part)) for part in without]
+            clauses += [(Occur.Should, translate(part)) for part in bonus]
+            return Query.boolean_query(clauses)
+
+
+def _term(field: str, value: str) -> Query:
+    return Query.term_query(SCHEMA, field, value, "basic")
+
+
+def _any(queries: list[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
