@@ -1,0 +1,73 @@
+"""Puts the API and the web page together."""
+
+from functools import partial
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from starlette.middleware.cors import CORSMiddleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.staticfiles import StaticFiles
+
+from search_api.collection import Collection
+from search_api.web.addresses import RawPaths
+from search_api.web.failures import Failure, handle_failures, public_message
+from search_api.web.guard import Guard
+from search_api.web.jobs import Jobs
+from search_api.web.openapi import DescribedAPI, json_reply
+from search_api.web.options import ServeOptions
+from search_api.web.pages import page_routes
+from search_api.web.reading import directory_routes, health_routes, image_routes
+from search_api.web.rendering import Renderer
+from search_api.web.writing import change_routes
+from search_api.workshop import Workshop
+
+
+def create_app(
+    collection: Collection, workshop: Workshop | None = None, options: ServeOptions | None = None
+) -> FastAPI:
+    """Without a workshop there are no explanations and no changes; without a token, no changes."""
+    options = options or ServeOptions()
+    app = DescribedAPI(
+        title="picdex",
+        version=version("picdex"),
+        summary="Keyword search and browsable directories for images",
+        docs_url=None,  # FastAPI's own pages come from a CDN
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    writable = workshop is not None and bool(options.token)
+    renderer = Renderer(writable, options.live_pictures)
+
+    app.include_router(image_routes(collection, workshop))
+    app.include_router(page_routes(collection, workshop, renderer))
+    app.include_router(directory_routes(collection))
+    if workshop is not None and writable:
+        app.include_router(change_routes(collection, workshop, Jobs(partial(public_message, store=collection.store))))
+    app.include_router(health_routes(collection))
+    app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
+    app.mount("/static", StaticFiles(packages=[("search_api.web", "static")]))
+
+    def present_failure(request: Request, status: int, failure: Failure) -> Response:
+        if request.scope["path"].startswith(("/api/", "/healthz")):
+            return json_reply(failure, status)
+        return renderer.page("failure", status, failure=failure, status=status)
+
+    handle_failures(app, collection.store, present_failure)
+    _add_middleware(app, options)
+    return app
+
+
+def _add_middleware(app: FastAPI, options: ServeOptions) -> None:
+    """Innermost first."""
+    app.add_middleware(RawPaths)
+    if not options.local:
+        app.add_middleware(GZipMiddleware, compresslevel=3)
+    app.add_middleware(Guard, options=options)
+    if options.origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=options.origins,
+            allow_methods=["*"],
+            allow_headers=["Authorization"],
+            expose_headers=["Location"],
+        )

@@ -1,0 +1,107 @@
+"""Decides who may ask what before any route runs, and puts the safety headers on every reply."""
+
+import secrets
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from search_api.web.options import ServeOptions, is_loopback
+
+MAX_ADDRESS_BYTES = 32_768
+MAX_BODY_BYTES = 4 * 1024 * 1024
+
+_READING = frozenset({"GET", "HEAD", "OPTIONS"})
+_POLICY = (
+    b"default-src 'none'; img-src 'self' data: http: https:; style-src 'self'; script-src 'self'; "
+    b"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+_Headers = dict[bytes, bytes]
+_Refusal = tuple[int, str]
+
+
+class Guard:
+    """Plain ASGI, because it is on the path of every search."""
+
+    def __init__(self, app: ASGIApp, options: ServeOptions) -> None:
+        self._app = app
+        self._options = options
+        self._hosts = {_host_name(host.encode()) for host in options.hosts}
+        self._headers = [
+            (b"content-security-policy", _POLICY),
+            (b"referrer-policy", b"no-referrer"),
+            (b"x-content-type-options", b"nosniff"),
+            (b"cross-origin-resource-policy", b"cross-origin" if options.origins else b"same-origin"),
+        ]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *self._headers]
+            await send(message)
+
+        app = self._app
+        if refusal := self._refusal(scope):
+            status, reason = refusal
+            app = JSONResponse({"detail": reason}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
+        await app(scope, receive, send_with_headers)
+
+    def _refusal(self, scope: Scope) -> _Refusal | None:
+        headers = dict(scope["headers"])
+        if not self._knows_host(headers.get(b"host", b"")):
+            return 400, "The Host header does not name this server; serve with --allow-host NAME to add a name."
+        if not self._knows_origin(headers):
+            return 403, "This Origin may not call the server; serve with --allow-origin ORIGIN to let it."
+        if len(scope["path"]) + len(scope["query_string"]) > MAX_ADDRESS_BYTES:
+            return 414, f"The address is longer than {MAX_ADDRESS_BYTES:,} bytes."
+        if scope["method"] in _READING:
+            return None
+        return self._token_refusal(headers) or _size_refusal(headers)
+
+    def _knows_host(self, header: bytes) -> bool:
+        if not self._options.local and not self._hosts:
+            return True
+        return _names_loopback(header) or _host_name(header) in self._hosts
+
+    def _knows_origin(self, headers: _Headers) -> bool:
+        origin = headers.get(b"origin")
+        # Behind a proxy that rewrites Host, only the browser knows that the page is ours.
+        if origin is None or headers.get(b"sec-fetch-site") == b"same-origin":
+            return True
+        is_allowed = "*" in self._options.origins or origin.decode("latin-1") in self._options.origins
+        return is_allowed or origin.partition(b"://")[2] == headers.get(b"host")
+
+    def _token_refusal(self, headers: _Headers) -> _Refusal | None:
+        if not self._options.token:
+            return 403, "This server is read-only."
+        scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+        if scheme.lower() != b"bearer" or not secrets.compare_digest(token.strip(), self._options.token.encode()):
+            return 401, "Changes need the token in the link that `picdex serve` printed: `Authorization: Bearer TOKEN`."
+        return None
+
+
+def _size_refusal(headers: _Headers) -> _Refusal | None:
+    if b"transfer-encoding" in headers:
+        return 411, "A body needs a Content-Length header."
+    # The HTTP server has checked that this is a number, and reads no further than it says.
+    if int(headers.get(b"content-length", b"0")) > MAX_BODY_BYTES:
+        return 413, f"The body is larger than {MAX_BODY_BYTES:,} bytes."
+    return None
+
+
+def _host_name(header: bytes) -> str:
+    try:
+        return urlsplit("//" + header.decode("latin-1")).hostname or ""
+    except ValueError:
+        return ""
+
+
+@lru_cache(maxsize=16)
+def _names_loopback(header: bytes) -> bool:
+    return is_loopback(_host_name(header))

@@ -1,0 +1,70 @@
+"""Replies are encoded by msgspec and never validated again, so msgspec describes them too."""
+
+from typing import Any
+
+import msgspec
+from fastapi import FastAPI, Response
+
+from search_api.query import MAX_DEPTH, MAX_QUERY_CHARACTERS, MAX_QUERY_WORDS, UNFILED
+from search_api.web.addresses import MAX_PAGE_SIZE, query_schemas
+from search_api.web.failures import Failure
+
+_Responses = dict[int | str, dict[str, Any]]
+
+_ENCODER = msgspec.json.Encoder()
+_COMPONENTS: dict[str, Any] = {}
+_DATE = "As `1999`, `1999-05` or `1999-05-17`, itself included."
+_SEARCH_PARAMETERS: dict[str, tuple[str, dict[str, int]]] = {
+    "q": (
+        f'Up to {MAX_QUERY_WORDS} words, which must all match. Takes `"a phrase"` and `-word`.',
+        {"maxLength": MAX_QUERY_CHARACTERS},
+    ),
+    "view": ("The directory that classes come from.", {}),
+    "category": (f"A class id, or `{UNFILED}`.", {}),
+    "exact": ("Match the query's own words alone, in any inflection.", {}),
+    "site": ("A host of the picture or of a page that shows it, with its subdomains.", {}),
+    "date_from": (f"The earliest date. {_DATE}", {}),
+    "date_to": (f"The latest date. {_DATE}", {}),
+    **dict.fromkeys(["min_width", "max_width", "min_height", "max_height"], ("In pixels.", {"minimum": 0})),
+    "file_type": ("Such as `jpg` or `png`.", {}),
+    "page": (f"Reaches the first {MAX_DEPTH:,} results; `cursor` reaches all.", {"minimum": 1}),
+    "page_size": ("", {"minimum": 1, "maximum": MAX_PAGE_SIZE}),
+    "cursor": ("The `next_cursor` of the reply before, with the same other parameters.", {}),
+}
+
+
+def json_reply(content: object, status: int = 200) -> Response:
+    return Response(_ENCODER.encode(content), status, media_type="application/json")
+
+
+def answers(reply: Any, status: int = 200) -> _Responses:
+    """The `responses` of a route that gives this type or fails."""
+    return {status: _described(reply, "Success"), **failures()}
+
+
+def failures() -> _Responses:
+    return {
+        "4XX": _described(Failure, "The request is at fault, as `detail` says"),
+        503: _described(Failure, "The store is not available"),
+    }
+
+
+def search_parameters() -> list[dict[str, Any]]:
+    parameters = []
+    for name, schema in query_schemas().items():
+        description, bounds = _SEARCH_PARAMETERS.get(name, ("", {}))
+        parameters.append({"name": name, "in": "query", "description": description, "schema": schema | bounds})
+    return parameters
+
+
+class DescribedAPI(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        document.setdefault("components", {}).setdefault("schemas", {}).update(_COMPONENTS)
+        return document
+
+
+def _described(reply: Any, description: str) -> dict[str, Any]:
+    (schema,), components = msgspec.json.schema_components([reply], ref_template="#/components/schemas/{name}")
+    _COMPONENTS.update(components)
+    return {"description": description, "content": {"application/json": {"schema": schema}}}

@@ -1,0 +1,127 @@
+"""The API's routes that change nothing."""
+
+from typing import Annotated, Any
+
+import xxhash
+from fastapi import APIRouter, Path, Query, Request, Response
+from msgspec import Struct
+
+from annotator.explanation import Explanation
+from search_api.collection import Collection
+from search_api.query import MAX_QUERY_CHARACTERS, BadQuery, NotFound
+from search_api.replies import Category, ClassTree, Completions, Filters, Image, SearchReply, ViewSummary
+from search_api.web.addresses import QUERY_DEFAULTS, read_query
+from search_api.web.openapi import answers, failures, json_reply, search_parameters
+from search_api.workshop import Workshop
+from taxonomy.view import DEFAULT_VIEW
+
+ImageId = Annotated[str, Path(description="Percent-encoded. The ids `.` and `..` are written `$.` and `$..`.")]
+
+_IGNORED_PARAMETERS = {"token", "_"}  # from the printed link, and from scripts that defeat caches
+_WEBP: dict[str, Any] = {"description": "A WebP picture", "content": {"image/webp": {}}}
+
+
+class Health(Struct):
+    status: str
+
+
+def image_routes(collection: Collection, workshop: Workshop | None) -> APIRouter:
+    router = APIRouter(prefix="/api/images", tags=["Images"])
+
+    @router.get("", responses=answers(SearchReply), openapi_extra={"parameters": search_parameters()})
+    def search(request: Request) -> Response:
+        """Searches by keyword, lists a class, or does both. Counts are exact, and literal matches come first."""
+        parameters = request.query_params
+        for name in parameters:
+            # A misspelt filter must not look like one that matched everything.
+            if name not in QUERY_DEFAULTS and name not in _IGNORED_PARAMETERS:
+                raise BadQuery(name[:80], f"is not a parameter; they are {', '.join(QUERY_DEFAULTS)}")
+        return json_reply(collection.search(read_query(parameters)))
+
+    @router.get("/{id:segments}/thumbnail", response_class=Response, responses={200: _WEBP, 304: {}, **failures()})
+    def thumbnail(id: ImageId, request: Request) -> Response:
+        """Exists where the picture's bytes were at hand when it was indexed: see `has_thumbnail`."""
+        picture = collection.thumbnail(id)
+        # Kept only briefly, since an image can be withdrawn.
+        headers = {"ETag": f'"{xxhash.xxh3_64_hexdigest(picture)}"', "Cache-Control": "max-age=300"}
+        if headers["ETag"] in request.headers.get("if-none-match", ""):
+            return Response(status_code=304, headers=headers)
+        return Response(picture, media_type="image/webp", headers=headers)
+
+    @router.get("/{id:segments}/related", responses=answers(list[Image]))
+    def related_images(
+        id: ImageId, view: str = DEFAULT_VIEW, limit: Annotated[int, Query(ge=1, le=100)] = 12
+    ) -> Response:
+        """The images most like this one, by keywords and classes."""
+        return json_reply(collection.related(id, view, limit))
+
+    @router.get("/{id:segments}/explanation", responses=answers(Explanation))
+    def explanation(id: ImageId, view: str = DEFAULT_VIEW) -> Response:
+        """Every candidate word, where it came from, and which side of the cut it fell on."""
+        return json_reply(explain(collection, workshop, id, view))
+
+    @router.get("/{id:segments}", responses=answers(Image))
+    def image(id: ImageId, view: str = DEFAULT_VIEW) -> Response:
+        """One image, with its classes in a view."""
+        return json_reply(collection.image(id, view))
+
+    return router
+
+
+def directory_routes(collection: Collection) -> APIRouter:
+    router = APIRouter(tags=["Directories"])
+
+    @router.get("/api/views", responses=answers(list[ViewSummary]))
+    def views() -> Response:
+        """Every directory over this collection."""
+        return json_reply(collection.views())
+
+    @router.get("/api/views/{view:segment}", responses=answers(ClassTree))
+    def tree(view: str) -> Response:
+        """A view's whole tree, with counts."""
+        return json_reply(collection.tree(view))
+
+    @router.get("/api/views/{view:segment}/categories", responses=answers(Category))
+    def top_categories(view: str) -> Response:
+        """The top of a view: its classes with their covers and subclasses."""
+        return json_reply(collection.category(view))
+
+    @router.get("/api/views/{view:segment}/categories/{id:segment}", responses=answers(Category))
+    def category(view: str, id: str) -> Response:
+        """A class with its breadcrumb and children."""
+        return json_reply(collection.category(view, id))
+
+    @router.get("/api/filters", responses=answers(Filters))
+    def filters() -> Response:
+        """Which filters would narrow this collection."""
+        return json_reply(collection.filters())
+
+    @router.get("/api/completions", responses=answers(Completions))
+    def completions(
+        q: Annotated[str, Query(max_length=MAX_QUERY_CHARACTERS, description="What has been typed so far.")],
+        view: str = DEFAULT_VIEW,
+        limit: Annotated[int, Query(ge=1, le=50)] = 8,
+    ) -> Response:
+        """The keywords and classes that begin with `q`."""
+        return json_reply(collection.complete(q, view, limit))
+
+    return router
+
+
+def health_routes(collection: Collection) -> APIRouter:
+    router = APIRouter(tags=["Server"])
+
+    @router.get("/healthz", responses=answers(Health))
+    def health() -> Response:
+        """Succeeds when the store answers."""
+        collection.manifest()
+        return json_reply(Health("ok"))
+
+    return router
+
+
+def explain(collection: Collection, workshop: Workshop | None, id: str, view: str) -> Explanation:
+    collection.image(id, view)  # an unknown image or view is a 404, before any model is loaded
+    if workshop is None:
+        raise NotFound("This server was started without the annotator, so it has no explanations.")
+    return workshop.explain(id, view)

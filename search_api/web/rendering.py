@@ -1,0 +1,76 @@
+"""Fills the templates. Everything is escaped, and a misspelt variable is an error."""
+
+from functools import partial
+from importlib.resources import files
+from urllib.parse import urlsplit
+
+import jinja2
+import xxhash
+from starlette.responses import HTMLResponse
+
+from search_api.query import UNFILED, Query
+from search_api.replies import Image
+from search_api.web import addresses
+from taxonomy.view import DEFAULT_VIEW
+
+# Width over height in tenths, as far as browse.css has classes. The policy allows no inline style.
+_NARROWEST, _WIDEST, _UNKNOWN_SHAPE = 5, 24, 13
+
+
+class Renderer:
+    def __init__(self, writable: bool, live_pictures: bool) -> None:
+        self.writable = writable
+        self._templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("search_api.web"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._templates.filters.update(
+            number="{:,}".format,
+            counted=_counted,
+            host=_host,
+            segment=addresses.segment,
+            web_address=addresses.web_address,
+            shape=_shape,
+            sources=partial(addresses.picture_sources, live=live_pictures),
+        )
+        self._templates.tests["showable"] = self._templates.filters["sources"]
+        self._templates.globals.update(
+            search_link=addresses.search_link,
+            listing_link=addresses.listing_link,
+            in_view=addresses.in_view,
+            writable=writable,
+            edition=_static_edition(),
+            DEFAULT_VIEW=DEFAULT_VIEW,
+            UNFILED=UNFILED,
+        )
+
+    def page(self, template: str, status: int = 200, /, **context: object) -> HTMLResponse:
+        context = {"query": Query(), "views": [], **context}
+        return HTMLResponse(self._templates.get_template(f"{template}.html").render(context), status)
+
+
+def _counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def _shape(image: Image) -> int:
+    if not (image.width and image.height):
+        return _UNKNOWN_SHAPE
+    return min(max(round(10 * image.width / image.height), _NARROWEST), _WIDEST)
+
+
+def _host(address: str) -> str:
+    try:
+        return (urlsplit(address).hostname or "").removeprefix("www.")
+    except ValueError:
+        return ""
+
+
+def _static_edition() -> str:
+    """Part of each style's and script's address, so that no browser keeps an old one after an upgrade."""
+    assets = sorted(files("search_api.web").joinpath("static").iterdir(), key=str)
+    return xxhash.xxh32_hexdigest(b"".join(asset.read_bytes() for asset in assets))

@@ -1,0 +1,69 @@
+// Small comforts on every page. Searching and browsing work without them.
+
+// The token moves from the printed link to this origin's storage, so that a copied address never carries it.
+const address = new URL(location);
+if (address.searchParams.has("token")) {
+  localStorage.setItem("picdex-token", address.searchParams.get("token"));
+  address.searchParams.delete("token");
+  history.replaceState(null, "", address);
+}
+
+function settle(picture) {
+  if (picture.naturalWidth) {
+    picture.classList.add("loaded");
+    return;
+  }
+  const [next, ...rest] = JSON.parse(picture.dataset.fallbacks ?? "[]");
+  if (!next) return picture.remove();
+  picture.dataset.fallbacks = JSON.stringify(rest);
+  picture.src = next;
+}
+
+for (const picture of document.querySelectorAll(".frame img, .stage img")) {
+  picture.onload = picture.onerror = () => settle(picture);
+  if (picture.complete && picture.currentSrc) settle(picture);
+}
+
+// A link marked data-embed gives way to that part of the page that it leads to. If that fails, the link stays.
+for (const link of document.querySelectorAll("a[data-embed]")) {
+  const watcher = new IntersectionObserver(async (sightings) => {
+    if (!sightings.some((sighting) => sighting.isIntersecting)) return;
+    watcher.disconnect();
+    const html = await fetch(link.href).then((reply) => reply.text()).catch(() => "");
+    const part = new DOMParser().parseFromString(html, "text/html").querySelector(link.dataset.embed);
+    if (part) link.parentElement.replaceWith(part);
+  }, { rootMargin: "1500px" });
+  watcher.observe(link);
+}
+
+const openMenus = () => document.querySelectorAll("details.menu[open]");
+
+document.addEventListener("click", (event) => {
+  for (const menu of openMenus()) menu.open = menu.contains(event.target);
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") {
+    for (const menu of openMenus()) {
+      menu.open = false;
+      menu.querySelector("summary").focus();
+    }
+  } else if (event.key === "/" && !event.target.closest("input, textarea, select, dialog")) {
+    event.preventDefault();
+    document.querySelector(".search input").select();
+  }
+});
+
+// Blank fields would only clutter the address.
+for (const form of document.querySelectorAll("form[action]")) {
+  form.addEventListener("formdata", ({ formData }) => {
+    for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+  });
+}
+
+// Back restores what was typed last, but the page shows the search in its address.
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted) return;
+  for (const form of document.querySelectorAll("form[action]")) form.reset();
+  for (const menu of openMenus()) menu.open = false;
+});

@@ -1,0 +1,133 @@
+"""The API's routes that change views. The guard has checked the token; each change becomes a job."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Body, Depends, Response
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from annotator.errors import PicdexError
+from search_api.collection import Collection
+from search_api.query import BadQuery, NotFound
+from search_api.web.jobs import Job, Jobs, Work
+from search_api.web.openapi import answers, json_reply
+from search_api.workshop import Workshop
+from taxonomy import edits
+from taxonomy.files import read_tree
+from taxonomy.recipe import Recipe, terms_recipe
+from taxonomy.view import DEFAULT_VIEW, View, check_view_name
+
+# A length makes pydantic refuse lone surrogates, which JSON can spell and UTF-8 cannot.
+_Text = Annotated[str, Field(max_length=4000)]
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class NewView(_Body):
+    """Give either `terms` or `tree`."""
+
+    name: Annotated[str, Field(min_length=1, max_length=100, examples=["garden"])]
+    terms: list[_Text] = Field([], description="Interests or searches.", examples=[["roses", "bees", "watering can"]])
+    tree: list[_Text] = Field([], description="One class an item, as `Sports > Tennis`.", examples=[[]])
+
+    @field_validator("name")
+    @classmethod
+    def _is_allowed(cls, name: str) -> str:
+        try:
+            check_view_name(name)
+        except PicdexError as error:
+            raise BadQuery("name", str(error)) from error
+        return name
+
+    def recipe(self) -> Recipe:
+        if bool(self.terms) == bool(self.tree):
+            raise BadQuery("terms", "give either terms or a tree")
+        try:
+            return terms_recipe(self.terms) if self.terms else read_tree("\n".join(self.tree).encode())
+        except PicdexError as error:
+            raise BadQuery("terms" if self.terms else "tree", str(error)) from error
+
+
+class Rename(_Body):
+    action: Literal["rename"]
+    name: _Text
+
+    def apply(self, view: View, id: str) -> View:
+        return edits.rename(view, id, self.name)
+
+
+class Merge(_Body):
+    action: Literal["merge"]
+    into: _Text = Field(description="The id of the class that takes this one in.")
+
+    def apply(self, view: View, id: str) -> View:
+        return edits.merge(view, id, self.into)
+
+
+class Move(_Body):
+    action: Literal["move"]
+    parent: _Text = Field("", description="A class id; empty for the top level.")
+
+    def apply(self, view: View, id: str) -> View:
+        return edits.move(view, id, self.parent or None)
+
+
+class Hide(_Body):
+    action: Literal["hide", "show"]
+
+    def apply(self, view: View, id: str) -> View:
+        return edits.hide(view, id, self.action == "hide")
+
+
+Edit = Annotated[Rename | Merge | Move | Hide, Body(discriminator="action")]
+
+
+def change_routes(collection: Collection, workshop: Workshop, jobs: Jobs) -> APIRouter:
+    router = APIRouter(tags=["Changes"])
+    token = HTTPBearer(auto_error=False, scheme_name="token", description="From the link that `picdex serve` prints.")
+    starts_job: dict[str, Any] = {"status_code": 202, "responses": answers(Job, 202), "dependencies": [Depends(token)]}
+
+    def start(view: str, work: Work) -> Response:
+        job = jobs.submit(view, work)
+        response = json_reply(job, 202)
+        response.headers["Location"] = f"/api/jobs/{job.id}"
+        return response
+
+    @router.post("/api/views", **starts_job)
+    def create_view(new: NewView) -> Response:
+        """Makes a directory from a person's terms or tree, and files every image in it."""
+        recipe = new.recipe()
+        if new.name in collection.manifest().views:
+            raise PicdexError(f"There is a view {new.name!r} already: choose another name, or delete that one.")
+        return start(new.name, partial(workshop.create_view, new.name, recipe))
+
+    @router.delete("/api/views/{view:segment}", **starts_job)
+    def delete_view(view: str) -> Response:
+        """Deletes a directory. Its images stay."""
+        collection.view(view)
+        if view == DEFAULT_VIEW:
+            raise PicdexError(f"The view {DEFAULT_VIEW!r} cannot be deleted.")
+        return start(view, lambda progress: workshop.delete_view(view))
+
+    @router.patch("/api/views/{view:segment}/categories/{id:segment}", **starts_job)
+    def edit_category(view: str, id: str, edit: Edit) -> Response:
+        """Renames, merges, moves, hides or shows a class. The change outlives refits."""
+        current = collection.view(view)
+        if id not in current.classes:
+            raise NotFound(f"The view {view!r} has no class {id[:80]!r}.")
+        change: Callable[[View], View] = partial(edit.apply, id=id)
+        change(current)  # what cannot work is refused now, rather than in the job
+        return start(view, partial(workshop.edit_view, view, change))
+
+    @router.get("/api/jobs/{id:segment}", responses=answers(Job))
+    async def job(id: str) -> Response:
+        """How far a change has come. Once it is `done`, every route shows it."""
+        if (found := jobs.get(id)) is None:
+            raise NotFound("There is no such job. Jobs are forgotten when the server stops.")
+        return json_reply(found)
+
+    return router
