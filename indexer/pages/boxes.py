@@ -4,55 +4,38 @@ from selectolax.lexbor import LexborNode
 
 from indexer.pages import hints
 
+OUTSIDE, STORY, TEXT = 0, 1, 2  # a box's region; the story is the least box with both headline and main text
+
 
 class Box:
     """An element, with what has been counted inside it."""
 
-    __slots__ = (
-        "children",
-        "context",
-        "depth",
-        "hints",
-        "images",
-        "link",
-        "node",
-        "on_spine",
-        "parent",
-        "prose",
-        "region",
-        "tag",
-        "trust",
-    )
+    __slots__ = ("context", "depth", "hints", "images", "link", "node", "on_spine", "parent", "prose", "region", "tag")
 
     def __init__(self, node: LexborNode, parent: "Box | None") -> None:
         self.node = node
         self.parent = parent
         self.tag = tag = node.tag or ""
-        self.children: list[Box] = []
-        self.hints = own = element_hints(node, tag)
         self.images = 0
-        self.prose = 0.0  # bytes of running text, each weighted by the trust in its place
+        self.prose = 0.0  # bytes of running text, less of what stands in sidebars, teasers and comments
         self.on_spine = False  # holds the main text or the headline
-        self.context = 0  # the hints of this box and of those above it, up to the spine
-        self.region = 0
-        self.depth: int = parent.depth + 1 if parent else 0
-        self.trust: float = 1.0
-        self.link: Box | None = self if tag == "a" else None
-        if parent is not None:
-            parent.children.append(self)
-            self.trust = parent.trust / 5 if own & hints.NOT_PROSE or tag == "a" else parent.trust
-            self.link = self.link or parent.link
+        if parent is None:
+            self.hints = self.context = self.region = self.depth = 0
+            self.link: LexborNode | None = None
+        else:
+            self.hints = 0 if tag == "body" else element_hints(node, tag)
+            self.context = parent.context | self.hints  # its hints and those above it, up to the spine
+            self.region = parent.region
+            self.depth = parent.depth + 1
+            self.link = node if tag == "a" else parent.link
 
 
 def element_hints(node: LexborNode, tag: str) -> int:
     attributes = node.attributes
-    found = hints.BY_TAG.get(tag, 0)
-    if attributes:
-        if names := attributes.get("class"):
-            found |= hints.of_classes(names)
-        if names := attributes.get("id") or attributes.get("data-testid") or attributes.get("itemprop"):
-            found |= hints.of_classes(names)
-    return found
+    if not attributes:
+        return hints.BY_TAG.get(tag, 0)
+    other_name = attributes.get("id") or attributes.get("data-testid") or attributes.get("itemprop")
+    return hints.of_element(tag, attributes.get("class"), other_name)
 
 
 class Boxes:
@@ -62,27 +45,25 @@ class Boxes:
         self.root = Box(root, None)
         self.by_id = {root.mem_id: self.root}
 
-    def of(self, node: LexborNode | None) -> Box:
+    def of(self, node: LexborNode | None, stop_at: int = 0) -> Box:
+        """The node's box, or that of the first ancestor whose context has one of the hints `stop_at`."""
+        return self.below(*self.nearest(node), stop_at)
+
+    def nearest(self, node: LexborNode | None) -> tuple[Box, list[LexborNode]]:
+        """The nearest box that is made already, and the way up to it."""
         known = self.by_id
-        missing = []
-        while node is not None and (box := known.get(node.mem_id)) is None:
-            missing.append(node)
+        way = []
+        while node is not None:
+            if (identity := node.mem_id) in known:
+                return known[identity], way
+            way.append(node)
             node = node.parent
-        if node is None or box is None:
-            return self.root
-        while missing:
-            node = missing.pop()
+        return self.root, []
+
+    def below(self, box: Box, way: list[LexborNode], stop_at: int) -> Box:
+        known = self.by_id
+        for node in reversed(way):
+            if box.context & stop_at:
+                break
             known[node.mem_id] = box = Box(node, box)
         return box
-
-    def add_up(self) -> None:
-        for box in reversed(self.by_id.values()):
-            if (parent := box.parent) is not None:
-                parent.images += box.images
-                parent.prose += box.prose
-
-    def release(self) -> None:
-        """Breaks the cycles, so that the page's tree is freed now and its memory used for the next."""
-        for box in self.by_id.values():
-            box.parent = box.link = None
-            box.children.clear()

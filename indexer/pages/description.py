@@ -33,7 +33,7 @@ class Description:
 
 
 def describe(image: Image, rings: list[Ring], outline: Outline) -> Description:
-    caption_lines = _marked_caption(rings) or _figure_caption(image.box) or _unmarked_caption(rings, outline)
+    caption_lines = _marked_caption(rings) or _figure_caption(image.box) or _unmarked_caption(image, rings, outline)
     by_role: dict[Role, list[str]] = {role: [] for role in Role}
     for ring in rings:
         for line in (*ring.before, *ring.after):
@@ -89,20 +89,25 @@ def _figure_caption(box: Box | None) -> list[Line]:
     )
 
 
-def _unmarked_caption(rings: list[Ring], outline: Outline) -> list[Line]:
+def _unmarked_caption(image: Image, rings: list[Ring], outline: Outline) -> list[Line]:
     for ring in rings:
+        if named := [line for line in ring.after[:2] if line.role is Role.TEXT and line.text == image.alt]:
+            return named
+        is_card = ring.box.images == 1 and not ring.box.on_spine
         after = [line for line in ring.after if line.role is Role.TEXT]
         before = [line for line in ring.before if line.role is Role.TEXT]
         lines = after or before
+        headings = [line for line in ring.after[:1] if line.role is Role.HEADING]
+        if headings and all(not split_credit(line.text)[0] for line in lines):
+            return headings + lines
         if not lines:
             continue
-        if ring.box.images == 1 and not ring.box.on_spine:
-            if sum(len(line.text) for line in (*before, *after)) <= _UNMARKED_CAPTION:
-                return lines
+        if is_card and sum(len(line.text) for line in (*before, *after)) <= _UNMARKED_CAPTION:
+            return lines
         nearest = after[0] if after else before[-1]
         if nearest.set_off and len(nearest.text) <= _UNMARKED_CAPTION:
             return [nearest]
-        if not outline.has_article:
+        if not outline.story.is_article:
             return [nearest] if len(nearest.text) <= _UNMARKED_CAPTION // 2 else []
         is_label = len(nearest.text) <= _CAPTION_IN_FLOW and not nearest.text.endswith(_SENTENCE_ENDS)
         return [nearest] if after and is_label and not nearest.linked else []

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from selectolax.lexbor import LexborNode
-
 from indexer.pages.boxes import Box
 
 ICON_SIDE = 32
@@ -24,6 +22,7 @@ _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?:\s|$)|\s+(?:(\d{1,6}(?:\.\d+)
 _BACKGROUND = re.compile(r"""background[-a-z]*\s*:[^;(]*url\(\s*["']?([^"')]+)""", re.IGNORECASE)
 _PIXELS = re.compile(r"\s*(\d{1,6})(?:\.\d*)?\s*(?:px)?\s*;?$")
 _STYLED_SIDE = re.compile(r"(?<![-\w])(width|height)\s*:\s*(\d{1,6})(?:\.\d*)?px")
+_AS_HIGH_AS_TEXT = re.compile(r"(?<![-\w])height\s*:\s*(?:[0-2](?:\.\d+)?r?em|\d(?:\.\d+)?ex)")
 _PLACEHOLDER = re.compile(
     r"(?:^|/)(?:blank|spacer|pixel|transparent|trans|clear|empty|loading|1x1|[^/]*placeholder[^/]*|lazy[^/]*)"
     r"\.(?:gif|png|svg)(?:$|\?)"
@@ -35,20 +34,31 @@ _SIZE_SUFFIX = re.compile(r"[-_]\d+x\d+$|-scaled$")
 class Image:
     """An `<img>`, `<amp-img>` or element with a background picture. Addresses are as written."""
 
-    __slots__ = ("address", "alt", "attributes", "box", "height", "node", "order", "twins", "width")
+    __slots__ = ("address", "alt", "attributes", "box", "height", "order", "twins", "width", "_sources")
 
-    box: Box
-
-    def __init__(self, node: LexborNode, order: int) -> None:
-        self.node = node
+    def __init__(self, box: Box, order: int) -> None:
+        self.box = box
         self.order = order
-        self.attributes = attributes = node.attributes
+        self.attributes = attributes = box.node.attributes
         self.alt = attributes.get("alt") or attributes.get("aria-label") or ""
         self.width, self.height = _declared_size(attributes)
         self.twins: list[Image] = []  # the same picture again: for <noscript>, or for another screen size
-        self.address = attributes.get("src") or ""
-        if "data-src" in attributes or not _is_usable(self.address) or node.tag != "img":
-            self.address = next((address for _, _, address in self._offers()), "")
+        self._sources = _source_attributes(tuple(attributes))
+        self.address = self._plain_address()
+
+    def _plain_address(self) -> str:
+        """One address that stands for the image, found without reading every size on offer."""
+        for name, rank in self._sources:
+            if rank == _LAZY and _is_address(value := self.attributes[name] or ""):
+                return value
+        source = self.attributes.get("src") or ""
+        if _is_usable(source) and "data-srcset" not in self.attributes:
+            return source
+        return next((address for _, _, address in self._offers()), "")
+
+    @property
+    def has_other_sizes(self) -> bool:
+        return bool(self._sources) or (self.box.parent is not None and self.box.parent.tag == "picture")
 
     @property
     def is_icon(self) -> bool:
@@ -66,25 +76,30 @@ class Image:
         return [(width, address) for width, _, address in offers]
 
     def _offers(self) -> Iterator[tuple[float, int, str]]:
-        for name, value in self.attributes.items():
-            if not value or not (rank := _rank_of(name)):
-                continue
+        for name, rank in self._sources:
+            value = self.attributes[name] or ""
             if rank == _SET:
                 yield from self._set_offers(value)
-            elif rank > _SRC and _is_usable(value) and _LOOKS_LIKE_ADDRESS.match(value):
+            elif _is_address(value):
                 yield self.width, rank, value
-        if self.node.tag not in ("img", "amp-img"):
+        if self.box.tag not in ("img", "amp-img"):
             if (found := _BACKGROUND.search(self.attributes.get("style") or "")) and _is_usable(found[1]):
                 yield 0, _SRC, found[1]
             return
-        if (source := self.attributes.get("src")) and _is_usable(source):
+        source = self.attributes.get("src") or ""
+        if _is_usable(source) and not self._is_stand_in(source):
             yield self.width, _SRC, source
-        picture = self.node.parent
+        picture = self.box.parent
         if picture is not None and picture.tag == "picture":
-            for child in picture.iter():
+            for child in picture.node.iter():
                 if child.tag == "source":
                     attributes = child.attributes
                     yield from self._set_offers(attributes.get("data-srcset") or attributes.get("srcset") or "")
+
+    def _is_stand_in(self, source: str) -> bool:
+        """Whether `src` only holds the place of a picture that a script would load."""
+        lazy = (self.attributes[name] for name, rank in self._sources if rank != _FULL and name != "srcset")
+        return any(value and _is_address(value) and picture_name(source) not in value for value in lazy)
 
     def _set_offers(self, srcset: str) -> Iterator[tuple[float, int, str]]:
         for address, number, unit in _CANDIDATE.findall(srcset):
@@ -104,6 +119,21 @@ def picture_name(address: str) -> str:
     return max(reversed(names), key=len, default="")
 
 
+def is_same_file(one: str, other: str) -> bool:
+    """Whether two addresses end in one distinctive file name, as the sizes of a picture do."""
+    name = _file_name(one)
+    return len(name) >= 16 and name == _file_name(other) and is_picture_file(name) and not name[:-5].isalpha()
+
+
+def _file_name(address: str) -> str:
+    return address.partition("?")[0].rpartition("/")[2]
+
+
+@lru_cache(maxsize=4096)
+def _source_attributes(names: tuple[str, ...]) -> list[tuple[str, int]]:
+    return [(name, rank) for name in names if (rank := _rank_of(name))]
+
+
 @lru_cache(maxsize=4096)
 def _rank_of(attribute: str) -> int:
     if _MINOR_NAME.search(attribute):
@@ -113,6 +143,10 @@ def _rank_of(attribute: str) -> int:
     if _FULL_NAME.match(attribute):
         return _FULL
     return _LAZY if _LAZY_NAME.match(attribute) else 0
+
+
+def _is_address(value: str) -> bool:
+    return _is_usable(value) and _LOOKS_LIKE_ADDRESS.match(value) is not None
 
 
 def _is_usable(address: str) -> bool:
@@ -126,6 +160,8 @@ def _declared_size(attributes: Attributes) -> tuple[int, int]:
     if not width and not height and (style := attributes.get("style")):
         sides = dict(_STYLED_SIDE.findall(style))
         width, height = sides.get("width"), sides.get("height")
+        if _AS_HIGH_AS_TEXT.search(style):
+            return ICON_SIDE, ICON_SIDE
     return _pixels(width), _pixels(height)
 
 

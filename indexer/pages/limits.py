@@ -13,9 +13,10 @@ MAX_NESTING = 5_000
 MAX_OPEN_FORMATTING = 500
 MAX_IMAGES = 20_000
 
-# The parser's time grows with the square of the nesting, so only pages that could be deep are examined.
-_FEW_TAGS = 8_000
-_FEW_UNCLOSED = 1_000
+# The parser's time grows with the square of the nesting, and it opens each unclosed formatting element again
+# in every later paragraph. Only pages with enough tags for either to hurt are examined.
+_FEW_TAGS = 20_000
+_FEW_REOPENINGS = 5_000_000
 _TAG = re.compile(rb"<(/?)([a-zA-Z][a-zA-Z0-9:-]*)([^<>]*)")
 # These have no content, end by themselves or, as tables do, stop the parser's search for open elements.
 _HARMLESS = frozenset(
@@ -23,6 +24,10 @@ _HARMLESS = frozenset(
     b"wbr path circle rect line polygon use stop".split()
 )
 _FORMATTING = frozenset(b"b big code em font i nobr s small strike strong tt u".split())
+# By a tag's first two bytes, each with the bit set that makes a letter lower case.
+_MAY_BE_FORMATTING = np.zeros((256, 256), bool)
+for _name in _FORMATTING:
+    _MAY_BE_FORMATTING[_name[0], [code | 32 for code in _name[1:2] or b" \t\n\f\r/"]] = True
 
 
 def check_size(data: bytes) -> None:
@@ -33,18 +38,18 @@ def check_size(data: bytes) -> None:
 def check_markup(markup: bytes) -> None:
     """Raises PicdexError for a page that would take the parser too much time or memory."""
     codes = np.frombuffer(markup, np.uint8)
-    after_brackets = codes[1:][np.flatnonzero(codes[:-1] == ord("<"))]
-    tags, end_tags = len(after_brackets), np.count_nonzero(after_brackets == ord("/"))
-    if tags > MAX_TAGS:
+    starts = np.flatnonzero(codes[:-2] == ord("<"))
+    if len(starts) > MAX_TAGS:
         raise PicdexError(f"the page has over {MAX_TAGS:,} tags")
-    if tags > _FEW_TAGS or tags - 2 * end_tags > _FEW_UNCLOSED:
+    formatting = np.count_nonzero(_MAY_BE_FORMATTING[codes[starts + 1] | 32, codes[starts + 2] | 32])
+    if len(starts) > _FEW_TAGS or formatting * len(starts) > _FEW_REOPENINGS:
         _check_nesting(markup)
 
 
 def _check_nesting(markup: bytes) -> None:
     unclosed: Counter[bytes] = Counter()
     depth = 0
-    formatting: list[bytes] = []  # the parser opens each distinct one again in every later paragraph
+    formatting: list[bytes] = []  # unclosed and distinct
     for tag in _TAG.finditer(markup):
         name = tag[2].lower()
         if name in _HARMLESS:

@@ -1,5 +1,6 @@
 """The visible text of a stretch of the tree, line by line, each line with its role."""
 
+import re
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -39,6 +40,8 @@ _SILENT = frozenset(
 _HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 _NOT_ABOUT_IMAGES = hints.FRAME | hints.TEASER | hints.ADVERT | hints.ORNAMENT | hints.UNSEEN | hints.PERSON
 _DEEPEST = 40
+
+PRICE = re.compile(r"[$€£¥₹] ?\d[\d.,]*|\d[\d.,]{0,12}\s?(?:[€£円元₽]|EUR|USD|CHF|zł|kr)")
 
 
 class LineReader:
@@ -131,7 +134,8 @@ class LineReader:
     def _end_line(self) -> None:
         if self._parts:
             if text := " ".join("".join(self._parts).split()):
-                self._lines.append(Line(text, self._role, self._block, self._linked, self._set_off))
+                role = Role.PRICE if len(text) < 24 and PRICE.fullmatch(text) else self._role
+                self._lines.append(Line(text, role, self._block, self._linked, self._set_off))
             self._parts.clear()
             self._linked = self._set_off = True
 

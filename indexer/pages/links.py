@@ -23,7 +23,7 @@ class Leads(Enum):
 
 def link_of(image: Image, page_url: str) -> tuple[Leads, str]:
     link = image.box.link
-    href = ((link and link.node.attrs.get("href")) or "").strip()
+    href = ((link and link.attrs.get("href")) or "").strip()
     if not href or href.startswith(("#", "javascript:")):
         return Leads.NOWHERE, ""
     if is_picture_file(href):

@@ -15,6 +15,7 @@ _DATE_NAMES = ("article:published_time", "datepublished", "date", "dc.date", "dc
 _TAG_SEPARATOR = re.compile(r"[,;|，、]")
 # Their images are logos and portraits.
 _BYSTANDERS = re.compile(r"Organization|Person|WebSite|Business|Breadcrumb|SiteNavigation")
+_SUBJECTS = re.compile(r"Article|Posting|Recipe")
 _MOST_OBJECTS = 2_000
 
 
@@ -35,7 +36,7 @@ class Metadata:
         self.named: dict[str, str] = {}
         self.images: list[Declared] = []
         self.tag_lists: list[str] = []
-        self.is_article = False
+        self._has_subject = False
 
     def add_meta(self, attributes: dict[str, str | None]) -> None:
         name, content = attributes.get("property") or attributes.get("name"), attributes.get("content")
@@ -64,7 +65,7 @@ class Metadata:
                 waiting.extend(thing[key] for key in ("@graph", "mainEntity", "associatedMedia") if key in thing)
 
     def _add_thing(self, thing: dict[str, Any], kind: str) -> None:
-        self.is_article |= "Article" in kind or "Posting" in kind
+        self._has_subject |= _SUBJECTS.search(kind) is not None
         if date := _first_text(thing.get("datePublished")):
             self.named.setdefault("datepublished", date)
         for key in ("keywords", "articleSection", "category"):
@@ -86,6 +87,11 @@ class Metadata:
         if site and title.endswith(site) and (rest := title.removesuffix(site).rstrip())[-1:] in tuple("|-–—·:•»"):
             return rest[:-1].rstrip()
         return title
+
+    @property
+    def has_subject(self) -> bool:
+        """Whether the page says that it is about one thing, rather than a list."""
+        return self._has_subject or self.named.get("og:type") in ("article", "product")
 
     @property
     def date(self) -> str:

@@ -7,7 +7,7 @@ from indexer.pages import hints
 from indexer.pages.blocks import Blocks
 from indexer.pages.credits import split_credit
 from indexer.pages.description import CAPTION_CHARACTERS, HEADING_CHARACTERS, Description, describe, page_comments
-from indexer.pages.evidence import Evidence, score
+from indexer.pages.evidence import Evidence
 from indexer.pages.images import Image, picture_name
 from indexer.pages.lines import shorten
 from indexer.pages.links import Leads
@@ -26,11 +26,8 @@ _THUMBNAIL_WIDTH = 800
 def read_page(data: bytes, url: str, place: Place, content_type: str = "", captured: str = "") -> list[Item]:
     """The Page, then its records in the page's order. Raises PicdexError if the page is over a limit."""
     outline = Outline(parse(data, content_type))
-    try:
-        records = list(_PageReader(outline, url, place, captured).records())
-    finally:
-        outline.boxes.release()
-    furniture = outline.image_elements - len(records)
+    records = list(_PageReader(outline, url, place, captured).records())
+    furniture = outline.image_count - len(records)
     return [Page(url), *records, *([Passed("images that are page furniture", furniture)] if furniture > 0 else [])]
 
 
@@ -56,7 +53,7 @@ class _PageReader:
         evidence = Evidence(outline, blocks, self._url)
         found: dict[str, tuple[Image, list[str], Description]] = {}
         for image in outline.images:
-            if score(evidence.signs(image)) > 0 and (urls := self._urls(image, *evidence.links[image.order])):
+            if evidence.is_content(image) and (urls := self._urls(image, *evidence.link(image))):
                 description = describe(image, blocks.around(image), outline)
                 if urls[0] not in found or (description.caption and not found[urls[0]][2].caption):
                     found[urls[0]] = image, urls, description
@@ -64,7 +61,7 @@ class _PageReader:
             if len(found) == 1 and not description.comments:
                 description.comments = page_comments(outline)
             link = image.box.link
-            title = image.attributes.get("title") or (link and link.node.attrs.get("title")) or ""
+            title = image.attributes.get("title") or (link and link.attrs.get("title")) or ""
             yield self._record(urls, description, image.alt, title, image.width, image.height)
         if not found:
             yield from self._declared_record()

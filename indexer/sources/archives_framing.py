@@ -145,12 +145,12 @@ def _records(reader: IO[bytes], base: int) -> Iterator[RawRecord | Damage]:
 def _read_record(reader: IO[bytes], first_line: bytes, offset: int) -> RawRecord:
     if not _FIRST_LINE.match(first_line):
         raise _RecordError(_NO_RECORD if first_line.endswith(b"\n") or offset == 0 else _CUT_SHORT)
-    header = LimitReader(reader, MAX_HEADER_BYTES)
+    start = reader.tell()
     try:
-        record = _LOADER.parse_record_stream(header, first_line, no_record_parse=True)
+        record = _LOADER.parse_record_stream(LimitReader(reader, MAX_HEADER_BYTES), first_line, no_record_parse=True)
     except (ArchiveLoadFailed, ValueError) as error:
         raise _RecordError(_NO_RECORD) from error
-    if not header.limit:
+    if reader.tell() - start >= MAX_HEADER_BYTES:
         raise _RecordError(f"the record's header is over the limit of {MAX_HEADER_BYTES >> 20} MB")
     headers = {name.lower(): value for name, value in record.rec_headers.headers}
     if not headers.get("content-length", "").isdecimal():

@@ -1,0 +1,128 @@
+"""Finds a page's main text and its headline."""
+
+import math
+from bisect import bisect
+from collections import defaultdict
+from operator import itemgetter
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from indexer.pages import hints
+from indexer.pages.boxes import STORY, TEXT, Box, Boxes
+from indexer.pages.metadata import Metadata
+
+# Lengths of text are in UTF-8 bytes, which evens out scripts that say more with a character.
+PARAGRAPH_BYTES = 80
+ARTICLE_BYTES = 400
+
+_MAIN_SHARE = 0.65
+_DOUBT = 0.2  # what prose counts for in a sidebar or a teaser; a hint may be wrong, so not nothing
+_DISTINCT_TITLE = 20
+_HEADLINES_TRIED = 30
+
+Heading = tuple[int, LexborNode]  # its order in the page, and its element
+
+
+class Paragraph(NamedTuple):
+    order: int
+    box: Box  # its parent's
+    length: int
+
+
+class Story:
+    """Sets the boxes' prose, regions and spine. Boxes made later inherit them."""
+
+    def __init__(self, boxes: Boxes, paragraphs: list[Paragraph], headings: list[Heading], metadata: Metadata) -> None:
+        self._boxes = boxes
+        trust = self._weigh(paragraphs)
+        self.main, core = self._main_blocks()
+        self.main.region = TEXT
+        self._hand_down()
+        self.text = _most_trusted([paragraph for paragraph in paragraphs if paragraph.box.region], trust)
+        self.is_marked = metadata.has_subject or any(box.tag == "article" for box in _upwards(self.main))
+        self.is_article = self.main.prose >= (PARAGRAPH_BYTES if self.is_marked else ARTICLE_BYTES)
+        headline = self._headline(headings, metadata)
+        self.headline_order = headline[0] if headline else -1
+        self._mark_spine(core, boxes.of(headline[1].parent) if headline else None)
+
+    def _weigh(self, paragraphs: list[Paragraph]) -> dict[Box, float]:
+        trust: dict[Box, float] = {}
+        for box in self._boxes.by_id.values():
+            above = trust[box.parent] if box.parent else 1.0
+            trust[box] = above * _DOUBT if box.hints & hints.NOT_PROSE or box.tag == "a" else above
+        for paragraph in paragraphs:
+            paragraph.box.prose += paragraph.length * trust[paragraph.box]
+        for box in reversed(trust):
+            if box.parent:
+                box.parent.prose += box.prose
+        return trust
+
+    def _main_blocks(self) -> tuple[Box, Box]:
+        """The least box with most of the prose, twice: first not taking one post of a thread for the whole."""
+        core, thread = self._boxes.root, None
+        with_prose = [box for box in self._boxes.by_id.values() if box.prose]
+        children = defaultdict(list)
+        for box in with_prose:
+            children[box.parent].append(box)
+        for box in with_prose:
+            if box.parent is core and box.prose >= _MAIN_SHARE * core.prose:
+                if thread is None and _has_a_like(box, children[core]):
+                    thread = core
+                core = box
+        return thread or core, core
+
+    def _headline(self, headings: list[Heading], metadata: Metadata) -> Heading | None:
+        """The heading that the page's title repeats, or else the `<h1>` nearest before the text."""
+        end = self.text[len(self.text) // 2].order if self.is_article else math.inf
+        earlier = headings[: bisect(headings, end, key=itemgetter(0))]
+        firsts = [heading for heading in earlier if heading[1].tag == "h1"]
+        title = f"{metadata.named.get('og:title', '')} {metadata.title}"
+        tried = [*reversed(firsts), *(heading for heading in earlier if heading[1].tag == "h2")]
+        for heading in tried[:_HEADLINES_TRIED]:
+            if len(text := heading[1].text().strip()) >= _DISTINCT_TITLE and text in title:
+                return heading
+        before_text = [heading for heading in firsts if self.is_article and heading[0] < self.text[0].order]
+        return before_text[-1] if before_text else next(iter(firsts), None)
+
+    def _mark_spine(self, core: Box, headline: Box | None) -> None:
+        """Hints on a box that holds the main text are about the layout, and must not reach the images in it."""
+        if self.is_article:
+            spine = _upwards(core)
+        else:
+            spine = _upwards(headline.parent if headline and headline.hints & hints.HEADER else headline)
+        for box in spine:
+            box.on_spine = True
+        if self.is_article and headline:
+            story = next(box for box in _upwards(headline) if box.on_spine)
+            story.region = story.region or STORY
+        self._hand_down()
+
+    def _hand_down(self) -> None:
+        for box in self._boxes.by_id.values():
+            if (parent := box.parent) is not None:
+                box.region = box.region or parent.region
+                box.context = 0 if box.on_spine else parent.context | box.hints
+
+
+def _upwards(box: Box | None) -> list[Box]:
+    way = []
+    while box is not None:
+        way.append(box)
+        box = box.parent
+    return way
+
+
+def _most_trusted(paragraphs: list[Paragraph], trust: dict[Box, float]) -> list[Paragraph]:
+    """Leaves out the paragraphs of sidebars and comments."""
+    prose_by_trust: defaultdict[float, float] = defaultdict(float)
+    for paragraph in paragraphs:
+        prose_by_trust[trust[paragraph.box]] += paragraph.length * trust[paragraph.box]
+    usual = max(prose_by_trust, key=prose_by_trust.__getitem__, default=0)
+    return [paragraph for paragraph in paragraphs if trust[paragraph.box] >= usual]
+
+
+def _has_a_like(box: Box, siblings: list[Box]) -> bool:
+    if len(siblings) == 1 or not (names := box.node.attrs.get("class")):
+        return False
+    return any(each is not box and each.node.attrs.get("class") == names for each in siblings)
