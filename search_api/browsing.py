@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from annotator.lexicon import Lexicon
-
 from search_api.compiling import literal_match
 from search_api.entries import FILE_TYPES, PICTURED, class_label, view_prefix
 from search_api.presenting import public_image

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from annotator.lexicon import Lexicon
 from msgspec import Struct, structs
 
+from annotator.lexicon import Lexicon
 from annotator.units import Related, Unit
 from search_api.document import Document
 from search_api.entries import suggestion_key

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from annotator.lexicon import Lexicon
 from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
 from annotator.levels import level_of
+from annotator.lexicon import Lexicon
 from search_api.document import Document
 from search_api.query import UNFILED, Orientation, Size
 from search_api.sites import site_name, sites_of

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from annotator.lexicon import Lexicon
-
 from search_api.document import Document
 from search_api.entries import class_label
 from search_api.manifest import Manifest

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Protocol
 
 from annotator.explanation import Explanation
-
 from taxonomy.recipe import Recipe
 from taxonomy.view import View
 

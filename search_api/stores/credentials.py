@@ -17,6 +17,10 @@ class Credentials(Struct, frozen=True, kw_only=True):
         """PICDEX_API_KEY, PICDEX_USER and so on fill in for the options that are not given."""
         names = Credentials.__struct_fields__
         found = Credentials(**{name: os.environ.get(f"PICDEX_{name.upper()}", "") for name in names})
+        if options.get("api_key"):  # one way to log in puts the other out
+            found = structs.replace(found, user="", password="")
+        elif options.get("user"):
+            found = structs.replace(found, api_key="")
         return structs.replace(found, **{name: value for name, value in options.items() if value})
 
     def __repr__(self) -> str:

@@ -76,6 +76,8 @@ class Rules:
                 return "too many clauses"
         elif any(k in self._feature_fields and isinstance(v, dict) and "." in "".join(v) for k, v in pairs):
             return "rank_features fields do not support dots in feature names"
+        elif any(not key.strip(". ") for key, _ in pairs):
+            return "a field name cannot be empty or only dots"
         return None
 
 
@@ -91,8 +93,7 @@ def _pairs(value):
     if isinstance(value, dict):
         for key, inner in value.items():
             yield key, inner
-            if key != "document":  # stored, not parsed
-                yield from _pairs(inner)
+            yield from _pairs(inner)
     elif isinstance(value, list):
         for inner in value:
             yield from _pairs(inner)

@@ -1,6 +1,5 @@
 """What every store promises about writing, blobs and its lock."""
 
-import os
 import pickle
 import random
 import subprocess
@@ -19,6 +18,18 @@ from search_api.stores.formats import StoreLocked
 from search_api.stores.match import EVERYTHING, AnyOf, Label, Phrase, Term
 from taxonomy.filing import Filing
 from tests.stores.samples import entry, ids, manifest, publish, write
+
+
+@pytest.fixture(params=["embedded", "elasticsearch client", "opensearch client"])
+def store_address(request, tmp_path):
+    if request.param == "embedded":
+        return str(tmp_path / "store")
+    if request.param == "elasticsearch client":
+        return request.getfixturevalue("server_address")
+    server = request.getfixturevalue("server")
+    if not server.is_opensearch:
+        pytest.skip("the server is not OpenSearch")
+    return f"opensearch+{server.url}/{request.getfixturevalue('index_name')}"
 
 
 @pytest.fixture
@@ -141,7 +152,7 @@ with store.lock(), store.writer("g2"):
     sys.stdin.read()
 """
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", program, store_address], env=os.environ, **pipes) as run:
+    with subprocess.Popen([sys.executable, "-c", program, store_address], **pipes) as run:
         assert run.stdout.readline() == b"\n"
         run.kill()
     start = time.monotonic()

@@ -6,13 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from msgspec import convert
-
 from search_api.document import Document
 from search_api.stores.base import GenerationGone, Hit, Position, share_of_ranks
 from search_api.stores.elastic import connection as connections
 from search_api.stores.elastic.connection import READ_PATIENCE, Connection, Refused, describe_error, pauses
-from search_api.stores.elastic.schema import server_id, translate
+from search_api.stores.elastic.schema import document_of, server_id, translate
 from search_api.stores.match import EVERYTHING, AllOf, Between, Match, can_score, unscored
 
 _STEP = 1000
@@ -45,7 +43,7 @@ class ElasticReader:
             body["from"] = offset
         with self._noticing_swaps():
             found = self._connection.search(self._index, body, patience)["hits"]["hits"]
-        hits = [Hit(_document(hit), hit["sort"][0] if scored else 0.0) for hit in found]
+        hits = [Hit(document_of(hit), hit["sort"][0] if scored else 0.0) for hit in found]
         return hits, found[-1]["sort"][-1] if found else 0
 
     def count(self, match: Match, prefix: str = "") -> tuple[int, dict[str, int]]:
@@ -63,7 +61,7 @@ class ElasticReader:
         patience = READ_PATIENCE if len(ids) == 1 else None
         with self._noticing_swaps():
             found = get_many(self._connection, self._index, [server_id(id) for id in ids], "document", patience)
-            return {document.id: document for document in map(_document, found)}
+            return {document.id: document for document in map(document_of, found)}
 
     def scan(self, part: int = 0, parts: int = 1, match: Match | None = None) -> Iterator[Document]:
         """Needs no scroll or point in time, so it outlives a restart of the server."""
@@ -103,7 +101,3 @@ def get_many(
                 raise Refused(f"Cannot read from {connection}: {reason}", status, kind)
             time.sleep(wait)
         yield from (doc for doc in docs if doc["found"])
-
-
-def _document(hit: dict[str, Any]) -> Document:
-    return convert(hit["_source"]["document"], Document)

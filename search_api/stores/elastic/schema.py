@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from msgspec import convert, json, structs
 from xxhash import xxh3_128_hexdigest
 
+from search_api.document import Document
 from search_api.stores.base import COUNTED, NUMBERS, Entry, rank_of
 from search_api.stores.match import AllOf, AnyOf, Between, Label, Match, Phrase, Term, can_score, split_labels
 
@@ -31,18 +33,27 @@ def _feature(key: str) -> str:
 
 
 def source_of(entry: Entry) -> dict[str, Any]:
-    levels = entry.levels
+    document, levels = entry.document, entry.levels
+    if document.extra:  # as text, since a server may refuse a column's name or reorder the columns
+        document = structs.replace(document, extra={"json": json.encode(document.extra).decode()})
     if "." in "".join(levels):
         levels = {_feature(key): level for key, level in levels.items()}
     return {
-        "document": entry.document,
-        "rank": rank_of(entry.document.id),
+        "document": document,
+        "rank": rank_of(document.id),
         "words": entry.words,
         "levels": levels,
         "labels": [label for label in entry.labels if label[0] != COUNTED],
         "counted": [label for label in entry.labels if label[0] == COUNTED],
         **entry.numbers,
     }
+
+
+def document_of(hit: dict[str, Any]) -> Document:
+    document = convert(hit["_source"]["document"], Document)
+    if document.extra:
+        document.extra = json.decode(document.extra["json"])
+    return document
 
 
 def translate(match: Match) -> dict[str, Any]:
