@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from search_api.collection import Collection
-
 from annotator.errors import PicdexError
 from indexer import extraction, indexing, views, withdrawal
 from indexer.options import Choices, IndexOptions, Summary
@@ -19,6 +17,7 @@ from indexer.sources.options import ReadOptions
 from indexer.sources.plan import plan
 from indexer.update import Update, count_images
 from indexer.workspace import scratch_folder
+from search_api.collection import Collection
 from search_api.stores.address import open_store
 from search_api.stores.base import Store
 from search_api.workshop import Progress

@@ -23,7 +23,7 @@ from indexer.pipeline.task import Outcome, Task
 from search_api.manifest import Manifest
 from search_api.query import NoCollection
 from search_api.stores.base import Store, StoreUnavailable
-from search_api.stores.match import AllOf
+from search_api.stores.match import EVERYTHING
 from search_api.workshop import Progress
 
 FILING = "cutting and filing"
@@ -94,9 +94,7 @@ class Update:
         found = count_images(Earlier(self.store, self._token))
         if found != count:
             self.run.scratch.remove()
-            raise StoreUnavailable(
-                f"{self.store} took {found:,} of {count:,} images, so nothing was changed: run again"
-            )
+            raise StoreUnavailable(f"{self.store} took {found:,} of {count:,} images, so nothing changed: run again")
         self.publish(packed.save(self.store, models, structs.replace(manifest, generation=self._token)))
         self._keep_only_thumbnails(THUMBNAILS_IN_USE.read(self.run.scratch, Partition(written[THUMBNAILS_IN_USE].runs)))
 
@@ -145,7 +143,7 @@ class Update:
 
 
 def count_images(collection: Earlier) -> int:
-    return collection.store.reader(collection.generation).count(AllOf())[0]
+    return collection.store.reader(collection.generation).count(EVERYTHING)[0]
 
 
 def _save_thumbnails(store: Store, task: Task, partition: Partition) -> None:

@@ -1,6 +1,5 @@
 """Adds, changes and removes a collection's views."""
 
-import re
 from collections.abc import Callable, Mapping
 
 from msgspec import structs
@@ -11,15 +10,12 @@ from indexer.pipeline.packed import Packed
 from indexer.update import Update
 from search_api.query import NotFound
 from taxonomy.recipe import Recipe
-from taxonomy.view import DEFAULT_VIEW, View
-
-_VIEW_NAME = re.compile(r"\w[\w .@+-]{0,99}")
+from taxonomy.view import DEFAULT_VIEW, View, check_view_name
 
 
 def create(update: Update, recipes: Mapping[str, Recipe], replace: bool) -> None:
     for name in recipes:
-        if not _VIEW_NAME.fullmatch(name):
-            raise PicdexError(f"{name[:100]!r} cannot name a view: use up to 100 letters, digits, spaces and . @ + - _")
+        check_view_name(name)
         if name in update.manifest.views and not replace:
             raise PicdexError(f"there is a view {name!r} already: choose another name, or add --replace")
     from indexer.pipeline.models import with_views

@@ -10,7 +10,6 @@ from typer import Option
 
 if TYPE_CHECKING:
     from search_api.collection import Collection
-
     from search_api.stores.base import Store
     from search_api.stores.credentials import Credentials
 
@@ -52,7 +51,7 @@ def store_at(address: str) -> "Store":
     return open_store(address, credentials())
 
 
-def collection_at(address: str) -> "Collection":
+def collection_at(address: str, replay_url: str = "") -> "Collection":
     from search_api.collection import Collection
 
-    return Collection(store_at(address))
+    return Collection(store_at(address), replay_url)

@@ -81,10 +81,22 @@ def explain(
     as_json: o.AsJson = False,
 ) -> None:
     """Show why an image has its keywords."""
+    from msgspec import structs
+
     from indexer.workshop import ServedWorkshop
 
-    explanation = ServedWorkshop(collection_at(store)).explain(image_id, view)
-    print_json(explanation)
+    workshop = ServedWorkshop(collection_at(store))
+    explanation, ranking = workshop.explain(image_id, view), workshop.ranking(image_id, view)
+    if as_json:
+        print_json(structs.asdict(explanation) | {"ranking": ranking})
+        return
+    candidates = (
+        (each.term, ", ".join(each.fields), each.cluster or "", each.side, f"{each.score:.2f}", each.reason)
+        for each in explanation.candidates
+    )
+    print_table(("candidate", "from", "cluster", "side", "score", "reason"), candidates)
+    show(f"\nRanked together with the terms of its classes in the view {view}:")
+    print_table(("term", "from", "score"), ((each.term, each.source, f"{each.score:.2f}") for each in ranking))
 
 
 def export(store: o.StoreAddress = o.DEFAULT_STORE, view: o.ViewName = "default") -> None:

@@ -37,7 +37,7 @@ def serve(
 
     if sources:
         index(sources, store, encoder=encoder)
-    collection = collection_at(store)
+    collection = collection_at(store, replay_url or "")
     collection.manifest()
     server.serve(
         collection,
@@ -48,7 +48,6 @@ def serve(
         token=token,
         hosts=allow_host or (),
         origins=allow_origin or (),
-        replay_url=replay_url or "",
         live_pictures=live_pictures,
         announce=lambda link: say(f"Serving at {link}"),
     )

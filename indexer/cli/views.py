@@ -190,9 +190,7 @@ def _chosen(name: str, by_user: dict[str, "Recipe"], user: str, each_user: bool)
     if each_user:
         recipes = {name + "-" + re.sub(r"[^\w .@+-]", "_", each): by_user[each] for each in users}
         if len(recipes) < len(users):
-            raise PicdexError(
-                "two users' names differ only in punctuation: make their views one by one with --for-user"
-            )
+            raise PicdexError("two users' names differ only in punctuation: make their views with --for-user")
         return recipes
     if user not in by_user:
         raise PicdexError(f"the log has no user {user!r}; it has {', '.join(users[:10])}")

@@ -50,7 +50,7 @@ def _follow_revisits(task: Task, partition: Partition) -> None:
         if capture.picture:
             task.spill(CAPTURES, capture.url, capture)
         else:
-            task.left_out["revisits whose original is in none of the files"] += 1
+            task.left_out["revisits of no picture in these files"] += 1
 
 
 def _list_addresses(task: Task, partition: Partition) -> None:

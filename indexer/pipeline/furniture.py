@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
+from indexer.pages.images import ICON_SIDE
 from indexer.pipeline.reading import Sighting
+from indexer.record import Record
 from search_api.sites import site_name
 
 LEFT_OUT = "images repeated across a site"
@@ -11,6 +13,12 @@ LEFT_OUT = "images repeated across a site"
 FRAME_PAGES, FRAME_SHARE = 5, 0.5
 TEASER_PAGES = 20
 FEW_PAGES = 2
+
+
+def is_speck(record: Record) -> bool:
+    """A page need not declare a pixel's size, but its bytes give it away."""
+    picture = record.picture
+    return record.segmented and picture is not None and 0 < min(picture.width, picture.height) <= ICON_SIDE
 
 
 def without_furniture(sightings: list[Sighting], pages_by_site: Mapping[str, int]) -> list[Sighting]:

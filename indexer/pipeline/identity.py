@@ -70,6 +70,8 @@ class Identify:
                 record.picture, record.captured = capture.picture, capture.captured
             if record.id:
                 task.spill(SIGHTINGS, sighting.key, sighting)
+            elif furniture.is_speck(record):
+                task.left_out["pixels and bullets"] += 1
             else:
                 nameless.append(sighting)
         groups = self._content(task, by_key(nameless))

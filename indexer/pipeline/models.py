@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from annotator.fit import SAMPLE_SIZE, fit_word_model
-from annotator.model import WordModel
 from msgspec import Struct
 from taxonomy.build import build_view
 from taxonomy.filer import Filer
 
 from annotator.encoder import load_encoder
+from annotator.fit import SAMPLE_SIZE, fit_word_model
+from annotator.model import WordModel
 from annotator.settings import Settings
 from annotator.texts import Texts
 from indexer.pipeline.packed import Packed

@@ -4,7 +4,7 @@ from msgspec import Struct, structs
 
 from indexer.pipeline.identity import short_hash
 from search_api.manifest import Manifest, StoredView
-from search_api.stores.base import Store, StoreUnavailable
+from search_api.stores.base import GenerationGone, Store
 
 MODEL_PREFIX = "model-"
 
@@ -23,7 +23,7 @@ def blob_names(manifest: Manifest) -> set[str]:
 def fetch(store: Store, manifest: Manifest) -> Packed:
     blobs = store.get_blobs(blob_names(manifest))
     if blobs.keys() != blob_names(manifest):
-        raise StoreUnavailable(f"part of the model in {store} is missing: try again, or restore the store from a copy")
+        raise GenerationGone(f"part of the model in {store} is missing: try again, or restore the store from a copy")
     views = {name: (blobs[view.tree], blobs[view.filer]) for name, view in manifest.views.items()}
     return Packed(blobs[manifest.model], blobs[manifest.lexicon], views)
 

@@ -32,7 +32,7 @@ class Scratch:
             files.pipe_file(f"{folder}/{name}", data)
         except OSError as error:
             raise StoreUnavailable(
-                f"cannot write to the scratch folder: {error.strerror or error}; make room or name another with --scratch"
+                f"cannot write to the scratch folder: {error.strerror or error}; make room, or use --scratch"
             ) from error
 
     def read(self, name: str, start: int | None = None, end: int | None = None) -> bytes:

@@ -1,0 +1,146 @@
+"""Which records are one image, and which are no content at all."""
+
+import hashlib
+from base64 import b32encode
+from io import BytesIO
+
+import pytest
+from PIL import Image
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from annotator.errors import PicdexError
+from indexer.library import Execution, extract
+from tests.made_up import collection, exported, found, index, jsonl
+
+CAPTIONS = ["A heron in the reeds", "Grey wader at dawn", "Bird fishing near a weir"]
+
+
+def picture(colour="teal", size=(320, 240)):
+    data = BytesIO()
+    Image.new("RGB", size, colour).save(data, "PNG")
+    return data.getvalue()
+
+
+def page(*figures, more=""):
+    body = "".join(f'<figure><img src="{src}"><figcaption>{text}</figcaption></figure>' for src, text in figures)
+    return f"<html><title>Notes</title><body><article><h1>Notes</h1>{more}{body}</article></body></html>".encode()
+
+
+def archive(path, responses, revisits=()):
+    with path.open("wb") as file:
+        writer = WARCWriter(file)
+        for url, body in responses.items():
+            kind = "text/html" if body.startswith(b"<") else "image/png"
+            headers = StatusAndHeaders("200 OK", [("Content-Type", kind)], "HTTP/1.1")
+            writer.write_record(writer.create_warc_record(url, "response", BytesIO(body), http_headers=headers))
+        for url, body in revisits:
+            digest = "sha1:" + b32encode(hashlib.sha1(body).digest()).decode()
+            headers = StatusAndHeaders("200 OK", [("Content-Type", "image/png")], "HTTP/1.1")
+            writer.write_record(writer.create_revisit_record(url, digest, url, "2020-01-01T00:00:00Z", headers))
+    return path
+
+
+@pytest.mark.parametrize("same", ["address", "bytes"])
+@pytest.mark.parametrize("runs", [1, 3])
+def test_one_image_on_three_pages_is_one_result(same, runs, store_address, tmp_path):
+    site = tmp_path / "site"
+    site.mkdir()
+    for number, caption in enumerate(CAPTIONS):
+        name = "a.png" if same == "address" else f"a{number}.png"
+        (site / name).write_bytes(picture())
+        (site / f"{number}.html").write_bytes(page((name, caption)))
+    for source in [site] if runs == 1 else sorted(site.glob("*.html")):
+        index(store_address, source)
+
+    (image_id,) = exported(store_address)
+    assert [found(store_address, word) for word in ("heron", "wader", "weir")] == [{image_id}] * 3
+    assert len(collection(store_address).image(image_id).pages) == 3
+
+
+def test_a_page_replaces_its_own_text_and_leaves_the_others(store_address, tmp_path):
+    def row(page_url, caption):
+        return {"image_url": "https://a.example/1.jpg", "page_url": f"https://a.example/{page_url}", "caption": caption}
+
+    index(store_address, jsonl(tmp_path / "1.jsonl", [row("one", "otter"), row("two", "river")]))
+    index(store_address, jsonl(tmp_path / "2.jsonl", [row("one", "beaver")]))
+
+    assert not found(store_address, "otter")
+    assert len(found(store_address, "beaver river")) == 1
+
+
+def test_rows_of_one_image_lose_no_caption_or_column(store, tmp_path):
+    rows = [{"image_url": "https://a.example/1.jpg", "caption": text, "shelf": n} for n, text in enumerate(CAPTIONS)]
+    summary = index(store, jsonl(tmp_path / "rows.jsonl", rows))
+
+    (line,) = exported(store).values()
+    assert (summary.added, summary.merged, line["shelf"]) == (1, 2, [0, 1, 2])
+    assert found(store, "heron wader weir")
+
+
+def test_records_with_their_own_ids_are_never_merged(store, tmp_path):
+    rows = [{"id": name, "image_url": "https://a.example/1.jpg", "caption": name} for name in ("otter", "beaver")]
+    index(store, jsonl(tmp_path / "1.jsonl", rows))
+    index(store, jsonl(tmp_path / "2.jsonl", [{"image_url": "https://a.example/1.jpg", "caption": "vole"}]))
+
+    assert len(exported(store)) == 3
+    assert found(store, "otter") == {"otter"}
+
+
+def test_a_second_row_with_the_same_id_is_reported(store, tmp_path):
+    sheet = tmp_path / "rows.csv"
+    sheet.write_text("id,url,title\n7,https://a.example/1.jpg,Otter\n7,https://a.example/2.jpg,Beaver\n")
+    rejects = []
+    index(store, sheet, execution=Execution(on_reject=rejects.append))
+
+    assert exported(store)["7"]["title"] == "Otter"
+    assert [(each.place.position, "another picture" in each.reason) for each in rejects] == [(3, True)]
+    with pytest.raises(PicdexError, match="--strict"):
+        index(tmp_path / "other", sheet, strict=True)
+    assert not (tmp_path / "other").exists()
+
+
+def test_a_later_file_updates_an_earlier_one(store, tmp_path):
+    files = [jsonl(tmp_path / f"{word}.jsonl", [{"id": "7", "caption": word}]) for word in ("otter", "beaver")]
+    summary = index(store, *files)
+
+    assert exported(store)["7"]["caption"] == "beaver"
+    assert summary.left_out == {"records that a later file updates": 1}
+
+
+def test_what_fifty_pages_repeat_is_furniture_in_later_runs_too(store_address, tmp_path):
+    menu = '<p><img src="/spring.jpg" alt="Spring in the orchard" width="600" height="400"></p>'
+
+    def pages(name, numbers):
+        return archive(
+            tmp_path / name,
+            {f"https://a.example/{n}": page((f"/{n}.jpg", f"Heron number {n}"), more=menu) for n in numbers},
+        )
+
+    alone, together = [], []
+    extract([str(pages("later.warc.gz", [50]))], alone.append)
+    extract([str(pages("first.warc.gz", range(50)))], together.append)
+    index(store_address, tmp_path / "first.warc.gz")
+    index(store_address, tmp_path / "later.warc.gz")
+
+    assert len(alone) == 2, "one page alone gives no reason to drop it"
+    assert [line["image_url"] for line in together] == [f"https://a.example/{n}.jpg" for n in range(50)]
+    assert len(exported(store_address)) == 51
+    assert not found(store_address, "orchard")
+
+
+def test_a_pictures_bytes_are_found_in_any_file_at_any_size_and_through_revisits(store, tmp_path):
+    sizes = '<figure><img src="/s.png" srcset="/s.png 320w, /l.png 1600w"><figcaption>Tractor</figcaption></figure>'
+    html = page(("/heron.png", "A heron"), ("/again.png", "A weir"), ("/dot.png", "Spacer"), more=sizes)
+    pages = archive(
+        tmp_path / "pages.warc.gz", {"https://a.example/": html}, [("https://a.example/again.png", picture("blue"))]
+    )
+    pictures = {"heron": picture(), "s": picture("red"), "original": picture("blue"), "dot": picture(size=(1, 1))}
+    bodies = {f"https://a.example/{name}.png": data for name, data in pictures.items()}
+    index(store, pages, archive(tmp_path / "pictures.warc.gz", bodies))
+
+    lines = exported(store)
+    assert sorted(line["caption"] for line in lines.values()) == ["A heron", "A weir", "Tractor"]
+    for image_id, line in lines.items():
+        assert line["captured"]
+        assert Image.open(BytesIO(collection(store).thumbnail(image_id))).size == (320, 240)
