@@ -1,0 +1,79 @@
+"""Images to keywords and search weights, given a fitted model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+from scipy.sparse import csr_matrix, vstack
+
+from annotator.levels import TOP_LEVEL
+from annotator.model import Reading, WordModel
+from annotator.reader import BREAK_TOKEN
+from annotator.refine import Verdicts, refine, texts_of
+from annotator.stream import Floats, Ints
+from annotator.texts import Described
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Annotated:
+    """An item, or a row, an image."""
+
+    model: WordModel
+    keywords: list[list[tuple[str, float]]]  # best first
+    words: list[str]  # keys in reading order, for phrases
+    levels: list[dict[str, int]]  # every key of its text but stop words, with its search weight
+    counts: csr_matrix
+
+    @cached_property
+    def vectors(self) -> Floats:
+        return self.model.embed(self.counts)
+
+
+def annotate(model: WordModel, images: Sequence[Described], *, cut: bool = True) -> Annotated:
+    """An image's result does not depend on the others. Without `cut`, every candidate that is not junk is kept."""
+    keywords, words, levels, counts = [], [], [], []
+    for reading in model.read(images):
+        verdicts = refine(model, reading, cut)
+        keywords += _keywords(model, reading, verdicts)
+        words += _words(reading)
+        levels += _levels(reading, verdicts)
+        counts.append(model.count_read(reading))
+    return Annotated(model, keywords, words, levels, vstack(counts, "csr"))
+
+
+def _by_image(items: list[Item], images: Ints, size: int) -> list[list[Item]]:
+    return [items[start:end] for start, end in pairwise(np.searchsorted(images, np.arange(size + 1)).tolist())]
+
+
+def _keywords(model: WordModel, reading: Reading, verdicts: Verdicts) -> list[list[tuple[str, float]]]:
+    found = reading.candidates
+    kept = np.flatnonzero(verdicts.reasons == 0)
+    kept = kept[np.lexsort((-verdicts.scores[kept], found.images[kept]))]
+    scores = verdicts.shown_scores[kept].tolist()
+    return _by_image(list(zip(texts_of(model, reading, kept), scores, strict=True)), found.images[kept], found.size)
+
+
+def _words(reading: Reading) -> list[str]:
+    stream = reading.stream
+    is_break = stream.tokens == BREAK_TOKEN
+    # A break is worth storing only before more words of the same image.
+    needless = is_break & (np.append(is_break[1:], True) | (np.diff(stream.images, append=-1) != 0))
+    keys = list(map(reading.reader.sequences.__getitem__, stream.tokens[~needless].tolist()))
+    return list(map(" ".join, _by_image(keys, stream.images[~needless], stream.size)))
+
+
+def _levels(reading: Reading, verdicts: Verdicts) -> list[dict[str, int]]:
+    found, parts, reader = reading.candidates, reading.candidates.parts, reading.reader
+    images = np.concatenate([found.images, found.images[parts.owners]])
+    keys = np.concatenate([found.keys, reader.columns["key"][parts.tokens]])
+    weights = np.concatenate([verdicts.weights, verdicts.weights[parts.owners] * parts.shares])
+    levels = np.rint(weights * TOP_LEVEL).clip(1, TOP_LEVEL).astype(np.int64)
+    # Of a key's levels, the last and highest is the one that its dict keeps.
+    order = np.argsort(images * (TOP_LEVEL + 1) + levels, kind="stable")
+    pairs = list(zip(map(reader.keys.__getitem__, keys[order].tolist()), levels[order].tolist(), strict=True))
+    return list(map(dict, _by_image(pairs, images[order], found.size)))

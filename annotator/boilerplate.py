@@ -1,0 +1,94 @@
+"""Words that are junk only where they stand: credits, negated words, and what a site repeats beside every image."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from annotator.junk import Reason
+from annotator.reader import BREAK_TOKEN, BY, CREDITS, LABELS_CREDIT, NEGATES, STOP, Reader
+from annotator.stream import FIELDS, OWN_FIELDS, Flags, Ints, Stream
+from annotator.traits import VISIBLE
+
+Hashes: TypeAlias = NDArray[np.uint64]
+
+LONGEST_CREDIT = 6
+FEWEST_REPEATS = 8
+SHARE_OF_OWN_FIELDS = 0.6
+SHARE_OF_PAGE_FIELDS = 0.4
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+def junk_in_place(reader: Reader, stream: Stream, boilerplate: Hashes) -> NDArray[np.int8]:
+    """A Reason for each token."""
+    flags = reader.columns["flags"][stream.tokens]
+    reasons = np.zeros(len(flags), np.int8)
+    before = np.roll(flags, 1)
+    reasons[(before & NEGATES > 0) & (flags & STOP == 0)] = Reason.NEGATED
+    credits = (flags & CREDITS > 0) | ((flags & BY > 0) & (before & LABELS_CREDIT > 0))
+    if credits.any():
+        places = np.arange(len(flags))
+        last_credit = np.maximum.accumulate(np.where(credits, places, -1))
+        last_break = np.maximum.accumulate(np.where(stream.tokens == BREAK_TOKEN, places, -1))
+        reasons[(last_credit > last_break) & (places - last_credit <= LONGEST_CREDIT)] = Reason.LICENCE_OR_CREDIT
+    if len(boilerplate) and len(flags):
+        reasons[np.isin(_fingerprints(reader, stream)[0], boilerplate)] = Reason.BOILERPLATE
+    reasons[_is_foreign_stop_word(reader, stream, flags)] = Reason.STOP_WORD
+    return reasons
+
+
+def _is_foreign_stop_word(reader: Reader, stream: Stream, flags: NDArray[np.int32]) -> Flags:
+    """German "hat" and French "son" are stop words in a text with more of that language's than of English."""
+    masks = reader.columns["stop_mask"][stream.tokens]
+    is_english, is_foreign = masks & 1 > 0, (flags & STOP > 0) & (masks & 1 == 0) & (masks > 0)
+    doubtful = (masks > 0) & (flags & STOP == 0)
+    if not (is_foreign.any() and doubtful.any()):
+        return np.zeros(len(masks), np.bool_)
+    languages = np.zeros(len(stream.value_sites), np.int32)
+    np.bitwise_or.at(languages, stream.values[is_foreign], masks[is_foreign])
+    lead = np.bincount(stream.values, is_foreign.astype(int) - (is_english & (masks == 1)), len(languages))
+    in_prose = stream.fields != FIELDS.index("tags")
+    found: Flags = doubtful & in_prose & (masks & np.where(lead > 0, languages, 0)[stream.values] > 0)
+    return found
+
+
+def _fingerprints(reader: Reader, stream: Stream) -> tuple[Hashes, Hashes, Hashes]:
+    """For each token, a hash of what may be repeated, one of its site and field, and one of the field's whole text.
+
+    What may be repeated is a clause of an image's own text, or any word of the text that it has from its page.
+    """
+    distinct, inverse = np.unique(stream.tokens, return_inverse=True)
+    words = _hashes([reader.tokens[token].key for token in distinct.tolist()])[inverse]
+    ends = stream.tokens == BREAK_TOKEN
+    clauses = _sum_runs(np.where(ends, np.uint64(0), words), np.cumsum(ends) - ends)
+    places = _hashes(stream.value_sites)[stream.values] * _MIX + stream.fields.astype(np.uint64)
+    return np.where(stream.fields < OWN_FIELDS, clauses, words) * _MIX + places, places, _sum_runs(words, stream.values)
+
+
+def _hashes(texts: list[str]) -> Hashes:
+    return np.fromiter((xxh3_64_intdigest(text.encode(errors="replace")) for text in texts), np.uint64, len(texts))
+
+
+def _sum_runs(hashes: Hashes, runs: Ints) -> Hashes:
+    starts = np.flatnonzero(np.diff(runs, prepend=-1))
+    return np.repeat(np.add.reduceat(hashes, starts), np.diff(starts, append=len(runs)))
+
+
+def learn_boilerplate(reader: Reader, stream: Stream) -> Hashes:
+    """What most of a site's different texts in one field have in common. Copies of one text count once."""
+    if not len(stream.tokens):
+        return np.zeros(0, np.uint64)
+    prints, places, texts = _fingerprints(reader, stream)
+    # Every image of a site about tigers may say "tiger".
+    pictured = reader.traits[stream.tokens, VISIBLE] > 0.6
+    clause_lengths = _sum_runs(np.ones(len(prints), np.uint64), np.cumsum(np.roll(stream.tokens == BREAK_TOKEN, 1)))
+    eligible = (stream.tokens != BREAK_TOKEN) & ~(pictured & (clause_lengths <= 3) & (stream.fields < OWN_FIELDS))
+    first = np.flatnonzero(eligible)[np.unique((prints * _MIX + texts)[eligible], return_index=True)[1]]
+    repeated, at, repeats = np.unique(prints[first], return_index=True, return_counts=True)
+    whole = np.unique(places * _MIX + texts, return_index=True)[1]
+    known_places, place_sizes = np.unique(places[whole], return_counts=True)
+    sizes = place_sizes[np.searchsorted(known_places, places[first[at]])]
+    share = np.where(stream.fields[first[at]] < OWN_FIELDS, SHARE_OF_OWN_FIELDS, SHARE_OF_PAGE_FIELDS)
+    found: Hashes = repeated[(repeats >= FEWEST_REPEATS) & (repeats >= share * sizes)]
+    return found

@@ -1,0 +1,137 @@
+"""Learns a collection's spelling: its languages, its own phrases, and the tags that are words run together."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from annotator.reader import BREAK_TOKEN, CAPITAL, NOUNISH, STOP, UNCOMMON, UNSPACED, Reader
+from annotator.scripts import doubtful_korean_stem, is_hangul, korean_stem
+from annotator.settings import Settings
+from annotator.spelling import Spelling, is_stop_word
+from annotator.stream import TAG_FIELDS, Stream
+from annotator.texts import Described
+from annotator.tokens import BREAK, split
+from annotator.traits import VERB
+from annotator.wordlists import STOP_MASKS, STOP_WORDS
+
+TEXTS_FOR_LANGUAGES = 4_000
+LEAST_LANGUAGE_SHARE = 0.03
+MOST_LANGUAGES = 4
+FEWEST_PHRASE_IMAGES = 4
+LEAST_PHRASE_SHARE = 0.3  # of the mentions of its rarer word
+LEAST_LIKELIHOOD_RATIO = 25.0
+FEWEST_TOKENS = 5_000  # under which chance explains any pair
+MOST_STORED_KEYS = 60_000
+SHORTEST_PART = 3
+_LANGUAGES = [language for language in STOP_WORDS if language not in ("zh", "ko")]
+
+
+def start_spelling(sample: Sequence[Described], settings: Settings) -> Spelling:
+    """All that must be known before a word can have its key."""
+    prose = [
+        f"{texts.title} {texts.alt} {texts.caption} {texts.text[:500]} {texts.page_title}".lower().split()
+        for image in sample[:TEXTS_FOR_LANGUAGES]
+        for texts in image.texts[:2]
+    ]
+    spelling = Spelling(languages=_languages(prose))
+    korean = {word for words in prose for chunk in words if is_hangul(chunk) for word in split(chunk)}
+    stems = Counter(doubtful_korean_stem(korean_stem(word)) for word in korean)
+    exact = {korean_stem(word) for word in korean}
+    for word in sorted(korean):
+        stem = doubtful_korean_stem(word)
+        if is_hangul(word) and stem != word == korean_stem(word) and stem in exact and stems[stem] > 1:
+            spelling.keys[word] = stem
+    for group in settings.synonyms:
+        terms = [term for term in group if spelling.key_of(term)]
+        spelling.aliases.update({spelling.key_of(term): terms[0] for term in terms})
+    for term in (*settings.protected, *settings.banned, *(term for group in settings.synonyms for term in group)):
+        if len(keys := [spelling.key(word) for word in split(term) if word != BREAK]) > 1:
+            spelling.phrases.add(" ".join(keys))
+    return spelling
+
+
+def _languages(prose: list[list[str]]) -> tuple[str, ...]:
+    """By the texts' stop words. English is always among them."""
+    votes: Counter[str] = Counter()
+    for words in prose:
+        stop_words = {word for word in words if word in STOP_MASKS}
+        if any(not STOP_MASKS[word] & 1 and is_stop_word(word) for word in stop_words):
+            votes[max(_LANGUAGES, key=lambda language: len(stop_words & STOP_WORDS[language]))] += 1
+        elif any(STOP_MASKS[word] & 1 for word in stop_words):
+            votes["en"] += 1
+    common = [name for name, count in votes.most_common() if count >= LEAST_LANGUAGE_SHARE * len(prose)]
+    return tuple(dict.fromkeys([*common[:MOST_LANGUAGES], "en"]))
+
+
+def finish_spelling(reader: Reader, stream: Stream) -> None:
+    """Adds what the sample shows to the reader's spelling. The sample must then be read again."""
+    spelling, columns = reader.spelling, reader.columns[stream.tokens]
+    plain = (columns["reason"] == 0) & (columns["flags"] & (STOP | UNSPACED) == 0)
+    at = np.flatnonzero(plain[:-1] & plain[1:])
+    keys = columns["key"].astype(np.int64)
+    pairs = keys[at] * len(reader.keys) + keys[at + 1]
+    spelling.phrases |= _collocations(reader, stream, at, pairs)
+
+    written = set(np.unique(pairs).tolist())
+    for number in np.unique(stream.tokens[np.isin(stream.fields, TAG_FIELDS) & plain]).tolist():
+        token = reader.tokens[number]
+        if token.facts and token.facts.text == token.key:
+            continue
+        if token.facts:
+            spelling.glued[token.key] = token.facts.text.replace("-", " ")
+        elif words := _unglue(reader, token.text, written):
+            spelling.glued[token.key] = words
+    reader.tags.clear()
+    reader.grams.clear()
+
+    frequent = np.argsort(-np.bincount(stream.tokens, minlength=1), kind="stable")[:MOST_STORED_KEYS]
+    for number in frequent.tolist():
+        token = reader.tokens[number]
+        if (word := token.written.lower()).isalnum() and not token.span and not token.flags & UNSPACED:
+            spelling.keys[word] = "" if token.key == word else token.key
+
+
+def _collocations(reader: Reader, stream: Stream, at: np.ndarray, pairs: np.ndarray) -> set[str]:
+    """Pairs of nouns, or of capitalised words, that keep together. "Red car" is two things to ask for, not one."""
+    flags, traits = reader.columns["flags"][stream.tokens], reader.traits[stream.tokens, VERB]
+    verb_like = (traits >= 0.6) & (flags & UNCOMMON == 0)
+    nouns = (flags[at] & flags[at + 1] & NOUNISH > 0) & ~verb_like[at + 1]
+    names = (flags[at] & flags[at + 1] & CAPITAL > 0) & ((flags[at] | flags[at + 1]) & UNCOMMON > 0)
+    chosen = nouns | names
+    # Copies of one text are one witness.
+    witnesses = np.unique(np.stack([pairs[chosen], _text_numbers(stream)[at[chosen]]], axis=1), axis=0)
+    common, images = np.unique(witnesses[:, 0], return_counts=True)
+    distinct, counts = np.unique(pairs, return_counts=True)
+    common = common[images >= FEWEST_PHRASE_IMAGES]
+    together = counts[np.searchsorted(distinct, common)]
+    mentions = np.bincount(reader.columns["key"][stream.tokens], minlength=len(reader.keys))
+    first, second = np.divmod(common, len(reader.keys))
+    tight = np.flatnonzero(together >= LEAST_PHRASE_SHARE * np.minimum(mentions[first], mentions[second]))
+    if len(stream.tokens) < FEWEST_TOKENS or not len(tight):
+        return set()
+
+    from nltk.metrics.association import BigramAssocMeasures
+
+    total = int((stream.tokens != BREAK_TOKEN).sum())
+    found = set()
+    for a, b, count in zip(first[tight].tolist(), second[tight].tolist(), together[tight].tolist(), strict=True):
+        margins = (int(mentions[a]), int(mentions[b]))
+        if a != b and BigramAssocMeasures.likelihood_ratio(count, margins, total) >= LEAST_LIKELIHOOD_RATIO:
+            found.add(f"{reader.keys[a]} {reader.keys[b]}")
+    return found
+
+
+def _text_numbers(stream: Stream) -> np.ndarray:
+    """For each token, a number that equal texts share."""
+    return np.bincount(stream.values, np.sqrt(stream.tokens + 2.0))[stream.values].view(np.int64)
+
+
+def _unglue(reader: Reader, tag: str, written: set[int]) -> str:
+    """The two words of a tag, if the collection also writes them apart."""
+    for cut in range(SHORTEST_PART, len(tag) - SHORTEST_PART + 1):
+        if tag[:cut] in reader.words or tag[:cut].title() in reader.words:
+            first, second = (reader.key_numbers.get(reader.spelling.key(part), -1) for part in (tag[:cut], tag[cut:]))
+            if min(first, second) >= 0 and first * len(reader.keys) + second in written:
+                return f"{tag[:cut]} {tag[cut:]}"
+    return ""

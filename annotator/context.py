@@ -1,0 +1,63 @@
+"""How each candidate stands to the other candidates of its image."""
+
+import numpy as np
+from numba import njit
+
+from annotator.stream import Floats, Ints
+
+CONTEXT = ("closest_pmi", "mean_pmi", "closest_meaning", "mean_meaning", "rivals", "kin")
+_WIDTH = len(CONTEXT)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _cosine(vectors: Floats, a: int, b: int) -> float:
+    total = np.float32(0)
+    for i in range(vectors.shape[1]):
+        total += vectors[a, i] * vectors[b, i]
+    return float(total)
+
+
+@njit(cache=True, nogil=True)
+def _compare(
+    starts: Ints, rows: Ints, visible: Floats, pmi: Floats, meaning: Floats, mix: float, context: Floats, alike: Floats
+) -> None:
+    offset = 0
+    for image in range(len(starts) - 1):
+        first, size = starts[image], starts[image + 1] - starts[image]
+        known = 0
+        for i in range(size):
+            alike[offset + i * size + i] = 1
+            if rows[first + i] < 0:
+                continue
+            known += 1
+            for j in range(i):
+                if rows[first + j] < 0:
+                    continue
+                by_use = _cosine(pmi, rows[first + i], rows[first + j])
+                by_meaning = _cosine(meaning, rows[first + i], rows[first + j])
+                alike[offset + i * size + j] = alike[offset + j * size + i] = by_use + mix * (by_meaning - by_use)
+                for own, other in ((first + i, first + j), (first + j, first + i)):
+                    context[own, 0] = max(context[own, 0], by_use)
+                    context[own, 1] += by_use
+                    context[own, 2] = max(context[own, 2], by_meaning)
+                    context[own, 3] += by_meaning
+                    context[own, 4] += visible[other] * max(0.0, 1 - 2 * max(0.0, by_use))
+                    context[own, 5] += max(0.0, by_meaning - 0.4)
+        for i in range(first, first + size):
+            context[i, 1] /= max(1, known - 1)
+            context[i, 3] /= max(1, known - 1)
+        offset += size * size
+
+
+def compare(
+    starts: Ints, rows: Ints, visible: Floats, pmi: Floats, meaning: Floats, mix: float
+) -> tuple[Floats, Floats]:
+    """Each candidate's CONTEXT, and the images' matrices of similarity, flat and one after another.
+
+    `mix` is the share of meaning in that similarity; the rest is PMI.
+    """
+    context = np.zeros((len(rows), _WIDTH), np.float32)
+    alike = np.zeros((np.diff(starts) ** 2).sum(), np.float32)
+    _compare(starts, rows, visible, pmi, meaning, mix, context, alike)
+    context[:, 4:] = np.log1p(context[:, 4:])
+    return context, alike

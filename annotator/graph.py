@@ -1,0 +1,161 @@
+"""K-means over each image's candidates, the graph of its clusters, and the cut of that graph.
+
+Both methods run here. They differ in how the edges are weighted and in which side is kept.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from annotator.cut.kernel import cut_small
+from annotator.stream import Flags, Floats, Ints
+
+MOST_CLUSTERS = 13
+VERTICES = MOST_CLUSTERS + 1  # vertex 0 is the anchor, which stands for noise
+MOST_ROUNDS = 10
+PAPER_CLUSTER_SHARE = 0.5
+PAPER_DELTA = 0.5  # edges shorter than this are deleted
+CLUSTER_SHARE = 0.85
+EVIDENCE_SPREAD = 0.5  # how far apart a unit of evidence puts two words for K-means
+NEUTRAL_SIMILARITY = 0.3  # clusters more alike attract, and the rest repel
+ATTRACTION, REPULSION = 0.6, 0.1
+
+
+@dataclass(frozen=True)
+class Cut:
+    clusters: Ints  # of each candidate: its vertex
+    kept: Flags
+    graphs: Floats  # images by vertices by vertices
+
+
+def cut_images(starts: Ints, alike: Floats, evidence: Floats | None, seeds: NDArray[np.uint64]) -> Cut:
+    """With evidence the cut is anchored; without, it is the paper's."""
+    size = starts[-1]
+    cut = Cut(
+        np.zeros(size, np.int64), np.zeros(size, np.bool_), np.zeros((len(seeds), VERTICES, VERTICES), np.float32)
+    )
+    anchored = evidence is not None
+    pulls = np.zeros(size, np.float32) if evidence is None else evidence
+    _cut_images(starts, alike, pulls, anchored, seeds, cut.clusters, cut.kept, cut.graphs)
+    return cut
+
+
+@njit(cache=True, nogil=True)
+def _cut_images(
+    starts: Ints,
+    alike: Floats,
+    evidence: Floats,
+    anchored: bool,
+    seeds: NDArray[np.uint64],
+    clusters: Ints,
+    kept: Flags,
+    graphs: Floats,
+) -> None:
+    offset = 0
+    for image in range(len(seeds)):
+        first, size = starts[image], starts[image + 1] - starts[image]
+        if size == 0:
+            continue
+        similarity = alike[offset : offset + size * size]
+        offset += size * size
+        pulls, members = evidence[first : first + size], clusters[first : first + size]
+        count = min(MOST_CLUSTERS, math.ceil(size * (CLUSTER_SHARE if anchored else PAPER_CLUSTER_SHARE)))
+        _k_means(similarity, pulls, count, members)
+        weights = _edges(similarity, pulls, members, count, anchored)
+        sides = cut_small(weights, seeds[image])
+        keep = True if anchored else _tighter_side(weights, sides)
+        for i in range(size):
+            kept[first + i] = sides[members[i]] == keep
+        for a in range(count + 1):
+            for b in range(count + 1):
+                graphs[image, a, b] = weights[a, b]
+
+
+@njit(cache=True, nogil=True)
+def _k_means(similarity: Floats, pulls: Floats, count: int, members: Ints) -> None:
+    """Lloyd's algorithm on the distances between unit vectors, from a farthest-first start. Clusters count from 1.
+
+    Evidence is one more dimension, so that a subject does not share its cluster, and its fate, with noise.
+    """
+    size = len(members)
+    apart = np.empty((size, size), np.float32)
+    nearest = np.empty(size, np.float32)
+    for i in range(size):
+        nearest[i] = np.inf
+        for j in range(size):
+            apart[i, j] = 2 - 2 * similarity[i * size + j] + (EVIDENCE_SPREAD * (pulls[i] - pulls[j])) ** 2
+    centre = 0
+    for cluster in range(1, count + 1):
+        farthest = 0
+        for i in range(size):
+            if i == centre or apart[centre, i] < nearest[i]:
+                nearest[i], members[i] = -1.0 if i == centre else apart[centre, i], cluster
+            if nearest[i] > nearest[farthest]:
+                farthest = i
+        centre = farthest
+
+    sums = np.empty((count + 1, size), np.float32)
+    sizes, scatter = np.empty(count + 1, np.float32), np.empty(count + 1, np.float32)
+    for _ in range(MOST_ROUNDS):
+        for cluster in range(count + 1):
+            sizes[cluster] = scatter[cluster] = 0
+            for i in range(size):
+                sums[cluster, i] = 0
+        for j in range(size):
+            sizes[members[j]] += 1
+            for i in range(size):
+                sums[members[j], i] += apart[j, i]
+        for j in range(size):
+            scatter[members[j]] += sums[members[j], j] / (2 * sizes[members[j]])
+        moved = False
+        for i in range(size):
+            best, least = members[i], (sums[members[i], i] - scatter[members[i]]) / sizes[members[i]] - 1e-5
+            for cluster in range(1, count + 1):
+                distance = (sums[cluster, i] - scatter[cluster]) / sizes[cluster] if sizes[cluster] > 0 else np.inf
+                if distance < least:
+                    best, least = cluster, distance
+            moved |= best != members[i]
+            members[i] = best
+        if not moved:
+            break
+
+
+@njit(cache=True, nogil=True)
+def _edges(similarity: Floats, pulls: Floats, members: Ints, count: int, anchored: bool) -> Floats:
+    size = len(members)
+    products = np.zeros((count + 1, count + 1), np.float32)
+    weights = np.zeros((count + 1, count + 1), np.float32)
+    for i in range(size):
+        weights[0, members[i]] += pulls[i]
+        for j in range(size):
+            products[members[i], members[j]] += similarity[i * size + j]
+    for a in range(1, count + 1):
+        weights[a, 0] = weights[0, a]
+        for b in range(1, a):
+            if products[a, a] <= 0 or products[b, b] <= 0:
+                continue
+            cosine = products[a, b] / math.sqrt(products[a, a] * products[b, b])
+            if anchored:
+                weight = (NEUTRAL_SIMILARITY - cosine) * (ATTRACTION if cosine > NEUTRAL_SIMILARITY else REPULSION)
+            else:
+                weight = 1 - cosine if 1 - cosine >= PAPER_DELTA else 0.0
+            weights[a, b] = weights[b, a] = weight
+    return weights
+
+
+@njit(cache=True, nogil=True)
+def _tighter_side(weights: Floats, sides: Flags) -> bool:
+    """The paper's step 7: the side with less weight inside it for each vertex; of equals, the larger."""
+    inside, sizes = np.zeros(2, np.float32), np.zeros(2, np.float32)
+    for a in range(1, len(sides)):
+        sizes[1 if sides[a] else 0] += 1
+        for b in range(1, a):
+            if sides[a] == sides[b]:
+                inside[1 if sides[a] else 0] += weights[a, b]
+    lead = inside[0] * sizes[1] - inside[1] * sizes[0]
+    if lead == 0 and sizes[0] == sizes[1]:
+        return bool(sides[1])
+    return bool(lead > 0 if lead != 0 else sizes[1] > sizes[0])

@@ -1,0 +1,228 @@
+"""Text to a stream of numbered tokens. Each distinct word, tag and phrase is worked out once."""
+
+from array import array
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+from msgspec import Struct
+
+from annotator import english, wordlists
+from annotator.english import Facts, Kind
+from annotator.junk import WIKI_PREFIX, Reason, junk_as_a_whole, junk_by_shape
+from annotator.scripts import is_unspaced
+from annotator.settings import Settings
+from annotator.spelling import Spelling, is_stop_word, join_keys
+from annotator.tokens import BREAK, in_sequence, split
+from annotator.traits import TRAITS, Traits, traits_of
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+LONGEST_TAG_PHRASE = 4
+BREAK_TOKEN = 0
+# Flags of a token.
+STOP, CAPITAL, UNCOMMON, NEGATES, CREDITS, LABELS_CREDIT, BY, SETTING, NOUNISH, VOUCHED, UNSPACED = (
+    1 << bit for bit in range(11)
+)
+# How much of a phrase's search weight its words get.
+WHOLE_SHARE, MODIFIER_SHARE, UNRELATED_SHARE = 100, 60, 20
+COLUMNS = np.dtype(
+    [("key", "i4"), ("flags", "i4"), ("stop_mask", "i4"), ("reason", "i1"), ("span", "i2"), ("head_share", "i1")]
+)
+
+
+class Memo(dict[Key, Value], Generic[Key, Value]):
+    """A dict that works out what it lacks, so that `map` can look things up at C speed."""
+
+    def __init__(self, work_out: Callable[[Key], Value]) -> None:
+        self.work_out = work_out
+
+    def __missing__(self, key: Key) -> Value:
+        value = self[key] = self.work_out(key)
+        return value
+
+
+class Token(Struct, gc=False):
+    """A word as written, or a phrase. One with a `span` stands in the stream before the words that it covers."""
+
+    written: str
+    text: str
+    key: str
+    traits: Traits
+    facts: Facts | None = None
+    flags: int = 0
+    reason: Reason = Reason.NONE
+    span: int = 0
+    head_share: int = WHOLE_SHARE
+
+
+class Reader:
+    """Not safe to share between threads. Numbers depend on what was read before, so no result may depend on them."""
+
+    def __init__(self, spelling: Spelling, settings: Settings) -> None:
+        self.spelling, self.trust_tags = spelling, settings.trust_tags
+        self.listed = {
+            spelling.key_of(term): Reason[reason.upper().replace(" ", "_")]
+            for reason, terms in wordlists.JUNK.items()
+            for term in terms
+        }
+        self.protected = {spelling.key_of(term) for term in settings.protected}
+        self.banned = {spelling.key_of(term) for term in settings.banned}
+        self.tokens: list[Token] = []
+        self.sequences: list[str] = []
+        self.keys: list[str] = []
+        self.key_numbers = Memo(self._number_key)
+        self.words = Memo(self._word)
+        self.chunks = Memo(self._chunk)
+        self.tags = Memo(self._tag)
+        self.grams = Memo(self._gram)
+        self._terms = Memo(self._term)
+        self.columns = np.zeros(0, COLUMNS)
+        self.traits = np.zeros((0, len(TRAITS)), np.float32)
+        self.words[BREAK] = self._add(Token(BREAK, BREAK, BREAK, traits_of(None), flags=STOP))
+
+    @property
+    def size(self) -> int:
+        return len(self.tokens) + len(self.chunks) + len(self.tags) + len(self.grams) // 4
+
+    def tabulate(self) -> None:
+        """Brings `columns` and `traits` up to date with `tokens`."""
+        if new := self.tokens[len(self.columns) :]:
+            masks = wordlists.STOP_MASKS
+            rows = [
+                (self.key_numbers[t.key], t.flags, masks.get(t.written.lower(), 0), t.reason, t.span, t.head_share)
+                for t in new
+            ]
+            self.columns = np.concatenate([self.columns, np.array(rows, COLUMNS)])
+            self.traits = np.concatenate([self.traits, np.array([token.traits for token in new], np.float32)])
+
+    def alias(self, number: int) -> int:
+        """The token that stands for this one's group of synonyms."""
+        term = self.spelling.aliases.get(self.tokens[number].key)
+        return self._terms[term] if term and self.tokens[number].reason != Reason.BANNED else number
+
+    def _term(self, term: str) -> int:
+        token = self._phrase([self.tokens[self.words[word]] for word in split(term)])
+        token.text = term
+        return self._add(token)
+
+    def _number_key(self, key: str) -> int:
+        self.keys.append(key)
+        return len(self.keys) - 1
+
+    def _add(self, token: Token) -> int:
+        """Applies the lists, the user's last."""
+        if not token.flags & STOP:
+            token.reason = token.reason or self.listed.get(token.key, Reason.NONE)
+        if token.key in self.protected or token.flags & VOUCHED:
+            token.reason, token.flags = Reason.NONE, token.flags & ~STOP | VOUCHED
+        if token.key in self.banned:
+            token.reason = Reason.BANNED
+        self.tokens.append(token)
+        self.sequences.append(in_sequence(token.key))
+        return len(self.tokens) - 1
+
+    def _word(self, written: str) -> int:
+        lower = written.lower()
+        lemma, key = self.spelling.read(written)
+        facts = english.facts_of(key)
+        stop, unspaced = is_stop_word(lower), is_unspaced(lower)
+        is_verb_form = lower != lemma and not lower.endswith("s") and facts is not None and facts.verb > facts.noun
+        flags = (
+            STOP * stop
+            | CAPITAL * written[0].isupper()
+            | UNCOMMON * (facts is None or facts.proper)
+            | NEGATES * (lower in wordlists.NEGATIONS)
+            | CREDITS * (lower in wordlists.CREDITS)
+            | LABELS_CREDIT * (lower in wordlists.CREDIT_LABELS)
+            | BY * (lower == "by")
+            | SETTING * (lower in wordlists.SETTING)
+            | NOUNISH * (not stop and not is_verb_form and (facts is None or facts.noun >= 0.45))
+            | UNSPACED * unspaced
+        )
+        reason = Reason.LICENCE_OR_CREDIT if flags & CREDITS else Reason.STOP_WORD if stop else junk_by_shape(key)
+        traits = traits_of(facts, identity=lemma in wordlists.IDENTITIES, colour=key in wordlists.COLOURS)
+        return self._add(Token(written, lemma, key, traits, facts, flags, reason))
+
+    def _chunk(self, chunk: str) -> bytes:
+        """The tokens of a stretch of text between spaces."""
+        if prefix := WIKI_PREFIX.match(chunk):
+            return self.chunks[prefix[0]] + self.chunks[chunk[prefix.end() :]]
+        numbers = [self.words[word] for word in split(chunk)]
+        if numbers and (reason := junk_as_a_whole(chunk)):
+            numbers.insert(0, self._cover(chunk, numbers, reason))
+        elif len(numbers) == 2 and chunk[-1] == ":" and self.tokens[numbers[0]].flags & LABELS_CREDIT:
+            label = self.tokens[numbers[0]]
+            numbers = [self._add(Token(chunk, label.text, label.key, label.traits, flags=CREDITS))]
+        return array("i", numbers).tobytes()
+
+    def _tag(self, tag: str) -> bytes:
+        """A short tag is one candidate, whatever its words."""
+        words = split(tag)
+        if len(words) == 1:
+            words = self.spelling.glued.get(self.spelling.key(words[0]), words[0]).split()
+        numbers = [self.words[word] for word in words]
+        parts = [self.tokens[number] for number in numbers]
+        if set(numbers) <= {BREAK_TOKEN}:
+            return b""
+        if self.trust_tags:
+            whole = self._phrase(parts)
+            whole.text, whole.flags = " ".join(tag.split()), VOUCHED
+        elif reason := junk_as_a_whole(tag) or (len(parts) == 1 and parts[0].flags & STOP and Reason.STOP_WORD):
+            return array("i", [self._cover(tag, numbers, reason), *numbers, BREAK_TOKEN]).tobytes()
+        elif self._is_tag_phrase(parts):
+            whole = self._phrase(parts)
+        else:
+            return array("i", [*numbers, BREAK_TOKEN]).tobytes()
+        whole.span = len(numbers)
+        return array("i", [self._add(whole), *numbers, BREAK_TOKEN]).tobytes()
+
+    def _is_tag_phrase(self, parts: Sequence[Token]) -> bool:
+        if not 1 < len(parts) <= LONGEST_TAG_PHRASE or any(part.key == BREAK for part in parts):
+            return False
+        ends_clean = not (parts[0].reason or parts[-1].reason)
+        return ends_clean and all(part.reason <= Reason.STOP_WORD and not part.flags & NEGATES for part in parts)
+
+    def _cover(self, written: str, numbers: Sequence[int], reason: Reason) -> int:
+        key = join_keys([self.tokens[number].key for number in numbers if number != BREAK_TOKEN]) or BREAK
+        return self._add(Token(written, written, key, traits_of(None), reason=reason, span=len(numbers)))
+
+    def _gram(self, code: int) -> int:
+        """The phrase that two or three tokens make, or 0. `code` packs their numbers, each plus one, in 21 bits."""
+        parts = [self.tokens[number - 1] for number in (code >> 42, code >> 21 & 0x1FFFFF, code & 0x1FFFFF) if number]
+        keys = [part.key for part in parts]
+        key = "".join(keys)
+        if key in self.listed and key not in english.words() and not any(part.flags & STOP for part in parts[::2]):
+            return self._add(self._phrase(parts))
+        if self.spelling.is_phrase(keys):
+            return self._add(self._phrase(parts))
+        if all(part.flags & CAPITAL and part.flags & UNCOMMON and not part.reason for part in parts):
+            return self._add(self._phrase(parts))
+        return 0
+
+    def _phrase(self, parts: Sequence[Token]) -> Token:
+        words = [part for part in parts if part.key != BREAK]
+        key = join_keys([word.key for word in words])
+        # "Statue of Liberty" is a statue; "sea lion" would be a lion, were it not in the dictionary.
+        head = next((word for word, after in zip(words, words[1:], strict=False) if after.flags & STOP), words[-1])
+        facts = english.facts_of(key)
+        named = facts is None and all(word.flags & UNCOMMON and not word.flags & UNSPACED for word in words)
+        last = words[-1].written.lower()
+        if last.endswith(("s", "men")) and not named and head is words[-1] and not (facts and facts.proper):
+            last = words[-1].text
+        joint = "" if all(word.flags & UNSPACED for word in words) else " "
+        text = facts.text if facts else joint.join([*(word.written.lower() for word in words[:-1]), last])
+        unrelated = facts and head.facts and facts is not head.facts and not _may_be_kind_of(facts, head.facts)
+        identity = any(word.traits[TRAITS.index("identity")] and word.key not in wordlists.COLOURS for word in words)
+        traits = traits_of(facts, head=head.facts, phrase=len(words) > 1, name=named, identity=identity)
+        reason = Reason.BANNED if any(word.reason == Reason.BANNED for word in words) else Reason.NONE
+        written = " ".join(word.written for word in words)
+        return Token(written, text, key, traits, facts, 0, reason, 0, UNRELATED_SHARE if unrelated else WHOLE_SHARE)
+
+
+def _may_be_kind_of(compound: Facts, head: Facts) -> bool:
+    """Kinds of animal and plant are told apart exactly; for the rest it is enough to be the same sort of thing."""
+    if english.is_kind_of(compound, head) or compound.proper:
+        return True
+    return compound.kind == head.kind and head.kind not in (Kind.ANIMAL, Kind.PLANT)

@@ -1,0 +1,90 @@
+"""From words to keys. Indexing and searching share this, so a query always meets the text's own keys."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from annotator import english
+from annotator.scripts import is_grammar, is_hangul, is_unspaced, korean_stem
+from annotator.tokens import BREAK, fold, split
+from annotator.wordlists import STOP_MASKS, STOP_WORDS
+
+LONGEST_PHRASE = 3
+LONGEST_KEY = 100
+_ALWAYS_STOP = STOP_WORDS["en"] | STOP_WORDS["zh"] | STOP_WORDS["ko"]
+# A trash can is a thing, although "can" alone is a stop word.
+_OPEN_ENDS = _ALWAYS_STOP - {"can", "will", "mine"}
+_PLURAL = re.compile("[a-z]{3,}[^siua]s")  # of a word that no dictionary knows
+
+
+class Spelling(Struct):
+    """A phrase's key is its words' keys run together, so "surf board" and "surfboard" are one thing."""
+
+    languages: tuple[str, ...] = ("en",)  # the commonest first
+    keys: dict[str, str] = {}  # of the collection's words, "" if unchanged; spares a search the dictionaries
+    phrases: set[str] = set()  # the collection's own, as keys with spaces between
+    glued: dict[str, str] = {}  # tags that are words run together, and those words
+    aliases: dict[str, str] = {}  # the user's synonyms: a key, and the term that stands for its group
+
+    def key(self, word: str) -> str:
+        known = self.keys.get(word.lower())
+        return self.read(word)[1] if known is None else known or word.lower()
+
+    def read(self, word: str) -> tuple[str, str]:
+        """A word's readable lemma, and its key."""
+        word = word.lower()
+        if is_unspaced(word):
+            stem = self.keys.get(word) or (korean_stem(word) if is_hangul(word) else word)
+            return stem, stem
+        lemma = self._look_up(word)
+        key = fold(lemma or word)
+        if lemma is None and _PLURAL.fullmatch(key):
+            key = key[:-1]
+        # French thé is not English the.
+        return lemma or word, lemma or word if key in _ALWAYS_STOP or not key else key
+
+    def _look_up(self, word: str) -> str | None:
+        if not word.isalpha() or is_stop_word(word):
+            return word
+        folded = fold(word)
+        for language in self.languages:
+            if language != "en":
+                import simplemma
+
+                if simplemma.is_known(word, language):
+                    return "".join(simplemma.lemmatize(word, language).lower().split())
+            elif folded in english.forms():
+                return english.forms()[folded]
+            elif folded in english.words():
+                return word
+        return None
+
+    def key_of(self, term: str) -> str:
+        return join_keys([self.key(word) for word in split(term) if word != BREAK])
+
+    def is_stop_word_here(self, word: str) -> bool:
+        """Also if it is one in the collection's main language."""
+        return is_stop_word(word) or word in STOP_WORDS[self.languages[0]]
+
+    def is_phrase(self, keys: Sequence[str]) -> bool:
+        spaced = " ".join(keys)
+        if spaced in self.phrases:
+            return True
+        return keys[0] not in _ALWAYS_STOP and keys[-1] not in _OPEN_ENDS and spaced in english.forms()
+
+
+def join_keys(keys: Sequence[str]) -> str:
+    return "".join(keys)[:LONGEST_KEY]
+
+
+def is_stop_word(word: str) -> bool:
+    """Whether a lower-case word is one in any text. German "hat" is one only among other German."""
+    if word in _ALWAYS_STOP or is_grammar(word):
+        return True
+    return word in STOP_MASKS and word not in english.forms() and not _is_common_english(word)
+
+
+def _is_common_english(word: str) -> bool:
+    facts = english.facts_of(word)
+    return facts is not None and len(word) > 2 and facts.familiar > 0 and not facts.proper

@@ -1,0 +1,117 @@
+"""A batch of images as flat arrays of tokens, and the phrases among them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from operator import attrgetter
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotator.reader import BREAK_TOKEN, STOP, Reader
+from annotator.texts import Described
+
+Ints: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float32]
+Flags: TypeAlias = NDArray[np.bool_]
+
+# How much a mention in each field counts. The first five are the image's own; the rest it shares with its page.
+FIELD_WEIGHTS = {
+    "title": 1.0, "alt": 1.0, "caption": 1.0, "tags": 1.0, "text": 0.7,
+    "heading": 0.5, "file_name": 0.5, "page_title": 0.4, "page_tags": 0.4, "comments": 0.3,
+}  # fmt: skip
+FIELDS = tuple(FIELD_WEIGHTS)
+OWN_FIELDS = 5
+TAG_FIELDS = (FIELDS.index("tags"), FIELDS.index("page_tags"))
+LONGEST_FIELD = 50_000  # characters
+MOST_TAGS = 2_000
+
+_values_of = attrgetter(*FIELDS)
+_END = np.int32(BREAK_TOKEN).tobytes()
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Each array but `starts` and the values' has an item a token. A value is one field of one text."""
+
+    size: int
+    tokens: Ints
+    images: Ints
+    fields: Ints
+    values: Ints
+    value_sites: list[str]
+    covers: Ints  # the tag or junk that a token starts, or 0
+    spans: Ints  # how many tokens that covers
+
+
+@lru_cache(maxsize=4096)
+def site_of(page_url: str) -> str:
+    return page_url.partition("://")[2].partition("/")[0].lower().removeprefix("www.")
+
+
+def read_stream(reader: Reader, images: Sequence[Described], longest: int = LONGEST_FIELD) -> Stream:
+    chunk, tag = reader.chunks.__getitem__, reader.tags.__getitem__
+    pieces, owners, fields, sites = [], [], [], []
+    for number, image in enumerate(images):
+        seen = set()
+        for texts in image.texts:
+            site = site_of(texts.page_url)
+            for field, value in enumerate(_values_of(texts)):
+                # The same words as title and alt, or on a second page, are no new evidence.
+                if not value or value in seen:
+                    continue
+                seen.add(value)
+                if field in TAG_FIELDS:
+                    pieces.append(b"".join(map(tag, value[:MOST_TAGS])))
+                else:
+                    pieces.append(b"".join(map(chunk, value[:longest].replace("\n", " . ").split())) + _END)
+                owners.append(number)
+                fields.append(field)
+                sites.append(site)
+    reader.tabulate()
+    tokens = np.frombuffer(b"".join(pieces), np.int32).astype(np.int64)
+    values = np.repeat(np.arange(len(pieces)), [len(piece) // 4 for piece in pieces])
+    spans = reader.columns["span"][tokens].astype(np.int64)
+    is_word = spans == 0
+    covers, spans = np.roll(np.where(is_word, 0, tokens), 1)[is_word], np.roll(spans, 1)[is_word]
+    tokens, values = tokens[is_word], values[is_word]
+    image_of, field_of = np.array(owners, np.int64)[values], np.array(fields, np.int64)[values]
+    return Stream(len(images), tokens, image_of, field_of, values, sites, covers, spans)
+
+
+def spread(starts: Ints, lengths: Ints) -> Ints:
+    """Every position of every run."""
+    return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+
+
+def look_up_grams(reader: Reader, first: Ints, second: Ints, third: Ints | None = None) -> Ints:
+    codes = (first + 1) << 21 | (second + 1)
+    if third is not None:
+        codes = codes << 21 | (third + 1)
+    return np.fromiter(map(reader.grams.__getitem__, codes.tolist()), np.int64, len(codes))
+
+
+def find_phrases(reader: Reader, stream: Stream, barred: Flags) -> tuple[Ints, Ints]:
+    """The stream's covers and spans, with the phrases of running text. The longest wins, then the last: its head."""
+    tokens, covers, spans = stream.tokens, stream.covers.copy(), stream.spans.copy()
+    free = (tokens != BREAK_TOKEN) & ~barred
+    covered = np.flatnonzero(spans)
+    free[spread(covered, spans[covered])] = False
+    opens = free & (reader.columns["flags"][tokens] & STOP == 0)
+    for length in (3, 2):
+        room = max(0, len(tokens) - length + 1)
+        possible = opens[:room] & free[:room] & free[1 : room + 1] & free[length - 1 :]
+        if length == 3:
+            possible &= opens[2:]
+        at = np.flatnonzero(possible)
+        found = look_up_grams(reader, *(tokens[at + step] for step in range(length)))
+        at, found = at[found > 0], found[found > 0]
+        while (clash := np.diff(at) < length).any():
+            # Drop a phrase only for a later one that itself stays.
+            keep = ~np.append(clash & ~np.append(clash[1:], False), False)
+            at, found = at[keep], found[keep]
+        covers[at], spans[at] = found, length
+        free[spread(at, spans[at])] = False
+    reader.tabulate()
+    return covers, spans

@@ -1,0 +1,91 @@
+"""Word vectors: the paper's discounted PMI, and vectors fitted so that counts times vectors imitate the encoder."""
+
+import numpy as np
+from scipy.linalg import eigh
+from scipy.sparse import csr_matrix
+
+from annotator.stream import Floats
+
+PMI_DIMENSIONS = 128
+MOST_CONTEXTS = 4_000
+MOST_WORDS_AN_IMAGE = 64
+RIDGE = 0.3
+RIDGE_STEPS = 8
+
+
+def unit_rows(vectors: np.ndarray) -> Floats:
+    """Rows of zeros stay so."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+    return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
+
+
+def presence(counts: csr_matrix) -> csr_matrix:
+    """Ones for each image's most mentioned terms, so that pairs grow no faster than images."""
+    present = counts.copy()
+    for image in np.flatnonzero(np.diff(counts.indptr) > MOST_WORDS_AN_IMAGE).tolist():
+        row = present.data[present.indptr[image] : present.indptr[image + 1]]
+        row[np.argsort(-row, kind="stable")[MOST_WORDS_AN_IMAGE:]] = 0
+    present.eliminate_zeros()
+    present.data[:] = 1
+    return present
+
+
+def discounted_pmi(together: csr_matrix) -> csr_matrix:
+    """The paper's equations 2 to 4, with the logarithm, for words by contexts. Negative values are left out."""
+    pairs = together.tocoo()
+    words, contexts = np.asarray(together.sum(1)).ravel()[pairs.row], np.asarray(together.sum(0)).ravel()[pairs.col]
+    rarer = np.minimum(words, contexts)
+    pmi = np.log(pairs.data * pairs.data.sum() / (words * contexts))
+    values = pmi * pairs.data / (pairs.data + 1) * rarer / (rarer + 1)
+    kept = values > 0
+    return csr_matrix((values[kept], (pairs.row[kept], pairs.col[kept])), together.shape, np.float32)
+
+
+def pmi_vectors(together: csr_matrix) -> Floats:
+    """A word's contexts are the commonest terms of the same images. Reduced by a randomised SVD."""
+    pmi = _unit_sparse_rows(discounted_pmi(together[:, :MOST_CONTEXTS]))
+    vectors = np.zeros((pmi.shape[0], PMI_DIMENSIONS), np.float32)
+    if not pmi.nnz:
+        return vectors
+    basis = np.random.default_rng(0).standard_normal((pmi.shape[1], PMI_DIMENSIONS + 16), np.float32)
+    for _ in range(2):
+        basis = np.linalg.qr(pmi.T @ (pmi @ basis))[0]
+    reduced = pmi @ basis
+    strengths, axes = eigh((reduced.T @ reduced).astype(np.float64))
+    strengths, axes = strengths[::-1][:PMI_DIMENSIONS], axes[:, ::-1][:, :PMI_DIMENSIONS]
+    # The square roots of the singular values keep the few strongest themes from deciding every similarity.
+    vectors[:, : len(strengths)] = reduced @ (axes / np.maximum(strengths, 1e-6) ** 0.25).astype(np.float32)
+    return unit_rows(vectors)
+
+
+def _unit_sparse_rows(matrix: csr_matrix) -> csr_matrix:
+    rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    matrix.data /= np.sqrt(np.bincount(rows, matrix.data**2))[rows].astype(np.float32)
+    return matrix
+
+
+def tf_idf(counts: csr_matrix, idf: Floats) -> csr_matrix:
+    weighted = counts.copy()
+    weighted.data = np.sqrt(weighted.data) * idf[weighted.indices]
+    return _unit_sparse_rows(weighted)
+
+
+def ridge_fit(weighted: csr_matrix, targets: Floats, prior: Floats) -> Floats:
+    """Vectors near `prior`, scaled, with which `weighted` times vectors is near `targets`. By conjugate gradients."""
+    guess = weighted @ prior
+    scale = np.float32(np.vdot(guess, targets) / max(float(np.vdot(guess, guess)), 1e-9))
+    transposed = weighted.T.tocsr()
+    # The dual has a row a text, which is fewer than a row a term.
+    residual = targets - scale * guess
+    dual, direction = np.zeros_like(residual), residual.copy()
+    error = np.vdot(residual, residual)
+    for _ in range(RIDGE_STEPS):
+        if error < 1e-9:
+            break
+        change = weighted @ (transposed @ direction) + RIDGE * direction
+        step = error / np.vdot(direction, change)
+        dual += step * direction
+        residual -= step * change
+        error, last_error = np.vdot(residual, residual), error
+        direction = residual + error / last_error * direction
+    return np.asarray(scale * prior + transposed @ dual, np.float32)
