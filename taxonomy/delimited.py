@@ -1,22 +1,20 @@
 """CSV and TSV as people save them: in any encoding, with any usual separator, and with titles above the header."""
 
 import csv
-import io
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import BinaryIO, TextIO
 
 import chardet
 
 HEADER_WITHIN_ROWS = 50
 MAX_CELL_LENGTH = 1 << 20
+DETECTED_BYTES = 1 << 20
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-_DETECTED_BYTES = 1 << 20
 
 csv.field_size_limit(MAX_CELL_LENGTH)
 
@@ -31,14 +29,13 @@ class Table:
 
 
 def decode(data: bytes) -> str:
-    return data.decode(_encoding_of(data[:_DETECTED_BYTES]), errors="replace")
+    return data.decode(encoding_of(data[:DETECTED_BYTES]), errors="replace")
 
 
-def open_text(stream: BinaryIO, encoding: str = "") -> TextIO:
-    """Reads a seekable stream. Bytes that do not fit the encoding come out as lone surrogates."""
-    encoding = encoding or _encoding_of(stream.read(_DETECTED_BYTES))
-    stream.seek(0)
-    return io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+def encoding_of(head: bytes) -> str:
+    found = chardet.detect(head, max_bytes=DETECTED_BYTES, exclude_encodings=("utf-7", "hz", "iso-8859-1"))["encoding"]
+    # Plain ASCII at the start says nothing of the rest.
+    return "utf-8" if found in (None, "ascii") else str(found)
 
 
 def column_key(name: str) -> str:
@@ -96,9 +93,3 @@ def _split_leniently(line: str, separator: str) -> list[str] | None:
         return None if line.count('"') % 2 else next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     except csv.Error:
         return None
-
-
-def _encoding_of(head: bytes) -> str:
-    # Plain ASCII at the start says nothing of the rest, so it is read as UTF-8.
-    found = chardet.detect(head, max_bytes=_DETECTED_BYTES, exclude_encodings=("utf-7", "hz", "iso-8859-1"))["encoding"]
-    return "utf-8" if found in (None, "ascii") else str(found)

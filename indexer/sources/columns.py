@@ -111,11 +111,19 @@ def follow(value: Any, path: ColumnPath) -> Any:
     return None
 
 
-def header_score(cells: Iterable[object], chosen: Mapping[str, str]) -> int:
-    """How many different known column names a row holds."""
+def name_score(names: Iterable[str], chosen: Mapping[str, str]) -> int:
+    """How many different known column names there are. The user's own count double."""
     wanted = {column_key(part) for choice in chosen.values() for part in (choice, *choice.split(","))} - {""}
-    names = [cell for cell in cells if isinstance(cell, str) and len(cell) < 100]
+    names = [name for name in names if len(name) < 100]
     return len(_ALL_KEYS.intersection(map(_usual_key, names))) + 2 * len(wanted.intersection(map(column_key, names)))
+
+
+def header_score(cells: Iterable[object], chosen: Mapping[str, str]) -> int:
+    """Like `name_score`, but a row of data does not become a header by saying "photo" in one cell."""
+    texts = [str(cell).strip() for cell in cells if cell is not None]
+    score = name_score(texts, chosen)
+    signs_of_data = sum(1 for text in texts if text[:1].isdigit() or "://" in text)
+    return 0 if score <= min(signs_of_data, 2) else score
 
 
 def _usual_key(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import quote
@@ -59,8 +59,13 @@ class SourceFile(Struct, frozen=True, gc=False):
             yield stream
 
     def head(self, size: int) -> bytes:
-        with self.open() as stream:
-            return stream.read(size)
+        """The start of the content, or as much of it as a cut-off download holds."""
+        blocks: list[bytes] = []
+        with self.open() as stream, suppress(EOFError):
+            while size > 0 and (block := stream.read(min(size, 8192))):
+                blocks.append(block)
+                size -= len(block)
+        return b"".join(blocks)
 
     def beside(self, path: str) -> "SourceFile":
         """The file at a path that is relative to this one. It may not exist."""

@@ -11,14 +11,14 @@ import msgspec
 from pydantic_core import from_json
 
 from indexer.record import Place, Reject
-from indexer.sources.columns import find_layout, header_score
+from indexer.sources.columns import find_layout, name_score
 from indexer.sources.files import Share, SourceFile
 from indexer.sources.grids import EMPTY_ROW, NO_DATA_ROW, Found
 from indexer.sources.json_stream import DECODER, BadJson, JsonStream, Route
 from indexer.sources.lines import TOO_LONG, bounded_lines
 from indexer.sources.options import ReadOptions
 
-_SURVEYED_LENGTH = 1 << 20
+_SURVEYED_BYTES = 1 << 20
 _NOT_AN_OBJECT = 'not a JSON object such as {"id": ..., "title": ...}'
 _REMARK = re.compile(r"\s*(?://|#|```)")
 _LEADING_REMARKS = re.compile(r"(?:\s*(?://|#|```).*\n)*\s*")
@@ -28,24 +28,24 @@ _decode_line = msgspec.json.Decoder(float_hook=Decimal).decode
 
 
 def read_json(file: SourceFile, options: ReadOptions, share: Share) -> Iterator[Found]:
+    start = file.head(_SURVEYED_BYTES)
+    encoding = json.detect_encoding(start)
+    whole_head = io.TextIOWrapper(io.BytesIO(start), encoding, errors="replace").read()
+    head = _LEADING_REMARKS.sub("", whole_head, count=1)
+    one_a_line = _is_one_a_line(head, file.name)
+    route = _route_to_rows(head, options.columns, one_a_line)
     with file.open() as stream:
-        encoding = json.detect_encoding(stream.read(4))
-        stream.seek(0)
         text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
-        head = text.read(_SURVEYED_LENGTH)
-        text.seek(0)
-        start = _LEADING_REMARKS.match(head).end()  # type: ignore[union-attr]
-        route = _route_to_rows(head[start:], options.columns)
-        if route == Route() and _is_one_a_line(head[start:], file.name):
+        if one_a_line and route == Route():
             yield from _lines(text, file.name, share)
         else:
-            text.read(start)
-            yield from _document(JsonStream(text, head.count("\n", 0, start) + 1), route, file.name, share)
+            remarks = text.read(len(whole_head) - len(head))
+            yield from _document(JsonStream(text, remarks.count("\n") + 1), route, file.name, share)
 
 
 def _is_one_a_line(head: str, name: str) -> bool:
     first_line = head.partition("\n")[0].strip()
-    if first_line == "{" or first_line.startswith(("[{", "[ ")) or first_line == "[":
+    if first_line in ("{", "[") or first_line.startswith(("[{", "[ ")):
         return False
     return bool(re.search(r"\.(?:jsonl|ndjson)\b", name.lower()) or _TWO_OBJECT_LINES.match(head))
 
@@ -97,19 +97,25 @@ def _document(stream: JsonStream, route: Route, file: str, share: Share) -> Iter
             yield Reject(Place(file, error.line, "line"), f"{error}; the rest of the file was not read")
 
 
-def _route_to_rows(head: str, chosen: Mapping[str, str]) -> Route:
+def _route_to_rows(head: str, chosen: Mapping[str, str], one_a_line: bool) -> Route:
     """Finds the rows inside a wrapper such as {"count": 2, "results": [...]}, from the start of the file."""
     if not head.startswith("{"):
         return Route()
     try:
-        top = from_json(head.encode(errors="replace"), allow_partial=True)
+        top = from_json(head, allow_partial=True)
     except ValueError:
         return Route()
-    candidates = [(_likeness(row, chosen, route.keyed), route) for route, row in _routes(top, ())]
-    own = _likeness(top, chosen, keyed=False)
-    # An object with an id or an address is a row, unless it also holds a list of fuller ones.
-    best, route = max(candidates, key=lambda candidate: candidate[0], default=((False, 0), Route()))
-    return route if candidates and (not own[0] or (best[0] and best[1] > own[1] + 1)) else Route()
+    candidates = {route: _likeness(row, chosen, route.keyed) for route, row in _routes(top, ())}
+    if not candidates:
+        return Route()
+    best = max(candidates, key=candidates.__getitem__)
+    identifies, score = candidates[best]
+    inside = {route.keys[0] for route in candidates if route.keys}
+    own_identifies, own_score = _likeness({key: None for key in top if key not in inside}, chosen, keyed=False)
+    # An object that looks like a row is one, unless it stands alone and holds a list of fuller ones.
+    if one_a_line:
+        return best if identifies and score and not own_score else Route()
+    return best if not own_identifies or (identifies and score > own_score + 1) else Route()
 
 
 def _routes(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[Route, dict[str, Any]]]:
@@ -127,4 +133,4 @@ def _routes(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[Route, dict[str
 
 def _likeness(row: dict[str, Any], chosen: Mapping[str, str], keyed: bool) -> tuple[bool, int]:
     layout = find_layout(row, chosen)
-    return keyed or layout.identifies, header_score(row, chosen) + 2 * ("image_url" in layout.names)
+    return keyed or layout.identifies, name_score(row, chosen) + 2 * ("image_url" in layout.names)

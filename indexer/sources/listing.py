@@ -31,9 +31,12 @@ def list_source(source: str, spool: str, skip: Collection[str] = ()) -> list[Sou
         if source == "-":
             return [_copy(sys.stdin.buffer, "standard input", file_url("-"), spool)]
         fs, path = _locate(source)
-        if source.startswith(("http://", "https://")) or _is_pipe(fs, path):
+        if _is_pipe(fs, path):
+            with Path(path).open("rb") as pipe:
+                return [_copy(pipe, name, file_url("-"), spool)]
+        if source.startswith(("http://", "https://")):
             with fs.open(path, "rb", block_size=0) as stream:
-                return [_copy(stream, name, normal_url(name) or file_url("-"), spool)]
+                return [_copy(stream, name, normal_url(name), spool)]
         if not fs.exists(path) and glob.has_magic(path):
             return _matches(fs, path, name, skip)
         if fs.isdir(path):

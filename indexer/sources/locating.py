@@ -22,6 +22,7 @@ class Location(Struct, gc=False):
     image_url: str = ""
     page_url: str = ""
     file: SourceFile | None = None
+    matched: str = ""  # the path by which that file was looked up, if it was not simply there
     miss: str = ""  # why no file was found, though one was expected
     used: str = ""  # the fields that gave the addresses in full; the others' columns are kept as they are
 
@@ -83,7 +84,7 @@ class Locator:
 
     def _join(self, pictures: PictureIndex, names: list[str], image_id: str, found: Location) -> None:
         paths = [unquote(urlsplit(normal_url(name)).path) if _ADDRESS.match(name) else name for name in names]
-        files = next(filter(None, map(pictures.find, paths)), [])
+        found.matched, files = next(((path, files) for path in paths if (files := pictures.find(path))), ("", []))
         if not files and image_id and (self.expects_pictures or not names):
             files = pictures.find_id(image_id)
         if len(files) == 1:

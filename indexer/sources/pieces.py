@@ -101,7 +101,8 @@ def _read_file(file: SourceFile, share: Share) -> Iterator[Item]:
     elif file.kind == "html":
         from indexer.sources.html import read_html
 
-        data = file.head(MAX_PAGE_BYTES + 1)
+        with file.open() as stream:
+            data = stream.read(MAX_PAGE_BYTES + 1)
         if len(data) > MAX_PAGE_BYTES:
             yield Reject(Place(file.name), f"the page is larger than {MAX_PAGE_BYTES >> 20} MB")
         else:

@@ -39,7 +39,7 @@ def plan(sources: Sequence[str], options: ReadOptions, workers: int, spool: str)
     surveys = _usable(tables, rejects, left_out)
     taken = set()
     if pictures:
-        taken = {url for table in tables if table.file.name in surveys for url in table.picture_urls()}
+        taken = pictures.settle(claim for table in tables if table.file.name in surveys for claim in table.claims())
     standing_alone = {file.url for file in own_pictures} - taken
     unmatched = (file for file in given_pictures if file.url not in taken and file.url not in standing_alone)
     rejects += (Reject(Place(file.name), "no row has this picture's name or id") for file in unmatched)

@@ -15,7 +15,7 @@ from indexer.sources.delimited import read_delimited
 from indexer.sources.files import WHOLE, Share, SourceFile
 from indexer.sources.grids import Found
 from indexer.sources.json_rows import read_json
-from indexer.sources.locating import Locator
+from indexer.sources.locating import Location, Locator
 from indexer.sources.options import DateOrder, ReadOptions
 from indexer.sources.picture_index import PictureIndex
 from indexer.sources.rows import RowReader
@@ -94,7 +94,7 @@ class Table:
                     break
             elif isinstance(found, tuple):
                 survey.add(found[1], reader, self.options)
-                if survey.rows <= SURVEYED_ROWS and (file := self._picture_file(found[1], reader)):
+                if survey.rows <= SURVEYED_ROWS and (file := self._locate(found[1], reader).file):
                     survey.picture_files += 1
                     survey.picture_bytes += file.size or file.fs.size(file.path)
                 if survey.rows >= SURVEYED_ROWS and self._has_seen_enough(survey, wanted):
@@ -103,10 +103,11 @@ class Table:
             survey.damage = damage
         return survey
 
-    def picture_urls(self) -> Iterator[str]:
-        """The addresses of the picture files that its rows stand for."""
+    def claims(self) -> Iterator[tuple[SourceFile, str]]:
+        """The picture files that its rows stand for, each with the path by which it was looked up."""
         reader = self._reader()
-        return (file.url for row in self._rows() if (file := self._picture_file(row, reader)))
+        locations = (self._locate(row, reader) for row in self._rows())
+        return ((location.file, location.matched) for location in locations if location.file)
 
     def _has_seen_enough(self, survey: Survey, wanted: set[str]) -> bool:
         if self.file.kind != "json":
@@ -114,12 +115,12 @@ class Table:
         complete = wanted <= {name for name, _ in survey.chosen} and not survey.fault(self.options, False)
         return complete or survey.rows >= 500 * SURVEYED_ROWS
 
-    def _picture_file(self, row: dict[str, Any], reader: RowReader) -> SourceFile | None:
+    def _locate(self, row: dict[str, Any], reader: RowReader) -> Location:
         try:
             values = reader.layout_of(tuple(row)).pick(row)
-            return self._locator().locate(values, as_id(values.get("id", ""))).file
+            return self._locator().locate(values, as_id(values.get("id", "")))
         except (PicdexError, RecursionError):
-            return None
+            return Location()
 
     def _locator(self) -> Locator:
         return Locator(self.file, self.pictures, expects_pictures=bool(self.options.images))

@@ -90,5 +90,5 @@ def _whole_sheets(stream: BinaryIO) -> Iterator[Sheet]:
     book = CalamineWorkbook.from_filelike(stream)
     for sheet in book.sheets_metadata:
         if sheet.visible == SheetVisibleEnum.Visible:
-            rows = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
             yield sheet.name, ([int(c) if type(c) is float and c.is_integer() else c for c in row] for row in rows)
