@@ -68,16 +68,15 @@ class Blocks:
         return rings
 
     def _own_ring(self, unit: Box, parent: Box) -> Ring:
-        in_flow = parent.on_spine
-        after = self._run(unit.node, forwards=True, stop_at_heading=in_flow)
-        return Ring(parent, self._run(unit.node, forwards=False, stop_at_heading=True).lines, after.lines)
+        after = self._run(unit.node, parent, forwards=True, stop_at_heading=parent.on_spine)
+        return Ring(parent, self._run(unit.node, parent, forwards=False, stop_at_heading=True).lines, after.lines)
 
     def _shared_ring(self, unit: Box, parent: Box) -> Ring:
         if parent.tag == "tr" and (below := self._cell_text(unit, parent)):
             return Ring(parent, [], below)
         trailing_headings = self._have_trailing_headings(parent)
-        before = self._run(unit.node, forwards=False, stop_at_heading=True)
-        after = self._run(unit.node, forwards=True, stop_at_heading=not trailing_headings)
+        before = self._run(unit.node, parent, forwards=False, stop_at_heading=True)
+        after = self._run(unit.node, parent, forwards=True, stop_at_heading=not trailing_headings)
         if trailing_headings:
             return Ring(parent, [], after.lines)
         if not before.meets_image and not after.meets_image:
@@ -86,7 +85,7 @@ class Blocks:
             return Ring(parent, before.lines, [] if after.meets_image else after.lines)
         return Ring(parent, [] if before.meets_image else before.lines, after.lines)
 
-    def _run(self, start: LexborNode, forwards: bool, stop_at_heading: bool) -> _Run:
+    def _run(self, start: LexborNode, parent: Box, forwards: bool, stop_at_heading: bool) -> _Run:
         """The lines of a node's siblings on one side. A heading belongs to what follows it."""
         siblings = []
         meets_image = False
@@ -105,14 +104,15 @@ class Blocks:
             node = node.next if forwards else node.prev
         if not siblings:
             return _Run([], meets_image)
-        return _Run(_read(siblings) if forwards else _read_backwards(siblings), meets_image)
+        in_figure = bool(parent.context & hints.FIGURE)
+        return _Run(_read(siblings if forwards else _nearest_in_order(siblings), in_figure), meets_image)
 
     def _does_text_lead(self, parent: Box) -> bool:
         """Whether text stands before the images here: the first has some before it, and the last none after."""
         if parent not in self._text_leads:
             first, last = self._holders(parent)[0], self._holders(parent)[-1]
-            self._text_leads[parent] = not self._run(last, True, True).lines and any(
-                line.role is not Role.HEADING for line in self._run(first, False, True).lines
+            self._text_leads[parent] = not self._run(last, parent, True, True).lines and any(
+                line.role is not Role.HEADING for line in self._run(first, parent, False, True).lines
             )
         return self._text_leads[parent]
 
@@ -124,7 +124,7 @@ class Blocks:
             self._headings_trail[parent] = (
                 len(tags) == 1
                 and tags <= _HEADINGS
-                and not any(line.block in tags for line in self._run(holders[0], False, True).lines)
+                and not any(line.block in tags for line in self._run(holders[0], parent, False, True).lines)
             )
         return self._headings_trail[parent]
 
@@ -173,8 +173,8 @@ def _lines_inside(node: LexborNode) -> list[Line]:
     return _read(list(node.iter(include_text=True))[:_MOST_SIBLINGS])
 
 
-def _read(nodes: list[LexborNode]) -> list[Line]:
-    reader = LineReader(BLOCK_CHARACTERS)
+def _read(nodes: list[LexborNode], in_figure: bool = False) -> list[Line]:
+    reader = LineReader(BLOCK_CHARACTERS, in_figure)
     for node in nodes:
         if reader.budget <= 0:
             break
@@ -182,11 +182,12 @@ def _read(nodes: list[LexborNode]) -> list[Line]:
     return reader.lines()
 
 
-def _read_backwards(nodes: list[LexborNode]) -> list[Line]:
-    """The lines of as many of the nearest nodes as half a block has room for."""
+def _nearest_in_order(earlier: list[LexborNode]) -> list[LexborNode]:
+    """As many of the nodes before an image as half a block has room for, and at least one with text."""
     length = 0
-    for count, node in enumerate(nodes, 1):
-        length += len(node.text(strip=True)) if node.tag not in ("script", "style") else 0
-        if length >= BLOCK_CHARACTERS // 2:
-            return _read(nodes[count - 1 :: -1] if count == 1 else nodes[count - 2 :: -1])
-    return _read(nodes[::-1])
+    for count, node in enumerate(earlier):
+        more = len(node.text(strip=True)) if node.tag not in ("script", "style") else 0
+        if length and length + more >= BLOCK_CHARACTERS // 2:
+            return earlier[:count][::-1]
+        length += more
+    return earlier[::-1]

@@ -70,7 +70,9 @@ def _joined(texts: list[str], length: int) -> str:
 def _marked_caption(rings: list[Ring]) -> list[Line]:
     for ring in rings:
         lines = [*ring.before, *ring.after]
-        if ring.box.on_spine:  # further on in the flow, a caption is that of a table or a video
+        if (
+            ring.box.on_spine and ring.box.tag != "figure"
+        ):  # further on in the flow, a caption is that of a table or a video
             lines = ring.after if ring.after and ring.after[0].role in (Role.CAPTION, Role.CREDIT) else ring.before[-1:]
         if marked := [line for line in lines if line.role is Role.CAPTION]:
             return marked

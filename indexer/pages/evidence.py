@@ -84,7 +84,7 @@ class Evidence:
 
     def stages(self, image: Image) -> Iterator[list[str]]:
         is_listed = self._grids.is_listed(image)
-        beside_article = self._outline.story.is_article and not is_listed
+        beside_article = (self._outline.story.is_article or self._outline.metadata.has_subject) and not is_listed
         yield self._of_place(image, is_listed, beside_article)
         yield self._of_file(image)
         yield self._of_card(image, beside_article)
@@ -106,9 +106,13 @@ class Evidence:
             return signs
         if leads is Leads.TO_PAGE:
             signs.append("links_to_page")
-        is_linked = leads in (Leads.TO_PAGE, Leads.TO_PICTURE_PAGE)
+        is_linked = leads in (Leads.TO_PAGE, Leads.TO_PICTURE_PAGE, Leads.OFF_SITE)
         if is_linked and not box.context & hints.GALLERY and self._grids.is_in_strip(image):
             signs.append("among_links")
+        if leads is Leads.OFF_SITE:
+            signs.append("links_off_site")
+        if not story.is_article:
+            return [*signs, "before_headline"] if story.headline_order - image.order > _NEAR else signs
         if box.region == OUTSIDE:
             signs.append("outside_story")
         elif box.region == STORY:

@@ -47,10 +47,10 @@ class Grids:
         story = self._outline.story
         if grid[-1].order < story.headline_order:
             return False
+        if self._outline.metadata.has_subject:
+            return not story.is_article and (not grid[0].box.link or bool(grid[0].box.context & hints.GALLERY))
         if not story.is_article:
             return True
-        if self._outline.metadata.has_subject:
-            return False
         cards = [card_of(image.box) for image in grid]
         if all(PRICE.search(card.node.text()[:2000]) for card in cards[:_LEAST_GRID]):
             return True

@@ -41,7 +41,7 @@ _WORDS = {
     ADVERT: "ad ads advert adverts advertisement advertising adsense adserver sponsor sponsors sponsored promo "
     "promotion banner banners newsletter subscribe subscription paywall signup donate cta werbung affiliate",
     PERSON: "avatar avatars gravatar author authors autor byline profile bio userpic userinfo headshot contributor",
-    ORNAMENT: "logo logos icon icons ico favicon sprite spacer pixel button buttons btn badge badges emoji emoticon "
+    ORNAMENT: "logo logos icon icons ico favicon sprite pixel button buttons btn badge badges emoji emoticon "
     "emoticons smiley smileys smilie smilies share sharing social rating arrow bullet divider math latex spinner "
     "loader captcha qrcode rss tracking counter",
     COMMENT: "comment comments commentlist",

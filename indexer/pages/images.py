@@ -14,7 +14,7 @@ Attributes = dict[str, str | None]
 _SRC, _LAZY, _FULL, _SET = 1, 2, 3, 4
 _FULL_NAME = re.compile(r"data-.*(?:zoom|large|full|big|hi-?res|orig-?file)")
 _LAZY_NAME = re.compile(
-    r".+src$|data-(?:src-\w+|original|lazy|lazyload|echo|url|img|image|bg|background(?:-image)?)$|file$"
+    r".+src$|data-(?:src-\w+|original|lazy|lazyload|echo|img|image|bg|background(?:-image)?)$|file$"
 )
 _MINOR_NAME = re.compile(r"placeholder|fallback|error|low|thumb|blur|lqip|preview")
 _LOOKS_LIKE_ADDRESS = re.compile(r"[^{<]*(?:/|\.[a-zA-Z]{3})")
@@ -61,13 +61,27 @@ class Image:
         return bool(self._sources) or (self.box.parent is not None and self.box.parent.tag == "picture")
 
     @property
+    def is_fallback(self) -> bool:
+        return self.box.parent is not None and self.box.parent.tag == "noscript"
+
+    @property
     def is_icon(self) -> bool:
         """Small numbers may also be a placeholder's size or an aspect ratio, if a larger picture is on offer."""
         if not (0 < self.width <= ICON_SIDE or 0 < self.height <= ICON_SIDE):
             return False
+        if self.box.tag == "amp-img" and self.attributes.get("layout") == "responsive":
+            return False
         if self.width == self.height > 1:
             return True
-        return not any(width >= 300 or (rank > _SRC and self.width <= 1) for width, rank, _ in self._offers())
+        if self.width <= 1 and self.height <= 1:
+            return not self.has_other_sizes
+        return not self.has_other_sizes or not any(width >= 300 for width, _, _ in self._offers())
+
+    def add_twin(self, twin: "Image") -> None:
+        self.twins.append(twin)
+        self.alt = self.alt or twin.alt
+        if twin.is_fallback and not self.has_other_sizes:  # a script would have replaced its own address
+            self.attributes["src"], self.address = None, twin.address
 
     def addresses(self) -> list[tuple[float, str]]:
         """Each with its width, 0 if unknown; the largest first."""

@@ -47,8 +47,9 @@ PRICE = re.compile(r"[$€£¥₹] ?\d[\d.,]*|\d[\d.,]{0,12}\s?(?:[€£円元�
 class LineReader:
     """Reads nodes in the order given, until it has spent its budget of characters."""
 
-    def __init__(self, budget: int) -> None:
+    def __init__(self, budget: int, in_figure: bool = False) -> None:
         self.budget = budget
+        self._unwanted = hints.ORNAMENT if in_figure else _NOT_ABOUT_IMAGES
         self._lines: list[Line] = []
         self._parts: list[str] = []
         self._role = Role.TEXT
@@ -111,7 +112,7 @@ class LineReader:
             return Role.CREDIT
         if found & hints.CAPTION:
             return Role.CAPTION
-        if found & _NOT_ABOUT_IMAGES:
+        if found & self._unwanted:
             return None
         if found & hints.COMMENT:
             return Role.COMMENT

@@ -7,9 +7,10 @@ from indexer.pages.images import Image, is_picture_file
 from indexer.sources.addresses import absolute_url
 
 _ABOUT_PICTURE = re.compile(
-    r"\.(?:jpe?g|png|gif|webp|svg|tiff?)\b|attachment|\b(?:photos?|fotos?|images?|pictures?)[/.=]", re.IGNORECASE
+    r"\.(?:jpe?g|png|gif|webp|svg|tiff?)\b|attachment|[/?&](?:photos?|fotos?|images?|pictures?)[/.=]", re.IGNORECASE
 )
 _WIKI_FILE_PAGE = re.compile(r"/[^/:=,]+(?::|%3A)[^/]+$")
+_HOST = re.compile(r"(?:https?:)?//([^/?#:]+)")
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+)?/?(?:index\.\w+)?$")
 
 
@@ -18,6 +19,7 @@ class Leads(Enum):
     TO_PICTURE = auto()
     TO_PICTURE_PAGE = auto()
     TO_PAGE = auto()
+    OFF_SITE = auto()
     HOME = auto()
 
 
@@ -38,4 +40,8 @@ def link_of(image: Image, page_url: str) -> tuple[Leads, str]:
         is_same_page = "?" not in href or "?" not in page_url or href.partition("?")[2] in page_url
         if is_same_page:
             return Leads.NOWHERE, ""
-    return (Leads.TO_PICTURE_PAGE if _ABOUT_PICTURE.search(href) else Leads.TO_PAGE), href
+    if _ABOUT_PICTURE.search(href):
+        return Leads.TO_PICTURE_PAGE, href
+    host = _HOST.match(href)
+    is_off_site = host and page_url.startswith("http") and ".".join(host[1].split(".")[-2:]) not in page_url
+    return (Leads.OFF_SITE if is_off_site else Leads.TO_PAGE), href

@@ -91,7 +91,8 @@ class Metadata:
     @property
     def has_subject(self) -> bool:
         """Whether the page says that it is about one thing, rather than a list."""
-        return self._has_subject or self.named.get("og:type") in ("article", "product")
+        kind = self.named.get("og:type")
+        return self._has_subject or kind == "product" or (kind == "article" and bool(self.date))
 
     @property
     def date(self) -> str:

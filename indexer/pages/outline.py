@@ -87,10 +87,9 @@ class Outline:
         image = Image(box, order)
         if not image.address or image.is_icon:
             return
-        if self.images and _are_twins(last := self.images[-1], image):
+        if self.images and _are_twins(self.images[-1], image):
             self.image_count -= 1
-            last.twins.append(image)
-            last.alt = last.alt or image.alt
+            self.images[-1].add_twin(image)
         else:
             box.images += 1
             self.images.append(image)
@@ -107,14 +106,15 @@ def _are_twins(one: Image, other: Image) -> bool:
     """Whether two neighbouring elements show one picture."""
     if other.order - one.order - len(one.twins) > 1 or (one.alt and other.alt and one.alt != other.alt):
         return False
-    holder, other_holder = _holder(one.box), _holder(other.box)
-    if other_holder is one.box and one.box.tag == "amp-img":
+    if _holder(other) is one.box and one.box.tag == "amp-img":
         return True
-    has_fallback = (holder is one.box.parent) != (other_holder is other.box.parent)
-    if has_fallback and holder is other_holder and one.alt == other.alt:
-        return True
+    if one.is_fallback != other.is_fallback and _holder(one) is _holder(other):
+        scripted = other if one.is_fallback else one
+        if one.alt == other.alt != "" or scripted.has_other_sizes:
+            return True
     return one.address == other.address or is_same_file(one.address, other.address)
 
 
-def _holder(box: Box) -> Box | None:
-    return box.parent.parent if box.parent and box.parent.tag == "noscript" else box.parent
+def _holder(image: Image) -> Box | None:
+    parent = image.box.parent
+    return parent.parent if parent and image.is_fallback else parent

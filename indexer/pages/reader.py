@@ -55,6 +55,7 @@ class _PageReader:
         for image in outline.images:
             if evidence.is_content(image) and (urls := self._urls(image, *evidence.link(image))):
                 description = describe(image, blocks.around(image), outline)
+                description.caption = description.caption or _tidy(image.attributes.get("data-caption") or "")
                 if urls[0] not in found or (description.caption and not found[urls[0]][2].caption):
                     found[urls[0]] = image, urls, description
         for image, urls, description in found.values():

@@ -1,9 +1,8 @@
 """Finds a page's main text and its headline."""
 
 import math
-from bisect import bisect
 from collections import defaultdict
-from operator import itemgetter
+from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -19,7 +18,7 @@ ARTICLE_BYTES = 400
 _MAIN_SHARE = 0.65
 _DOUBT = 0.2  # what prose counts for in a sidebar or a teaser; a hint may be wrong, so not nothing
 _DISTINCT_TITLE = 20
-_HEADLINES_TRIED = 30
+_HEADLINES_TRIED = 8
 
 Heading = tuple[int, LexborNode]  # its order in the page, and its element
 
@@ -35,6 +34,9 @@ class Story:
 
     def __init__(self, boxes: Boxes, paragraphs: list[Paragraph], headings: list[Heading], metadata: Metadata) -> None:
         self._boxes = boxes
+        titled = _titled_heading(headings, metadata)
+        for box in _upwards(boxes.of(titled[1].parent) if titled else None):
+            box.on_spine = True
         trust = self._weigh(paragraphs)
         self.main, core = self._main_blocks()
         self.main.region = TEXT
@@ -42,7 +44,7 @@ class Story:
         self.text = _most_trusted([paragraph for paragraph in paragraphs if paragraph.box.region], trust)
         self.is_marked = metadata.has_subject or any(box.tag == "article" for box in _upwards(self.main))
         self.is_article = self.main.prose >= (PARAGRAPH_BYTES if self.is_marked else ARTICLE_BYTES)
-        headline = self._headline(headings, metadata)
+        headline = self._headline(headings, titled)
         self.headline_order = headline[0] if headline else -1
         self._mark_spine(core, boxes.of(headline[1].parent) if headline else None)
 
@@ -50,7 +52,8 @@ class Story:
         trust: dict[Box, float] = {}
         for box in self._boxes.by_id.values():
             above = trust[box.parent] if box.parent else 1.0
-            trust[box] = above * _DOUBT if box.hints & hints.NOT_PROSE or box.tag == "a" else above
+            is_doubtful = (box.hints & hints.NOT_PROSE or box.tag == "a") and not box.on_spine
+            trust[box] = above * _DOUBT if is_doubtful else above
         for paragraph in paragraphs:
             paragraph.box.prose += paragraph.length * trust[paragraph.box]
         for box in reversed(trust):
@@ -72,16 +75,12 @@ class Story:
                 core = box
         return thread or core, core
 
-    def _headline(self, headings: list[Heading], metadata: Metadata) -> Heading | None:
+    def _headline(self, headings: list[Heading], titled: Heading | None) -> Heading | None:
         """The heading that the page's title repeats, or else the `<h1>` nearest before the text."""
         end = self.text[len(self.text) // 2].order if self.is_article else math.inf
-        earlier = headings[: bisect(headings, end, key=itemgetter(0))]
-        firsts = [heading for heading in earlier if heading[1].tag == "h1"]
-        title = f"{metadata.named.get('og:title', '')} {metadata.title}"
-        tried = [*reversed(firsts), *(heading for heading in earlier if heading[1].tag == "h2")]
-        for heading in tried[:_HEADLINES_TRIED]:
-            if len(text := heading[1].text().strip()) >= _DISTINCT_TITLE and text in title:
-                return heading
+        if titled and titled[0] < end:
+            return titled
+        firsts = [heading for heading in headings if heading[0] < end and heading[1].tag == "h1"]
         before_text = [heading for heading in firsts if self.is_article and heading[0] < self.text[0].order]
         return before_text[-1] if before_text else next(iter(firsts), None)
 
@@ -89,13 +88,13 @@ class Story:
         """Hints on a box that holds the main text are about the layout, and must not reach the images in it."""
         if self.is_article:
             spine = _upwards(core)
+            shared = set(_upwards(self.main))
+            for story in [box for box in _upwards(headline) if box in shared][:1]:
+                story.region = story.region or STORY
         else:
             spine = _upwards(headline.parent if headline and headline.hints & hints.HEADER else headline)
         for box in spine:
             box.on_spine = True
-        if self.is_article and headline:
-            story = next(box for box in _upwards(headline) if box.on_spine)
-            story.region = story.region or STORY
         self._hand_down()
 
     def _hand_down(self) -> None:
@@ -103,6 +102,15 @@ class Story:
             if (parent := box.parent) is not None:
                 box.region = box.region or parent.region
                 box.context = 0 if box.on_spine else parent.context | box.hints
+
+
+def _titled_heading(headings: list[Heading], metadata: Metadata) -> Heading | None:
+    title = f"{metadata.named.get('og:title', '')} {metadata.title}"
+    for tag in ("h1", "h2"):
+        for heading in islice((heading for heading in headings if heading[1].tag == tag), _HEADLINES_TRIED):
+            if len(text := heading[1].text().strip()) >= _DISTINCT_TITLE and text in title:
+                return heading
+    return None
 
 
 def _upwards(box: Box | None) -> list[Box]:
