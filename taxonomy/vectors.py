@@ -42,18 +42,12 @@ def entry_rows(matrix: Sparse) -> Ints:
 
 
 def with_values(matrix: Sparse, values: Any) -> Sparse:
-    """The same entries, holding other values."""
-    return sparse.csr_array((np.asarray(values, np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
+    """The same entries, holding other values. SciPy sorts indices in place, so the two must not share them."""
+    return sparse.csr_array((np.array(values, np.float32), matrix.indices.copy(), matrix.indptr), shape=matrix.shape)
 
 
 def presence(matrix: Sparse) -> Sparse:
     return with_values(matrix, np.ones(matrix.nnz))
-
-
-def unit_sparse(matrix: Sparse) -> Sparse:
-    rows = entry_rows(matrix)
-    lengths = np.sqrt(np.bincount(rows, matrix.data**2, matrix.shape[0]))
-    return with_values(matrix, matrix.data / np.maximum(lengths, 1e-6)[rows])
 
 
 def from_entries(values: Any, rows: Any, columns: Any, shape: tuple[int, int]) -> Sparse:
@@ -75,8 +69,7 @@ def membership(labels: Ints, groups: int) -> Sparse:
 
 def largest_entries(matrix: Sparse, limit: int) -> Sparse:
     """The `limit` largest entries of each row; of equal ones, the first."""
-    matrix = sparse.csr_array(matrix)
-    matrix.sort_indices()
+    matrix = sparse.csr_array(matrix).sorted_indices()
     keep = np.ones(matrix.nnz, bool)
     for row in np.flatnonzero(np.diff(matrix.indptr) > limit):
         start, end = matrix.indptr[row : row + 2]
@@ -100,3 +93,23 @@ def best_columns(scores: Floats, count: int) -> tuple[Ints, Floats]:
 def softmax(scores: Floats) -> Floats:
     powers = np.exp(scores - scores.max(axis=1, keepdims=True))
     return np.asarray(powers / powers.sum(axis=1, keepdims=True), np.float32)
+
+
+def as_sparse(matrix: Any) -> Sparse:
+    return sparse.csr_array(matrix, dtype=np.float32)
+
+
+def no_entries(rows: int, columns: int) -> Sparse:
+    return from_entries([], [], [], (rows, columns))
+
+
+def row_of(matrix: Sparse, row: int) -> tuple[Ints, Floats]:
+    """One row's columns and values."""
+    start, end = matrix.indptr[row : row + 2]
+    return matrix.indices[start:end], matrix.data[start:end]
+
+
+def batches(rows: int, columns: int) -> list[slice]:
+    """Runs of rows whose dense scores fit in the processor's cache, or nearly."""
+    step = max(128, 500_000 // max(1, columns))
+    return [slice(start, start + step) for start in range(0, rows, step)]

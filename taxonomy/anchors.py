@@ -1,0 +1,71 @@
+"""The labelled points among which k-NN looks for an image's neighbours: terms, given classes or mined topics."""
+
+import numpy as np
+from msgspec import Struct
+
+from taxonomy.vectors import (
+    Floats,
+    Ints,
+    Sparse,
+    as_sparse,
+    batches,
+    best_columns,
+    entry_rows,
+    kept,
+    presence,
+    with_values,
+)
+
+LITERAL = 0.25  # what it adds to an image's fit to have all of an anchor's own words
+_EVIDENCE = 0.05
+_LEAST_FIT = 0.2
+_SHARE_OF_BEST = 0.7
+_FALLBACK = 0.4
+
+
+class Anchors(Struct):
+    vectors: Floats
+    matches: Sparse  # words by anchors: the share of the anchor's own text that a word stands for
+    evidence: Sparse  # words by anchors: how much the word points to it, learnt from the sample
+    background: Floats  # the collection's own themes: an image much nearer to one of these fits no anchor
+    fallbacks: Ints  # the anchors of parents, which take only what fits no child
+
+    def nearest(self, vectors: Floats, weighted: Sparse, count: int) -> tuple[Ints, Floats]:
+        """Each image's nearest anchors and their scores. The score is 0 where the image does not fit."""
+        count = min(count, len(self.vectors))
+        found = np.zeros((weighted.shape[0], count), np.int64)
+        scores = np.zeros(found.shape, np.float32)
+        for rows in batches(len(found), len(self.vectors)):
+            found[rows], scores[rows] = self._nearest(vectors[rows], weighted[rows], count)
+        return found, scores
+
+    def first(self, vectors: Floats, weighted: Sparse) -> Ints:
+        """Each image's best anchor, or -1."""
+        found, scores = self.nearest(vectors, weighted, 1)
+        return np.where(scores[:, 0] > 0, found[:, 0], -1) if found.size else np.full(len(found), -1)
+
+    def _nearest(self, vectors: Floats, weighted: Sparse, count: int) -> tuple[Ints, Floats]:
+        fit = vectors @ self.vectors.T
+        least = np.full(len(fit), _LEAST_FIT, np.float32)
+        if len(self.background):
+            least = np.maximum(least, _SHARE_OF_BEST * (vectors @ self.background.T).max(axis=1))
+        literal = np.zeros(fit.shape, bool)
+        if self.matches.nnz:
+            covered = presence(weighted) @ self.matches
+            places = entry_rows(covered), covered.indices
+            fit[places] += LITERAL * np.minimum(covered.data, 1) ** 2
+            literal[places] = covered.data > 0.99
+        totals = (weighted @ self.evidence).toarray()
+        totals += fit
+        totals[:, self.fallbacks] *= _FALLBACK
+        found, scores = best_columns(totals, count)
+        chosen = np.arange(len(found))[:, None], found
+        return found, np.where((fit[chosen] >= least[:, None]) | literal[chosen], np.maximum(scores, 0.01), 0)
+
+
+def evidence_of(counts: Sparse, sizes: Floats, frequency: Floats, images: int) -> Sparse:
+    """Naive Bayes weights from each anchor's word counts, with one image left out so that none votes for itself."""
+    counts = kept(counts, counts.data > 1)
+    prior = ((sizes + 1) / (images + 1))[entry_rows(counts)]
+    lift = (counts.data - 1) / prior / (3 + 0.3 * (frequency[counts.indices] + 2))
+    return as_sparse(kept(with_values(counts, _EVIDENCE * np.log1p(lift)), lift > 2).T)

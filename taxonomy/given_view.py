@@ -1,0 +1,69 @@
+"""A view over a person's own tree of classes."""
+
+import numpy as np
+
+from annotator.encoder import Encoder
+from taxonomy.anchors import Anchors
+from taxonomy.filer import Filer
+from taxonomy.ngrams import GramSpace, fit_grams
+from taxonomy.queries import Queries
+from taxonomy.recipe import GivenClass, Tree, fold
+from taxonomy.selection import fit_selector
+from taxonomy.space import Sample, Space
+from taxonomy.topics import browsing_space
+from taxonomy.training import train_anchors
+from taxonomy.vectors import Floats, Ints, no_entries, snapped, unit
+from taxonomy.view import Class, View, class_id
+
+_PARENT = 0.35  # how much a parent's name says about what its child means
+
+
+def fill_given_tree(view: View, recipe: Tree, sample: Sample, encoder: Encoder | None) -> Filer:
+    """A class is known by its terms, or if it has none by its name."""
+    if not view.classes:
+        _lay_out(view, recipe)
+    classes = list(view.walk(hidden=True))
+    held = [(found, text) for found in classes for text in found.terms or [found.name]]
+    queries = Queries(sample, [text for _, text in held], encoder)
+    fallbacks = np.flatnonzero([bool(found.children and not found.terms) for found, _ in held])
+
+    space: Space | GramSpace
+    if sample.model.settings.method == "paper":
+        space, features = fit_grams(queries)
+        features = _in_context(features, held)
+        nothing = no_entries(sample.words, len(held))
+        anchors = Anchors(features, queries.words.T.tocsr(), nothing, features[:0], fallbacks)
+        labels: Ints = np.full(sample.size, -1)
+    else:
+        space, vectors, background = browsing_space(sample)
+        start = _in_context(queries.centres(space, vectors), held)
+        anchors, labels = train_anchors(queries, start, vectors, background, fallbacks)
+    first = np.array(sorted({fold(text): at for at, (_, text) in reversed(list(enumerate(held)))}.values()))
+    selector = fit_selector(queries.subset(first), first, labels, len(held))
+    return Filer(space, anchors, [found.id for found, _ in held], selector)
+
+
+def _in_context(centres: Floats, held: list[tuple[Class, str]]) -> Floats:
+    """`Cars > Jaguar` is not `Animals > Jaguar`."""
+    contexts: dict[str | None, Floats] = {None: np.zeros(centres.shape[1], np.float32)}
+    placed = centres.copy()
+    for at, (found, _) in enumerate(held):
+        placed[at] += _PARENT * contexts[found.parent]
+        contexts.setdefault(found.id, unit(placed[at : at + 1])[0])
+    return snapped(placed)
+
+
+def _lay_out(view: View, recipe: Tree) -> None:
+    given = {tuple(map(fold, entry.path)): entry for entry in recipe.classes}
+    taken = {entry.id for entry in recipe.classes}
+    ids: dict[tuple[str, ...], str] = {}
+    for folded, entry in given.items():
+        for depth in range(1, len(folded) + 1):
+            path = folded[:depth]
+            if path not in ids:
+                own = given.get(path, GivenClass(entry.path[:depth]))
+                ids[path] = own.id or class_id("\n".join(path), taken)
+                taken.add(ids[path])
+                view.attach(
+                    Class(ids[path], own.path[-1], terms=list(own.terms), hidden=own.hidden), ids.get(path[:-1])
+                )

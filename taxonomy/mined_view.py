@@ -1,0 +1,74 @@
+"""The default view: a tree over the collection's own topics."""
+
+import numpy as np
+
+from annotator.encoder import Encoder
+from taxonomy.arrange import Arrangement, items_below, sort_by_name
+from taxonomy.filer import Filer
+from taxonomy.naming import Namer
+from taxonomy.queries import Queries
+from taxonomy.selection import fit_selector
+from taxonomy.space import Sample, is_encodable
+from taxonomy.subjects import load_subjects
+from taxonomy.topics import Topics, mine_topics, refit_topics, subject_weights
+from taxonomy.vectors import Floats, entry_rows, largest_entries, row_of, unit, with_values
+from taxonomy.view import View
+
+_TERMS_A_TOPIC = 15
+
+
+def grow_from_topics(view: View, sample: Sample, encoder: Encoder | None, previous: Filer | None) -> Filer:
+    if previous and previous.profiles:
+        edited = np.array([any(step.edited for step in view.path(owner)) for owner in previous.owners], bool)
+        topics, continued = refit_topics(sample, previous.profiles, edited)
+        owners = [previous.owners[old] if old >= 0 else "" for old in continued]
+    else:
+        topics = mine_topics(sample)
+        owners = [""] * len(topics.sizes)
+    words = _words_of_topics(topics)
+    terms = sample.model.terms
+    subjects = load_subjects(encoder) if encoder else None
+    meanings = _meanings(topics)
+    features = topics.anchors.vectors
+    if subjects:
+        features = np.hstack([features, subjects.features(meanings)])
+    seeds = [terms[own[0]] if own else "" for own in words]
+    arrangement = Arrangement(view, owners, seeds, unit(features), topics.sizes, "ward")
+    arrangement.grow()
+    owners = arrangement.owners
+    Namer(sample.model, topics.counts, topics.sizes, None, subjects, meanings).name_new_classes(
+        view, items_below(view, owners)
+    )
+    sort_by_name(view)
+    for found in view.classes.values():
+        found.terms = []
+    for owner, own in zip(owners, words, strict=True):
+        view.classes[owner].terms += [terms[word] for word in own]
+    queries = Queries(sample, [terms[word] for own in words for word in own], None)
+    holders = np.repeat(np.arange(len(words)), [len(own) for own in words])
+    selector = fit_selector(queries, holders, topics.labels, len(owners))
+    return Filer(topics.space, topics.anchors, owners, selector, topics.profiles())
+
+
+def _words_of_topics(topics: Topics) -> list[list[int]]:
+    """Each word goes to the topic that it marks best. A topic keeps its best words, best first."""
+    sample, counts = topics.sample, topics.counts
+    weights = subject_weights(sample)[counts.indices]
+    merits = weights * counts.data / (topics.sizes[entry_rows(counts)] + sample.model.frequency[counts.indices])
+    merits *= (weights > 0.3) & ((counts.data > 1) | (topics.sizes[entry_rows(counts)] < 3))
+    order = np.lexsort((entry_rows(counts), -merits, counts.indices))
+    merits[order[1:][np.diff(counts.indices[order]) == 0]] = 0
+    best = largest_entries(with_values(counts, merits), _TERMS_A_TOPIC)
+    rows = (row_of(best, topic) for topic in range(len(topics.sizes)))
+    return [[int(words[at]) for at in np.argsort(-values, kind="stable") if values[at] > 0] for words, values in rows]
+
+
+def _meanings(topics: Topics) -> Floats:
+    """Each topic in the encoder's space, by the words that mark it. Zeros if the encoder cannot read those."""
+    model, counts = topics.sample.model, topics.counts
+    marks = counts.data**1.5 / np.sqrt(model.frequency[counts.indices] + topics.sizes[entry_rows(counts)])
+    marks = with_values(counts, marks * subject_weights(topics.sample)[counts.indices] ** 2)
+    readable = np.array([is_encodable(term) for term in model.terms], np.float32)
+    is_readable = marks @ readable > 0.6 * marks.sum(axis=1)
+    shared = model.encoded.mean(axis=0) if len(model.encoded) > 200 else 0
+    return unit(marks @ model.encoded - 0.8 * marks.sum(axis=1)[:, None] * shared) * is_readable[:, None]

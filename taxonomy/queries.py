@@ -1,0 +1,128 @@
+"""Terms as queries over the sample: their words, their top results and their meaning."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from annotator import english
+from annotator.encoder import Encoder
+from annotator.units import Unit
+from taxonomy.space import Sample, Space, is_encodable
+from taxonomy.vectors import (
+    Flags,
+    Floats,
+    Ints,
+    Sparse,
+    as_sparse,
+    entry_rows,
+    from_entries,
+    kept,
+    largest_entries,
+    snapped,
+    unit,
+    with_values,
+)
+
+TOP_RESULTS = 200
+_RELATED = 0.8  # the share of a word that a synonym or a kind of it stands for
+_BATCH = 256
+_BY_QUERY = ("words", "results", "meanings")
+
+
+@dataclass(frozen=True)
+class Queries:
+    sample: Sample
+    texts: Sequence[str]
+    encoder: Encoder | None
+
+    def subset(self, chosen: Ints) -> "Queries":
+        """Some of the queries, with what is already worked out for them."""
+        part = Queries(self.sample, [self.texts[at] for at in chosen], self.encoder)
+        part.__dict__.update({name: self.__dict__[name][chosen] for name in _BY_QUERY if name in self.__dict__})
+        part.__dict__["units"] = [self.units[at] for at in chosen]
+        return part
+
+    @cached_property
+    def units(self) -> list[list[Unit]]:
+        return [self.sample.model.lexicon.units(text) for text in self.texts]
+
+    @cached_property
+    def words(self) -> Sparse:
+        """Queries by words: the share of the query that each word stands for."""
+        entries: dict[tuple[int, int], float] = {}
+        for query, units in enumerate(self.units):
+            total = sum(part.boost for part in units)
+            for part in units:
+                for word, share in dict(self._words_of(part)).items():
+                    entries[query, word] = entries.get((query, word), 0) + share * part.boost / total
+        queries, words = np.array(list(entries), np.int64).reshape(-1, 2).T
+        return from_entries(list(entries.values()), queries, words, (len(self.texts), self.sample.words))
+
+    def _words_of(self, part: Unit) -> Iterator[tuple[int, float]]:
+        rows = self.sample.model.vocabulary.rows
+        yield from ((rows[other.key], _RELATED) for other in part.related if other.sure and other.key in rows)
+        if part.sequence:
+            yield from self._words_holding("".join(part.sequence))
+        whole = [rows[way[0]] for way in part.ways if len(way) == 1 and way[0] in rows]
+        if whole:
+            yield from ((word, 1) for word in whole)
+        else:
+            yield from ((rows[key], 1 / len(way)) for way in part.ways for key in way if key in rows)
+
+    def _words_holding(self, text: str) -> Iterator[tuple[int, float]]:
+        """In scripts without spaces, a word that holds the query is a kind of it."""
+        keys = self.sample.model.keys
+        return ((word, _RELATED) for word in self._words_by_letter.get(text[0], ()) if text in keys[word])
+
+    @cached_property
+    def _words_by_letter(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for word, key in enumerate(self.sample.model.keys):
+            for letter in () if key.isascii() else set(key):
+                found.setdefault(letter, []).append(word)
+        return found
+
+    @cached_property
+    def results(self) -> Sparse:
+        """Queries by images: how much of the query each of its top results has."""
+        # Of images that match alike, the one with the fewest other words is the most about the query.
+        brevity = 0.001 / (1 + np.diff(self.sample.present.indptr))
+        parts = []
+        for start in range(0, max(1, len(self.texts)), _BATCH):
+            covered = self.words[start : start + _BATCH] @ self.sample.by_word
+            covered = with_values(covered, np.minimum(covered.data, 1) + brevity[covered.indices])
+            parts.append(largest_entries(kept(covered, covered.data > 0.2), TOP_RESULTS))
+        results = as_sparse(sparse.vstack(parts))
+        return with_values(results, np.minimum(results.data, 1))
+
+    @cached_property
+    def result_weights(self) -> Sparse:
+        """Rows sum to about 1 for a query with many full matches, and to less as its results say less."""
+        weights = with_values(self.results, self.results.data**4)
+        best = self.results.max(axis=1).toarray() if self.results.nnz else np.zeros(len(self.texts))
+        return with_values(weights, weights.data * (best**0.5 / (weights.sum(axis=1) + 0.5))[entry_rows(weights)])
+
+    @cached_property
+    def meanings(self) -> Floats:
+        """The encoder's vectors; zeros where it cannot read the script, and no columns without one."""
+        if self.encoder is None:
+            return np.zeros((len(self.texts), 0), np.float32)
+        readable = np.array([is_encodable(text) for text in self.texts], bool)
+        return np.asarray(self.encoder.encode(self.texts) * readable[:, None])
+
+    @cached_property
+    def is_placeable(self) -> Flags:
+        """Whether a query has results, or else words that mean something."""
+        placeable = np.diff(self.results.indptr) > 0
+        for query in np.flatnonzero(~placeable & self.meanings.any(axis=1)):
+            placeable[query] = any(
+                key in english.words() for part in self.units[query] for way in part.ways for key in way
+            )
+        return np.asarray(placeable)
+
+    def centres(self, space: Space, vectors: Floats) -> Floats:
+        """Where each query lies among the images: between its results and its own meaning."""
+        return snapped(self.result_weights @ vectors + 0.7 * space.project_meanings(self.meanings))

@@ -1,0 +1,153 @@
+"""The default view's leaves: terms mined from the collection, clustered, then fitted to the images."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec import Struct
+
+from annotator.english import Kind
+from annotator.traits import KIND
+from taxonomy.anchors import Anchors, evidence_of
+from taxonomy.levels import cut, dendrogram, distances, duplicates
+from taxonomy.space import Sample, Space, fit_space
+from taxonomy.vectors import Flags, Floats, Ints, Sparse, as_sparse, from_entries, membership, no_entries, snapped
+
+MINED_TERMS = 1500
+_SAME_TOPIC = 0.8
+_NOVEL = 0.2  # a fresh topic joins a refitted view if it fits its images this much better than the old ones do
+
+
+class Profiles(Struct):
+    """Topics in a form that outlasts the word model."""
+
+    keys: list[str]
+    counts: Sparse  # topics by words: how many of its images have the word
+    sizes: Floats
+
+
+@dataclass(frozen=True)
+class Topics:
+    sample: Sample
+    space: Space
+    vectors: Floats  # of the sample's images
+    labels: Ints  # each image's topic, or -1
+    anchors: Anchors
+    counts: Sparse
+    sizes: Floats
+
+    def profiles(self) -> Profiles:
+        return Profiles(self.sample.model.keys, self.counts, self.sizes)
+
+
+def mine_topics(sample: Sample) -> Topics:
+    space, vectors, _ = browsing_space(sample)
+    topics = _settle(sample, space, vectors, _seeds(sample, vectors, _topic_count(sample)), rounds=2)
+    joined = duplicates(topics.anchors.vectors, _SAME_TOPIC)
+    merging = membership(joined, joined.max(initial=-1) + 1)
+    centres = snapped(merging @ (topics.anchors.vectors * topics.sizes[:, None]))
+    centres = centres[merging @ topics.sizes >= _least_size(sample)]
+    return _settle(sample, space, vectors, _plain(sample, centres), rounds=2)
+
+
+def refit_topics(sample: Sample, old: Profiles, edited: Flags) -> tuple[Topics, Ints]:
+    """Starts from the old topics. Also gives the old topic that each continues, or -1."""
+    rows = sample.model.vocabulary.rows
+    moved = np.array([rows.get(key, -1) for key in old.keys], np.int64)
+    counts = as_sparse(old.counts @ membership(moved, sample.words).T)
+    space = fit_space(sample, _topical_weights(sample, counts))
+    vectors = space.project(sample.model, sample.weighted)
+    anchors = _plain(sample, space.project(sample.model, as_sparse(counts.multiply(sample.model.idf))))
+    anchors.evidence = evidence_of(counts, old.sizes, counts.sum(axis=0), int(old.sizes.sum()))
+    carried = _settle(sample, space, vectors, anchors, rounds=1)
+    fresh = _settle(sample, space, vectors, _seeds(sample, vectors, _topic_count(sample)), rounds=2)
+    gains = membership(fresh.labels, len(fresh.sizes)) @ (_fit(fresh) - _fit(carried))
+    novel = np.flatnonzero((gains > _NOVEL * fresh.sizes) & (fresh.sizes >= _least_size(sample)))
+    labels = carried.labels.copy()
+    for number, topic in enumerate(novel, len(old.sizes)):
+        labels[(fresh.labels == topic) & (_fit(fresh) > _fit(carried))] = number
+    sizes = np.bincount(labels[labels >= 0], minlength=len(old.sizes) + len(novel))
+    least = np.concatenate([np.where(edited, 1, (_least_size(sample) + 1) // 2), np.ones(len(novel))])
+    living = np.flatnonzero(sizes >= least)
+    renumbered = np.full(len(sizes) + 1, -1)
+    renumbered[living] = np.arange(len(living))
+    topics = _from_labels(sample, space, vectors, renumbered[labels], len(living))
+    return topics, np.where(living < len(old.sizes), living, -1)
+
+
+def mine_terms(sample: Sample, vectors: Floats, limit: int = MINED_TERMS) -> tuple[Ints, Floats]:
+    """The frequent terms whose images agree with each other, best first, and the centre of each one's images."""
+    frequency = sample.model.frequency
+    weights = subject_weights(sample)
+    usable = np.flatnonzero((frequency >= min(2, sample.size / 10)) & (weights > 0.3))[: 4 * limit]
+    sums, counts = sample.by_word[usable] @ vectors, frequency[usable]
+    agreement = (np.einsum("ij,ij->i", sums, sums) - counts + 0.1) / (counts * (counts - 1) + 1)
+    merit = agreement * np.log1p(counts) * counts / (counts + _least_size(sample)) * weights[usable]
+    best = np.argsort(-merit, kind="stable")[: min(limit, 10 * _topic_count(sample))]
+    return usable[best], snapped(sums[best])
+
+
+def browsing_space(sample: Sample) -> tuple[Space, Floats, Floats]:
+    """A space, the sample's images in it, and rough themes. Words that tell the themes apart weigh more in it."""
+    space = fit_space(sample, subject_weights(sample))
+    vectors = space.project(sample.model, sample.weighted)
+    rough = _settle(sample, space, vectors, _seeds(sample, vectors, _topic_count(sample) * 2 // 3 + 1), rounds=2)
+    space = fit_space(sample, _topical_weights(sample, rough.counts))
+    vectors = space.project(sample.model, sample.weighted)
+    return space, vectors, snapped(membership(rough.labels, len(rough.sizes)) @ vectors)
+
+
+def _topic_count(sample: Sample) -> int:
+    return int(max(min(sample.size, 12), 0.8 * sample.size**0.5, min(sample.size / 8, 30), min(sample.size / 40, 120)))
+
+
+def _least_size(sample: Sample) -> int:
+    return 1 if sample.size < 30 else max(2, round(sample.size**0.5 / 10))
+
+
+def subject_weights(sample: Sample) -> Floats:
+    """People browse by what is shown: by nouns more than by verbs, colours or words about the picture."""
+    model = sample.model
+    is_colour = model.vocabulary.traits[:, KIND] == Kind.COLOUR
+    return np.where(model.junk | is_colour, 0.25, 0.5 + 0.5 * np.minimum(1, 2 * model.nounlike)).astype(np.float32)
+
+
+def _topical_weights(sample: Sample, counts: Sparse) -> Floats:
+    """By the chance that two images with a word are in one topic."""
+    totals = counts.sum(axis=0)
+    pairs = np.bincount(counts.indices, counts.data * (counts.data - 1), sample.words)
+    return np.asarray(subject_weights(sample) * ((pairs + 0.3) / (totals * (totals - 1) + 3)) ** 0.4, np.float32)
+
+
+def _seeds(sample: Sample, vectors: Floats, count: int) -> Anchors:
+    _, features = mine_terms(sample, vectors)
+    if len(features) > count:
+        labels = cut(dendrogram(distances(features), "ward"), count)
+        features = snapped(membership(labels, labels.max() + 1) @ features)
+    return _plain(sample, features)
+
+
+def _plain(sample: Sample, centres: Floats) -> Anchors:
+    nothing = no_entries(sample.words, len(centres))
+    return Anchors(centres, nothing, nothing, centres[:0], np.zeros(0, np.int64))
+
+
+def _settle(sample: Sample, space: Space, vectors: Floats, anchors: Anchors, rounds: int) -> Topics:
+    """Moves each topic to the images that choose it."""
+    for _ in range(rounds):
+        topics = _from_labels(sample, space, vectors, anchors.first(vectors, sample.weighted), len(anchors.vectors))
+        anchors = topics.anchors
+    return topics
+
+
+def _from_labels(sample: Sample, space: Space, vectors: Floats, labels: Ints, count: int) -> Topics:
+    members = membership(labels, count)
+    counts, sizes = members @ sample.present, members.sum(axis=1)
+    anchors = _plain(sample, snapped(members @ vectors))
+    anchors.evidence = evidence_of(counts, sizes, sample.model.frequency, sample.size)
+    return Topics(sample, space, vectors, labels, anchors, counts, sizes)
+
+
+def _fit(topics: Topics) -> Floats:
+    """Each image's similarity to its topic."""
+    centres = np.vstack([topics.anchors.vectors, np.zeros((1, topics.vectors.shape[1]), np.float32)])
+    return np.asarray(np.einsum("ij,ij->i", topics.vectors, centres[topics.labels]))
