@@ -14,7 +14,7 @@ MAX_QUERY_CHARACTERS = 1000
 MAX_QUERY_WORDS = 32
 MAX_DEPTH = 10_000  # how far page numbers reach; the cursor has no limit
 
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+NOT_UTF8 = re.compile("[\ud800-\udfff]")  # how Python passes on such bytes from a command line
 
 Size = Literal["small", "medium", "large"]
 Orientation = Literal["landscape", "portrait", "square"]
@@ -67,5 +67,5 @@ class Query(Struct, frozen=True, kw_only=True):
 def check_text(parameter: str, text: str) -> None:
     if len(text) > MAX_QUERY_CHARACTERS:
         raise BadQuery(parameter, f"give at most {MAX_QUERY_CHARACTERS:,} characters")
-    if _NOT_TEXT.search(text):
+    if "\0" in text or NOT_UTF8.search(text):
         raise BadQuery(parameter, "it has a NUL or bytes that are not UTF-8")

@@ -7,7 +7,7 @@ from annotator.lexicon import Lexicon
 from search_api.document import Document
 from search_api.entries import class_label
 from search_api.manifest import Manifest
-from search_api.query import UNFILED, NotFound
+from search_api.query import NOT_UTF8, UNFILED, NotFound
 from search_api.stores.base import GenerationGone, Store
 from search_api.stores.match import EVERYTHING, Match
 from taxonomy.view import Class, View
@@ -50,7 +50,7 @@ class Snapshot:
         return self._blobs.view(self.manifest.views[name].tree)
 
     def document(self, id: str) -> Document:
-        found = self.reader.get([id])
+        found = {} if NOT_UTF8.search(id) else self.reader.get([id])
         if id not in found:
             raise NotFound(f"There is no image with the id {id[:80]!r}.")
         return found[id]

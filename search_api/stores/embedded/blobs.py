@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 
 from msgspec import json
@@ -10,7 +11,7 @@ from msgspec import json
 from search_api.stores.base import StoreUnavailable
 
 _WAIT_SECONDS = 120
-_NAMES_AT_A_TIME = 10_000
+_NAMES_AT_A_TIME = 2000
 
 
 class BlobFile:
@@ -39,7 +40,9 @@ class BlobFile:
             start = rows[-1][0] + " "
 
     def delete(self, names: Iterable[str]) -> None:
-        if rows := [(name,) for name in names]:
+        """In steps, since readers wait for each."""
+        remaining = iter(names)
+        while rows := [(name,) for name in islice(remaining, _NAMES_AT_A_TIME)]:
             with self._transaction() as database:
                 database.executemany("DELETE FROM blobs WHERE name = ?", rows)
 

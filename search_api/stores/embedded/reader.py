@@ -8,8 +8,8 @@ from tantivy import DocAddress, Index, Order, Query
 
 from search_api.document import Document
 from search_api.stores.base import Hit, Position, share_of_ranks
-from search_api.stores.embedded.schema import SCHEMA, id_term, translate
-from search_api.stores.match import EVERYTHING, AllOf, AnyOf, Between, Match, Term, can_score, unscored
+from search_api.stores.embedded.schema import SCHEMA, around_ranks, id_term, translate
+from search_api.stores.match import EVERYTHING, AllOf, AnyOf, Match, Term, can_score, unscored
 
 _SCAN_STEP = 50_000  # addresses held at a time
 _FIRST_MARGIN = 32
@@ -59,10 +59,7 @@ class EmbeddedReader:
 
     def count(self, match: Match, prefix: str = "") -> tuple[int, dict[str, int]]:
         query = translate(unscored(match))
-        if match == EVERYTHING:
-            total = self._searcher.num_docs
-        else:
-            total = self._searcher.aggregate(query, {"all": {"filter": "*"}})["all"]["doc_count"]
+        total = self._searcher.num_docs if match == EVERYTHING else self._total(query)
         if not (prefix and total):
             return total, {}
         # Testing the labels' postings against the matches is ten times as fast as a terms aggregation.
@@ -77,17 +74,17 @@ class EmbeddedReader:
 
     def scan(self, part: int = 0, parts: int = 1, match: Match | None = None) -> Iterator[Document]:
         match = unscored(match or EVERYTHING)
-        expected = self.count(match)[0]
-        if not expected:
-            return
-        ranks = share_of_ranks(part, parts)
-        steps = expected // parts // _SCAN_STEP + 1
+        query, ranks = translate(match), share_of_ranks(part, parts)
+        steps = self.count(match)[0] // parts // _SCAN_STEP + 1
         for step in range(steps):
-            some = share_of_ranks(step, steps, ranks)
-            within = AllOf((match, Between("rank", some.start, some.stop - 1))) if parts * steps > 1 else match
-            if size := self.count(within)[0]:
-                for _, address in self._by_rank(translate(within), size):
-                    yield self._document(address)
+            wanted = share_of_ranks(step, steps, ranks)
+            within = query if parts * steps == 1 else around_ranks(wanted).and_must_match(query)
+            if size := self._total(within):
+                yield from (self._document(address) for rank, address in self._by_rank(within, size) if rank in wanted)
+
+    def _total(self, query: Query) -> int:
+        """A search would score and rank the matches as well."""
+        return int(self._searcher.aggregate(query, {"all": {"filter": "*"}})["all"]["doc_count"])
 
     def _document(self, address: DocAddress) -> Document:
         return _DECODER.decode(self._searcher.doc(address)["document"][0])

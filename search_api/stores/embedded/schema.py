@@ -17,6 +17,7 @@ from search_api.stores.match import AllOf, AnyOf, Between, Label, Match, Phrase,
 # tantivy orders equal scores by the order of writing. Multiplying each by a factor of up to 1.001 that falls with
 # the rank leaves groups of ties so small that the reader can fetch and sort them.
 _NUDGE = 0.0014
+_SLICE_SHIFT = 49  # 16,384 slices of the ranks, so that a share of a scan need not look at every entry
 _SUFFIXES = [f"|{level}" for level in range(TOP_LEVEL + 1)]
 
 
@@ -29,6 +30,7 @@ def _build_schema() -> tantivy.Schema:
     builder.add_text_field("levels", tokenizer_name="whitespace", index_option="basic")
     builder.add_bytes_field("document", stored=True)
     builder.add_float_field("nudge", fast=True)
+    builder.add_integer_field("slice", indexed=True)
     for name in ("rank", *NUMBERS):
         builder.add_integer_field(name, fast=True)
     return builder.build()
@@ -50,6 +52,7 @@ def ship(entries: Sequence[Entry]) -> bytes:
         fields = {
             "id": term,
             "rank": rank,
+            "slice": rank >> _SLICE_SHIFT,
             "nudge": _NUDGE * (1 - rank / RANKS),
             "words": entry.words,
             "keys": " ".join(entry.levels),
@@ -60,6 +63,12 @@ def ship(entries: Sequence[Entry]) -> bytes:
         }
         rows.append((term, json.encode(fields).decode()))
     return msgpack.encode(rows)
+
+
+def around_ranks(ranks: range) -> Query:
+    """The entries with these ranks, and a few on either side."""
+    first, last = ranks.start >> _SLICE_SHIFT, (ranks.stop - 1) >> _SLICE_SHIFT
+    return Query.range_query(SCHEMA, "slice", FieldType.Integer, first, last, use_inverted_index=True)
 
 
 def translate(match: Match) -> Query:

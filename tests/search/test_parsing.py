@@ -1,0 +1,60 @@
+"""Query syntax and site names, with no store."""
+
+import pytest
+
+from annotator.units import Related, Unit
+from search_api.compiling import MAX_CLAUSES, compile_words, count_clauses
+from search_api.parsing import Parsed, parse
+from search_api.query import MAX_QUERY_WORDS
+from search_api.sites import is_on_site
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('fox "red barn" -snow -"bare tree"', Parsed(["fox"], ["red barn"], ["snow", "bare tree"])),
+        ("black-and-white - photo", Parsed(["black-and-white", "-", "photo"])),
+        ("-40 degrees", Parsed(["-40", "degrees"])),
+        ('12" record', Parsed(["12", "record"])),
+        ('"route 66"', Parsed([], ["route 66"])),
+        ('"unclosed quote', Parsed([], ["unclosed quote"])),
+        ('"" ', Parsed()),
+    ],
+)
+def test_syntax(text, expected):
+    assert parse(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("address", "site", "expected"),
+    [
+        ("https://www.art.example/a.jpg", "art.example", True),
+        ("https://ann:pw@ART.example.:8080/a.jpg", "http://art.example/", True),
+        ("https://xn--bcher-kva.example/a.jpg", "bücher.example", True),
+        ("http://[::1]:80/a.jpg", "[::1]", True),
+        ("https://smart.example/a.jpg", "art.example", False),
+        ("https://other.example/art.example/a.jpg", "art.example", False),
+        ("https://other.example?x=@art.example", "art.example", False),
+        ("http://10.0.0.1/a.jpg", "0.1", False),
+        ("file:///art.example/a.jpg", "art.example", False),
+    ],
+)
+def test_sites(address, site, expected):
+    assert is_on_site(address, site) is expected
+
+
+class WordyLexicon:
+    def units(self, text):
+        related = tuple(Related(f"r{n}", 0.5, f"r{n}", n % 2 == 0) for n in range(60))
+        return [Unit(word, ((word,), ("a", "b")), related=related, rivals=("x", "y", "z")) for word in text.split()]
+
+    def key_of(self, term):
+        return term
+
+    def guarded(self, term):
+        return False
+
+
+def test_the_longest_query_stays_under_the_servers_limit_on_clauses():
+    compiled = compile_words(Parsed([f"w{n}" for n in range(MAX_QUERY_WORDS)]), WordyLexicon(), "default", False, [])
+    assert MAX_CLAUSES / 2 < count_clauses([compiled.related]) < MAX_CLAUSES
