@@ -36,47 +36,48 @@ class Collection:
 
     def search(self, query: Query | str) -> SearchReply:
         asked = Query(q=query) if isinstance(query, str) else query
-        return self._answer(lambda now: searching.search(now, asked))
+        return self.answer(lambda now: searching.search(now, asked))
 
     def image(self, id: str, view: str = DEFAULT_VIEW) -> Image:
-        return self._answer(lambda now: public_image(now.document(id), now.view(view), now.manifest))
+        return self.answer(lambda now: public_image(now.document(id), now.view(view), now.manifest))
 
     def related(self, id: str, view: str = DEFAULT_VIEW, limit: int = 12) -> list[Image]:
-        return self._answer(lambda now: searching.related_images(now, id, view, limit))
+        return self.answer(lambda now: searching.related_images(now, id, view, limit))
 
     def thumbnail(self, id: str) -> bytes:
         """WebP. It is found through its image, so that it goes when the image does."""
-        name = self._answer(lambda now: now.document(id).thumbnail)
+        name = self.answer(lambda now: now.document(id).thumbnail)
         found = self.store.get_blobs([name]) if name else {}
         if name not in found:
             raise NotFound(f"The image {id[:80]!r} has no thumbnail.")
         return found[name]
 
     def views(self) -> list[ViewSummary]:
-        return self._answer(browsing.summaries)
+        return self.answer(browsing.summaries)
 
     def view(self, name: str = DEFAULT_VIEW) -> View:
-        return self._answer(lambda now: now.view(name))
+        return self.answer(lambda now: now.view(name))
 
     def tree(self, view: str = DEFAULT_VIEW) -> ClassTree:
-        return self._answer(lambda now: browsing.tree(now, view))
+        return self.answer(lambda now: browsing.tree(now, view))
 
     def category(self, view: str = DEFAULT_VIEW, id: str = "", covers: int = 4) -> Category:
         """A class with its children, or with no id the top of the directory."""
-        return self._answer(lambda now: browsing.category(now, view, id, covers))
+        return self.answer(lambda now: browsing.category(now, view, id, covers))
 
     def complete(self, prefix: str, view: str = DEFAULT_VIEW, limit: int = 8) -> Completions:
-        return self._answer(lambda now: browsing.complete(now, prefix, view, limit))
+        return self.answer(lambda now: browsing.complete(now, prefix, view, limit))
 
     def filters(self) -> Filters:
-        return self._answer(browsing.useful_filters)
+        return self.answer(browsing.useful_filters)
 
     def export(self, view: str = DEFAULT_VIEW) -> Iterator[dict[str, Any]]:
         """Every image with all its columns, the private ones too, in an order that depends on the ids alone."""
-        reader, tree = self._answer(lambda now: (now.reader, now.view(view)))
+        reader, tree = self.answer(lambda now: (now.reader, now.view(view)))
         return (export_line(document, tree) for document in reader.scan())
 
-    def _answer(self, ask: Callable[[Snapshot], Answer]) -> Answer:
+    def answer(self, ask: Callable[[Snapshot], Answer]) -> Answer:
+        """Asks the published revision, and asks again if a swap takes that away meanwhile."""
         manifest = self.manifest()
         while True:
             try:

@@ -19,7 +19,7 @@ STORES = ["embedded", "server"]
 @pytest.fixture(scope="session", autouse=True)
 def _without_the_users_settings():
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("STORE", "API_KEY", "USER", "PASSWORD", "CA_CERT", "CLOUD_ID"):
+        for name in ("STORE", "ENCODER", "TOKEN", "API_KEY", "USER", "PASSWORD", "CA_CERT", "CLOUD_ID"):
             patch.delenv(f"PICDEX_{name}", raising=False)
         yield
 
