@@ -4,12 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from annotator.api import Annotator
     from annotator.cut.solver import max_cut
+    from annotator.explanation import Explanation
+    from annotator.settings import Settings
+    from annotator.texts import Texts
 
-__all__ = ["max_cut"]
+__all__ = ["Annotator", "Explanation", "Settings", "Texts", "max_cut"]
 
 # Searching imports this package and must not pay for numba or SciPy, so its API loads on first use.
-_HOMES = {"max_cut": "annotator.cut.solver"}
+_HOMES = {
+    "Annotator": "annotator.api",
+    "Explanation": "annotator.explanation",
+    "Settings": "annotator.settings",
+    "Texts": "annotator.texts",
+    "max_cut": "annotator.cut.solver",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -67,6 +67,11 @@ def write_pages(site: dict[str, Any], pictures: list[dict[str, Any]]) -> None:
             write(picture["name"], kind="picture", title=picture["title"], picture=picture, comments=comments, **noise)
 
 
+def write_labels(pictures: list[dict[str, Any]]) -> None:
+    rows = (f"gallery/images/{each['name']}.webp,{'; '.join(each['tags'])},{each['page']}\n" for each in pictures)
+    (SITE.parent / "labels.csv").write_text("image,labels,class\n" + "".join(rows), "utf-8")
+
+
 def main() -> None:
     site = tomllib.loads((SOURCE / "site.toml").read_text("utf-8"))
     drawings = read_drawings(SOURCE / "drawings")
@@ -74,6 +79,7 @@ def main() -> None:
     in_galleries = {picture["name"] for picture in pictures if site["sections"][picture["page"]]["kind"] == "gallery"}
     write_images(drawings, in_galleries)
     write_pages(site, pictures)
+    write_labels(pictures)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
 
+import annotator
 from annotator import max_cut
 from annotator.cut.kernel import cut_small, new_random, random_vectors, relax
 from annotator.cut.parallel import relax_in_parallel
@@ -163,3 +164,8 @@ def test_the_parallel_relaxation_matches_the_serial_one_on_any_number_of_workers
     relax((weights.indptr.astype(np.uint64), weights.indices.astype(np.uint32), weights.data), vectors)
     assert np.linalg.norm(on_two, axis=1) == pytest.approx(1, abs=1e-4)
     assert relaxed_weight(weights, on_two) == pytest.approx(relaxed_weight(weights, vectors), rel=0.005)
+
+
+def test_the_package_exports_what_it_lists():
+    assert [getattr(annotator, name).__name__ for name in annotator.__all__] == annotator.__all__
+    assert not hasattr(annotator, "min_cut")

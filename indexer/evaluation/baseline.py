@@ -1,0 +1,58 @@
+"""Before refinement: an image's raw candidates as its keywords, and BM25 over its text as the search."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+import numpy as np
+from msgspec import structs
+
+from annotator.lexicon import Lexicon
+from annotator.model import WordModel
+from annotator.refine import texts_of
+from annotator.spelling import is_stop_word
+from annotator.texts import Described
+from annotator.tokens import BREAK
+from search_api.stores.base import rank_of
+
+K1, B = 1.2, 0.75
+
+
+def raw_candidates(model: WordModel, images: Sequence[Described]) -> dict[str, list[str]]:
+    """Every word and phrase but stop words, by its mentions weighted by field; equals in order of first mention."""
+    ranked: dict[str, list[str]] = {image.id: [] for image in images}
+    for reading in model.read(images):
+        found = reading.candidates
+        order = np.lexsort((-found.counts, found.images))
+        for image, term in zip(found.images[order].tolist(), texts_of(model, reading, order), strict=True):
+            ranked[reading.images[image].id].append(term)
+    return ranked
+
+
+class Bm25:
+    """Over all of each image's text, with the collection's lemmas. Any word of the query may match."""
+
+    def __init__(self, lexicon: Lexicon, images: Sequence[Described]) -> None:
+        self._lexicon = lexicon
+        self._counts: dict[str, dict[str, int]] = defaultdict(dict)
+        self._lengths: dict[str, int] = {}
+        for image in images:
+            fields = (value for texts in image.texts for value in structs.astuple(structs.replace(texts, page_url="")))
+            words = self._words("\n".join(value if isinstance(value, str) else "\n".join(value) for value in fields))
+            self._lengths[image.id] = len(words)
+            for word, count in Counter(words).items():
+                self._counts[word][image.id] = count
+        self._usual_length = fmean(self._lengths.values())
+
+    def search(self, query: str) -> list[str]:
+        scores: dict[str, float] = defaultdict(float)
+        for word in self._words(query):
+            counts = self._counts.get(word, {})
+            rarity = math.log(1 + (len(self._lengths) - len(counts) + 0.5) / (len(counts) + 0.5))
+            for id, count in counts.items():
+                scores[id] += rarity * count / (count + K1 * (1 - B + B * self._lengths[id] / self._usual_length))
+        return sorted(scores, key=lambda id: (-scores[id], rank_of(id)))
+
+    def _words(self, text: str) -> list[str]:
+        return [key for key in self._lexicon.keys(text) if key != BREAK and not is_stop_word(key)]
