@@ -30,7 +30,7 @@ def ingest(
     here = bool(earlier) and update.out_of_reach(update.store)
 
     sightings = _identified(run, pieces, earlier, here)
-    merge = Merge(earlier, Blocklist(manifest.blocked_images, manifest.blocked_sites))
+    merge = Merge(earlier, Blocklist(manifest.blocked_images.values(), manifest.blocked_sites))
     changed = run.stage("merging", merge, sightings.partitions(), here)[DOCUMENTS]
     summary = summarise(run, on_reject)
     summary.images = summary.added + (update.count_before if earlier else 0)

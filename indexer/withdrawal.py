@@ -35,8 +35,9 @@ def delete(update: Update, ids: Sequence[str]) -> list[str]:
 def block(update: Update, images: Sequence[str], sites: Sequence[str]) -> int:
     """Images are named by id or address. Returns how many stored images were withdrawn."""
     hosts = [_host(site) for site in sites]
-    names = _with_normal_forms(images)
-    asked = Blocklist(names, hosts)
+    known_as = {name: _spellings(name) for name in images}
+    name_of = {spelling: name for name, spellings in known_as.items() for spelling in spellings}
+    asked = Blocklist(known_as.values(), hosts)
     # An address is not indexed for records that bring their own id, so only sites can be looked up.
     candidates = None if images else AnyOf(tuple(Label(site_label(host)) for host in hosts))
     withdrawn: dict[str, str] = {}
@@ -45,13 +46,14 @@ def block(update: Update, images: Sequence[str], sites: Sequence[str]) -> int:
         allowed = asked.allowed_part(document)
         if allowed is None:
             withdrawn[document.id] = document.thumbnail
-            if not names.isdisjoint(known_as := identifiers(document)):
-                names |= known_as
+            for spelling in name_of.keys() & identifiers(document):
+                known_as[name_of[spelling]] |= identifiers(document)
         elif allowed is not document:
             trimmed.append(allowed)
+    earlier = update.manifest.blocked_images
     manifest = structs.replace(
         update.manifest,
-        blocked_images=tuple(sorted({*update.manifest.blocked_images, *names})),
+        blocked_images=earlier | {name: sorted({*ways, *earlier.get(name, ())}) for name, ways in known_as.items()},
         blocked_sites=tuple(sorted({*update.manifest.blocked_sites, *hosts})),
     )
     # The list goes first: if the run dies after this, no later run brings the images back.
@@ -63,11 +65,11 @@ def block(update: Update, images: Sequence[str], sites: Sequence[str]) -> int:
 
 
 def unblock(update: Update, images: Sequence[str], sites: Sequence[str]) -> None:
-    manifest, names, hosts = update.manifest, _with_normal_forms(images), {_host(site) for site in sites}
+    manifest, names, hosts = update.manifest, set(images), {_host(site) for site in sites}
     update.publish(
         structs.replace(
             manifest,
-            blocked_images=tuple(name for name in manifest.blocked_images if name not in names),
+            blocked_images={name: ways for name, ways in manifest.blocked_images.items() if names.isdisjoint(ways)},
             blocked_sites=tuple(host for host in manifest.blocked_sites if host not in hosts),
         )
     )
@@ -80,8 +82,8 @@ def _host(site: str) -> str:
     return host
 
 
-def _with_normal_forms(images: Sequence[str]) -> set[str]:
-    return {*images, *(normal_url(name) for name in images if "://" in name)} - {""}
+def _spellings(name: str) -> set[str]:
+    return {name, normal_url(name)} - {""}
 
 
 def _remove(update: Update, thumbnails_by_id: dict[str, str]) -> None:

@@ -15,6 +15,7 @@ from taxonomy.view import View
 
 if TYPE_CHECKING:
     from indexer.library import Library
+    from indexer.pipeline.models import Models
 
 
 class ServedWorkshop:
@@ -35,14 +36,15 @@ class ServedWorkshop:
 
     def explain(self, id: str, view: str) -> Explanation:
 
+        from annotator.explain import explain
+
         document, models = self._document_and_models(id, view)
         return explain(models.words, document)
 
     def ranking(self, id: str, view: str) -> list[RankedTerm]:
         """The image's own keywords and the terms of its classes, ranked together."""
-        from taxonomy.selection import rank_terms
-
         from annotator.annotate import annotate
+        from taxonomy.selection import rank_terms
 
         document, models = self._document_and_models(id, view)
         tree, filer = models.views[view]
@@ -62,7 +64,7 @@ class ServedWorkshop:
                     self._models, self._loaded = Models.unpack(fetch(store, now.manifest)), blob_names(now.manifest)
                 return document, self._models
 
-        return self._collection._answer(load)
+        return self._collection.answer(load)
 
     def _library(self, progress: Progress) -> "Library":
         from indexer.library import Execution, Library

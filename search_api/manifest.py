@@ -27,5 +27,5 @@ class Manifest(Struct, frozen=True, kw_only=True):
     changed_since_fit: int = 0
     public: tuple[str, ...] = ()
     replay_url: str = ""
-    blocked_images: tuple[str, ...] = ()  # ids, addresses and digests
+    blocked_images: dict[str, list[str]] = {}  # by the name given: the ids, addresses and digests that it stands for
     blocked_sites: tuple[str, ...] = ()

@@ -31,7 +31,7 @@ def status(store: o.StoreAddress = o.DEFAULT_STORE, as_json: o.AsJson = False) -
         "changed_since_fit": manifest.changed_since_fit,
         "public_columns": manifest.public,
         "blocked_sites": manifest.blocked_sites,
-        "blocked_images": manifest.blocked_images,
+        "blocked_images": tuple(manifest.blocked_images),
     }
     if as_json:
         print_json(facts | {"views": views})

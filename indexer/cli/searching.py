@@ -95,7 +95,8 @@ def explain(
         for each in explanation.candidates
     )
     print_table(("candidate", "from", "cluster", "side", "score", "reason"), candidates)
-    show(f"\nRanked together with the terms of its classes in the view {view}:")
+    show("")
+    show(f"Ranked together with the terms of its classes in the view {view}:")
     print_table(("term", "from", "score"), ((each.term, each.source, f"{each.score:.2f}") for each in ranking))
 
 
@@ -119,7 +120,8 @@ def _show_results(query: str, reply: "SearchReply") -> None:
         say(f"Did you mean: {reply.did_you_mean}")
     _show_images(reply)
     if reply.categories:
-        show("\nIn: " + ", ".join(f"{each.name} ({each.count:,})" for each in reply.categories))
+        show("")
+        show("In: " + ", ".join(f"{each.name} ({each.count:,})" for each in reply.categories))
 
 
 def _show_images(reply: "SearchReply") -> None:

@@ -1,6 +1,7 @@
 """What is left of a document once blocked images and sites are taken out."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 from msgspec import structs
 
@@ -9,8 +10,8 @@ from search_api.sites import sites_of_address
 
 
 class Blocklist:
-    def __init__(self, images: Iterable[str], sites: Iterable[str]) -> None:
-        self._images, self._sites = frozenset(images), frozenset(sites)
+    def __init__(self, images: Iterable[Iterable[str]], sites: Iterable[str]) -> None:
+        self._images, self._sites = frozenset(chain.from_iterable(images)), frozenset(sites)
 
     def __bool__(self) -> bool:
         return bool(self._images or self._sites)

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from msgspec import Struct
-from taxonomy.build import build_view
-from taxonomy.filer import Filer
 
 from annotator.encoder import load_encoder
 from annotator.fit import SAMPLE_SIZE, fit_word_model
@@ -16,6 +14,8 @@ from indexer.pipeline.packed import Packed
 from indexer.pipeline.run import Run
 from indexer.pipeline.spill import Spill
 from indexer.pipeline.stored import latest_documents
+from taxonomy.build import build_view
+from taxonomy.filer import Filer
 from taxonomy.recipe import Mined, Recipe
 from taxonomy.view import DEFAULT_VIEW, View
 
