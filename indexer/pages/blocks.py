@@ -11,14 +11,13 @@ from selectolax.lexbor import LexborNode
 from indexer.pages import hints
 from indexer.pages.boxes import Box
 from indexer.pages.images import Image
-from indexer.pages.lines import Line, LineReader, Role
+from indexer.pages.lines import HEADINGS, Line, LineReader, Role
 from indexer.pages.outline import Outline
 
 BLOCK_CHARACTERS = 600
 
 _ENOUGH_CHARACTERS = 150
 _MOST_SIBLINGS = 24
-_HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 
 
 class Ring(NamedTuple):
@@ -39,7 +38,7 @@ class Blocks:
         self._boxes = outline.boxes.by_id
         self._rings: dict[int, list[Ring]] = {}
         self._text_leads: dict[Box, bool] = {}
-        self._headings_trail: dict[Box, bool] = {}
+        self._trailing_headings: dict[Box, str] = {}
         self._rows: dict[int, dict[int, LexborNode]] = {}
 
     def around(self, image: Image) -> list[Ring]:
@@ -56,6 +55,9 @@ class Blocks:
         while (parent := unit.parent) is not None and unit.tag != "body" and unit.images == 1:
             if parent.images > 1 and length and not parent.on_spine and not parent.hints & hints.FIGURE:
                 break
+            if _is_alone(unit.node):
+                unit = parent
+                continue
             ring = self._shared_ring(unit, parent) if parent.images > 1 else self._own_ring(unit, parent)
             if ring.before or ring.after:
                 rings.append(ring)
@@ -74,7 +76,7 @@ class Blocks:
     def _shared_ring(self, unit: Box, parent: Box) -> Ring:
         if parent.tag == "tr" and (below := self._cell_text(unit, parent)):
             return Ring(parent, [], below)
-        trailing_headings = self._have_trailing_headings(parent)
+        trailing_headings = self.trailing_heading(parent)
         before = self._run(unit.node, parent, forwards=False, stop_at_heading=True)
         after = self._run(unit.node, parent, forwards=True, stop_at_heading=not trailing_headings)
         if trailing_headings:
@@ -87,19 +89,19 @@ class Blocks:
 
     def _run(self, start: LexborNode, parent: Box, forwards: bool, stop_at_heading: bool) -> _Run:
         """The lines of a node's siblings on one side. A heading belongs to what follows it."""
-        siblings = []
+        siblings: list[LexborNode] = []
         meets_image = False
         node = start.next if forwards else start.prev
         while node is not None:
             tag = node.tag
-            if tag == "hr" or (forwards and stop_at_heading and tag in _HEADINGS):
+            if tag == "hr" or (forwards and stop_at_heading and tag in HEADINGS):
                 break
             if tag != "-text" and (box := self._boxes.get(node.mem_id)) is not None and box.images:
                 meets_image = True
                 break
             if len(siblings) < _MOST_SIBLINGS and (siblings or not node.is_empty_text_node):
                 siblings.append(node)
-            if stop_at_heading and tag in _HEADINGS:
+            if stop_at_heading and tag in HEADINGS:
                 break
             node = node.next if forwards else node.prev
         if not siblings:
@@ -116,17 +118,18 @@ class Blocks:
             )
         return self._text_leads[parent]
 
-    def _have_trailing_headings(self, parent: Box) -> bool:
-        """Whether headings stand under the images here, as captions do."""
-        if parent not in self._headings_trail:
-            holders = self._holders(parent)
-            tags = {_next_element_tag(holders[0]), _next_element_tag(holders[-1])}
-            self._headings_trail[parent] = (
-                len(tags) == 1
-                and tags <= _HEADINGS
-                and not any(line.block in tags for line in self._run(holders[0], parent, False, True).lines)
+    def trailing_heading(self, parent: Box) -> str:
+        """The tag of the headings that stand under the images here, as captions do; empty if there are none."""
+        if parent not in self._trailing_headings:
+            holders = self._holders(parent) if parent.images > 1 else []
+            tag = _next_element_tag(holders[0]) if len(holders) > 1 else ""
+            trails = (
+                tag in HEADINGS
+                and tag == _next_element_tag(holders[-1])
+                and not any(line.block == tag for line in self._run(holders[0], parent, False, True).lines)
             )
-        return self._headings_trail[parent]
+            self._trailing_headings[parent] = tag if trails else ""
+        return self._trailing_headings[parent]
 
     def _holders(self, parent: Box) -> list[LexborNode]:
         """The children that hold images, in the page's order."""
@@ -150,6 +153,13 @@ class Blocks:
         if len(partners) < 2:
             return {}
         return {cell.mem_id: partners[column] for column, cell in cells.items() if column in partners}
+
+
+def _is_alone(node: LexborNode) -> bool:
+    before, after = node.prev, node.next
+    return (before is None or (before.is_empty_text_node and before.prev is None)) and (
+        after is None or (after.is_empty_text_node and after.next is None)
+    )
 
 
 def _cells_by_column(row: LexborNode) -> dict[int, LexborNode]:

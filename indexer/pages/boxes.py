@@ -1,10 +1,14 @@
 """The part of a page's tree that leads to its images and its prose."""
 
+import sys
+from collections.abc import Iterator
+
 from selectolax.lexbor import LexborNode
 
 from indexer.pages import hints
 
 OUTSIDE, STORY, TEXT = 0, 1, 2  # a box's region; the story is the least box with both headline and main text
+_LONGEST_NAMES = 300  # they are kept in a cache
 
 
 class Box:
@@ -29,13 +33,20 @@ class Box:
             self.depth = parent.depth + 1
             self.link = node if tag == "a" else parent.link
 
+    def upwards(self, most: int = sys.maxsize) -> Iterator["Box"]:
+        """This box and its ancestors."""
+        box: Box | None = self
+        while box is not None and self.depth - box.depth < most:
+            yield box
+            box = box.parent
+
 
 def element_hints(node: LexborNode, tag: str) -> int:
     attributes = node.attributes
     if not attributes:
         return hints.BY_TAG.get(tag, 0)
-    other_name = attributes.get("id") or attributes.get("data-testid") or attributes.get("itemprop")
-    return hints.of_element(tag, attributes.get("class"), other_name)
+    other_name = attributes.get("id") or attributes.get("data-testid") or attributes.get("itemprop") or ""
+    return hints.of_element(tag, (attributes.get("class") or "")[:_LONGEST_NAMES], other_name[:_LONGEST_NAMES])
 
 
 class Boxes:
@@ -52,7 +63,7 @@ class Boxes:
     def nearest(self, node: LexborNode | None) -> tuple[Box, list[LexborNode]]:
         """The nearest box that is made already, and the way up to it."""
         known = self.by_id
-        way = []
+        way: list[LexborNode] = []
         while node is not None:
             if (identity := node.mem_id) in known:
                 return known[identity], way

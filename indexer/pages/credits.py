@@ -19,8 +19,9 @@ _LABELLED = re.compile(
 )
 _AGENCY = re.compile(
     r"\b(?:Getty|Reuters|REUTERS|AFP|AP|EPA|EFE|dpa|Shutterstock|iStock|Alamy|Unsplash|Pixabay|Pexels|Wikimedia|"
-    r"Flickr|Adobe Stock|Imago|IMAGO|CC[ -]BY|[Pp]hoto|[Ff]oto)\b|\w ?/ ?[A-Z]"
+    r"Flickr|Adobe Stock|Imago|IMAGO|CC[ -]BY|[Pp]hoto|[Ff]oto)\b"
 )
+_SLASHED = re.compile(r"\w ?/ ?[A-Z]")
 _BRACKETED_END = re.compile(r"[(\[（]([^()\[\]（）]{2,100})[)\]）]\.?$")
 _SENTENCE_END = re.compile(r"[.!?。»”\"] +(?=[^.!?]{2,70}$)")
 _LONGEST_CREDIT = 120
@@ -39,6 +40,8 @@ def split_credit(text: str) -> tuple[str, str]:
         return text.removesuffix(bracketed[0]).rstrip(), bracketed[1]
     if (end := _SENTENCE_END.search(text, max(0, len(text) - 80))) and _is_names(text[end.end() :]):
         return text[: end.end()].rstrip(), text[end.end() :]
+    if "/" in text and text.count(" ") < 6 and _AGENCY.search(text) and _is_names(text):
+        return "", text
     return text, ""
 
 
@@ -52,7 +55,7 @@ def _opens_a_credit(before: str, rest: str) -> bool:
 
 
 def _is_names(text: str) -> bool:
-    return _AGENCY.search(text) is not None and _share_of_lower_case(text) <= 0.4
+    return bool(_AGENCY.search(text) or _SLASHED.search(text)) and _share_of_lower_case(text) <= 0.4
 
 
 def _share_of_lower_case(text: str) -> float:

@@ -4,11 +4,11 @@ from bisect import bisect
 from dataclasses import dataclass, field
 
 from indexer.pages import hints
-from indexer.pages.blocks import BLOCK_CHARACTERS, Ring
+from indexer.pages.blocks import BLOCK_CHARACTERS, Blocks, Ring
 from indexer.pages.boxes import Box
 from indexer.pages.credits import split_credit
 from indexer.pages.images import Image
-from indexer.pages.lines import Line, Role, shorten, text_of
+from indexer.pages.lines import Line, LineReader, Role, shorten, text_of
 from indexer.pages.outline import Outline
 
 CAPTION_CHARACTERS = 1000
@@ -18,6 +18,9 @@ COMMENT_CHARACTERS = 1000
 _UNMARKED_CAPTION = 400
 _CAPTION_IN_FLOW = 120
 _HEADINGS_TRIED = 12
+_HEADING_DEPTH = 40
+_FIGURE_DEPTH = 8
+_MOST_IN_FIGURE = 6
 _SENTENCE_ENDS = tuple('.!?:。”"')
 
 
@@ -32,12 +35,14 @@ class Description:
     tags: list[str] = field(default_factory=list)
 
 
-def describe(image: Image, rings: list[Ring], outline: Outline) -> Description:
+def describe(image: Image, blocks: Blocks, outline: Outline) -> Description:
+    rings = blocks.around(image)
     caption_lines = _marked_caption(rings) or _figure_caption(image.box) or _unmarked_caption(image, rings, outline)
     by_role: dict[Role, list[str]] = {role: [] for role in Role}
     for ring in rings:
         for line in (*ring.before, *ring.after):
-            if line not in caption_lines and not (line.linked and line.role is Role.TEXT and ring.box.on_spine):
+            is_the_pages = line.role is Role.COMMENT or (line.linked and line.role is Role.TEXT)
+            if line not in caption_lines and not (is_the_pages and ring.box.on_spine):
                 by_role[line.role].append(line.text)
     captions, credits = [], by_role[Role.CREDIT]
     for text in dict.fromkeys(line.text for line in caption_lines):
@@ -48,7 +53,7 @@ def describe(image: Image, rings: list[Ring], outline: Outline) -> Description:
         caption=_joined(captions, CAPTION_CHARACTERS),
         credit=_joined(credits, HEADING_CHARACTERS),
         license=_joined(by_role[Role.LICENSE][:1], HEADING_CHARACTERS),
-        heading=_joined(by_role[Role.HEADING][:1], HEADING_CHARACTERS) or _heading_above(image, outline),
+        heading=_joined(by_role[Role.HEADING][:1], HEADING_CHARACTERS) or _heading_above(image, blocks, outline),
         text=_joined(by_role[Role.TEXT], BLOCK_CHARACTERS),
         comments=_joined(by_role[Role.COMMENT], COMMENT_CHARACTERS),
         tags=by_role[Role.TAG],
@@ -57,10 +62,17 @@ def describe(image: Image, rings: list[Ring], outline: Outline) -> Description:
 
 def page_comments(outline: Outline) -> str:
     """Readers' comments, which are about the image if the page has only one."""
-    section = outline.tree.css_first("#comments,.comments,.comment-list,.commentlist")
-    paragraphs = (section.css("p") or [section]) if section else []
-    said = (p for p in paragraphs[:20] if (p.parent is None or p.parent.tag != "form"))
-    return _joined([text_of(paragraph, COMMENT_CHARACTERS // 4) for paragraph in said], COMMENT_CHARACTERS)
+    section = outline.tree.css_first("#comments,.comments,.comment-list,.commentlist,.comment")
+    if section is None:
+        return ""
+    reader = LineReader(COMMENT_CHARACTERS)
+    is_one_comment = "comment" in (section.attrs.get("class") or "").split()
+    while section is not None and reader.budget > 0:
+        reader.read(section)
+        section = section.next if is_one_comment else None
+    said = [line for line in reader.lines() if line.role is Role.COMMENT and not line.linked]
+    paragraphs = [line for line in said if line.block == "p"]
+    return _joined([line.text for line in paragraphs or said], COMMENT_CHARACTERS)
 
 
 def _joined(texts: list[str], length: int) -> str:
@@ -79,13 +91,14 @@ def _marked_caption(rings: list[Ring]) -> list[Line]:
     return []
 
 
-def _figure_caption(box: Box | None) -> list[Line]:
+def _figure_caption(box: Box) -> list[Line]:
     """The one caption of a figure of several images."""
-    while box is not None and box.context & hints.FIGURE and box.tag != "figure":
-        box = box.parent
-    if box is None or box.tag != "figure" or not 1 < box.images <= 6:
+    if not box.context & hints.FIGURE:
         return []
-    captions = [node for node in box.node.iter() if node.tag == "figcaption"]
+    figure = next((each for each in box.upwards(_FIGURE_DEPTH) if each.tag == "figure"), None)
+    if figure is None or not 1 < figure.images <= _MOST_IN_FIGURE:
+        return []
+    captions = [node for node in figure.node.iter() if node.tag == "figcaption"]
     return (
         [Line(text_of(captions[0], CAPTION_CHARACTERS), Role.CAPTION, "", False, False)] if len(captions) == 1 else []
     )
@@ -107,7 +120,7 @@ def _unmarked_caption(image: Image, rings: list[Ring], outline: Outline) -> list
         if is_card and sum(len(line.text) for line in (*before, *after)) <= _UNMARKED_CAPTION:
             return lines
         nearest = after[0] if after else before[-1]
-        if nearest.set_off and len(nearest.text) <= _UNMARKED_CAPTION:
+        if after and nearest.set_off and len(nearest.text) <= _UNMARKED_CAPTION:
             return [nearest]
         if not outline.story.is_article:
             return [nearest] if len(nearest.text) <= _UNMARKED_CAPTION // 2 else []
@@ -116,19 +129,18 @@ def _unmarked_caption(image: Image, rings: list[Ring], outline: Outline) -> list
     return []
 
 
-def _heading_above(image: Image, outline: Outline) -> str:
+def _heading_above(image: Image, blocks: Blocks, outline: Outline) -> str:
     """The nearest earlier heading that is neither in another image's block nor in the page's frame."""
     end = bisect(outline.headings, image.order, key=lambda heading: heading[0])
-    above = set()
-    box: Box | None = image.box
-    for _ in range(40):
-        if box is not None:
-            above.add(box)
-            box = box.parent
+    above = set(image.box.upwards(_HEADING_DEPTH)) if end else set()
     for _, node in reversed(outline.headings[max(0, end - _HEADINGS_TRIED) : end]):
-        holder = outline.boxes.of(node.parent)
-        while holder not in above and not holder.images and not holder.hints & hints.NOT_PROSE and holder.parent:
-            holder = holder.parent
-        if holder in above and (text := text_of(node, HEADING_CHARACTERS)):
+        holders = outline.boxes.of(node.parent).upwards(_HEADING_DEPTH)
+        holder = next((box for box in holders if box.images or box.hints & hints.NOT_PROSE), None)
+        if (
+            holder
+            and holder in above
+            and node.tag != blocks.trailing_heading(holder)
+            and (text := text_of(node, HEADING_CHARACTERS))
+        ):
             return text
     return ""

@@ -14,9 +14,9 @@ from importlib.resources import files
 
 from indexer.pages import hints
 from indexer.pages.blocks import Blocks
-from indexer.pages.boxes import OUTSIDE, STORY
+from indexer.pages.boxes import STORY, TEXT
 from indexer.pages.grids import Grids, card_of
-from indexer.pages.images import ICON_SIDE, Image, is_picture_file, picture_name
+from indexer.pages.images import ICON_SIDE, Image, is_named_as_furniture, is_photograph, is_picture_file, picture_name
 from indexer.pages.lines import Role
 from indexer.pages.links import Leads, link_of
 from indexer.pages.outline import Outline
@@ -29,7 +29,7 @@ _LARGE_SIDE = 500
 _CARD_PROSE = 400
 _NEAR = 3  # counted in paragraphs, headings and images
 _SIZE_IN_ADDRESS = re.compile(r"[-_/=](\d{2,4})x(\d{2,4})(?![\da-z])")
-_THEME_FOLDER = re.compile(r"/(?:themes?|skins?|templates?|plugins)/")
+_LINKS = 'a[href]:not([href^="#"],[href^="javascript"],[href$=".jpg"])'
 _HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
 _CONTEXT_SIGNS = (
     (hints.HEADER, "in_header"),
@@ -48,11 +48,7 @@ _LINK_SIGNS = {
     Leads.TO_PICTURE: "links_to_picture",
     Leads.TO_PICTURE_PAGE: "links_to_picture_page",
 }
-
-
-def score(signs: list[str], weights: dict[str, float] = WEIGHTS) -> float:
-    """Above 0 for content."""
-    return PLAIN_IMAGE + sum(map(weights.__getitem__, signs))
+_TEASER_SIGNS = {Leads.TO_PAGE: "links_to_page", Leads.OFF_SITE: "links_off_site"}
 
 
 class Evidence:
@@ -90,42 +86,54 @@ class Evidence:
         yield self._of_card(image, beside_article)
 
     def _of_place(self, image: Image, is_listed: bool, beside_article: bool) -> list[str]:
-        story, box = self._outline.story, image.box
-        after_headline = 0 <= story.headline_order < image.order
-        signs = [*_context_signs(box.context & ~hints.HEADER if after_headline and box.region else box.context)]
+        box = image.box
+        context = box.context & ~self._harmless_hints(image, is_listed)
+        signs = [*_context_signs(context)]
         if box.hints & (hints.ORNAMENT | hints.PERSON):
             signs.append("marked_as_furniture")
         if any(name in image.address for name in self._declared_names):
             signs.append("declared")
+        if self._outline.image_count == 1:
+            signs.append("only_image")
+        if is_listed:
+            signs.append("listed")
         leads = self.link(image)[0] if box.link else Leads.NOWHERE
         if leads in _LINK_SIGNS:
             signs.append(_LINK_SIGNS[leads])
-        if is_listed:
-            signs.append("listed")
-        if not beside_article:
-            return signs
-        if leads is Leads.TO_PAGE:
-            signs.append("links_to_page")
-        is_linked = leads in (Leads.TO_PAGE, Leads.TO_PICTURE_PAGE, Leads.OFF_SITE)
-        if is_linked and not box.context & hints.GALLERY and self._grids.is_in_strip(image):
-            signs.append("among_links")
-        if leads is Leads.OFF_SITE:
-            signs.append("links_off_site")
+        if leads in _TEASER_SIGNS and (beside_article or context & hints.NOT_PROSE):
+            signs.append(_TEASER_SIGNS[leads])
+        if beside_article:
+            leads_away = leads in _TEASER_SIGNS or leads is Leads.TO_PICTURE_PAGE
+            if leads_away and not context & hints.GALLERY and self._grids.is_in_strip(image):
+                signs.append("among_links")
+            signs += self._of_position(image, context)
+        return signs
+
+    def _harmless_hints(self, image: Image, is_listed: bool) -> int:
+        """The header of an article or a card is not the site's; nor is a post of a thread a teaser."""
+        story, box = self._outline.story, image.box
+        harmless = story.post_hints if box.region == TEXT else 0
+        if (box.region and 0 <= story.headline_order < image.order) or box.context & hints.ARTICLE:
+            harmless |= hints.HEADER
+        if is_listed and (holder := card_of(box).parent):
+            harmless |= hints.TEASER | (hints.HEADER & ~holder.context)
+        return harmless
+
+    def _of_position(self, image: Image, context: int) -> list[str]:
+        story, region = self._outline.story, image.box.region
+        before_headline = story.headline_order - image.order
         if not story.is_article:
-            return [*signs, "before_headline"] if story.headline_order - image.order > _NEAR else signs
-        if box.region == OUTSIDE:
-            signs.append("outside_story")
-        elif box.region == STORY:
-            signs.append("outside_text")
-        if image.order < story.headline_order:
-            signs.append("before_headline" if story.headline_order - image.order > _NEAR else "over_headline")
+            return ["before_headline"] if before_headline > _NEAR else []
+        signs = [] if region == TEXT else ["outside_text" if region == STORY else "outside_story"]
+        if before_headline > 0:
+            signs.append("before_headline" if before_headline > _NEAR else "over_headline")
         elif image.order > story.text[-1].order:
-            signs.append("after_text")
-        elif after_headline and image.order < story.text[0].order:
+            signs.append("ends_text" if region == TEXT else "after_text")
+        elif story.headline_order >= 0 and image.order < story.text[0].order:
             signs.append("under_headline")
-        if box.context & hints.ITEM:
+        if context & hints.ITEM:
             signs.append("in_list")
-        if box.context & hints.ARTICLE:
+        if context & hints.ARTICLE:
             signs.append("in_other_article")
         return signs
 
@@ -144,7 +152,7 @@ class Evidence:
             signs.append("strip")
         if path.endswith((".svg", ".gif")):
             signs.append("drawing")
-        if hints.names_furniture("/".join(path.rsplit("/", 2)[-2:])) or _THEME_FOLDER.search(path):
+        if is_named_as_furniture(address):
             signs.append("named_as_furniture")
         if image.box.tag not in ("img", "amp-img"):
             signs.append("background")
@@ -156,7 +164,7 @@ class Evidence:
             signs.append("repeated")
         if image.alt.count(" ") >= 3:
             signs.append("described")
-        elif hints.names_furniture(image.alt.lower()):
+        elif hints.names_furniture(image.alt.lower(), is_photograph(address)):
             signs.append("called_furniture")
         return signs
 
@@ -171,8 +179,9 @@ class Evidence:
         ):
             return ["captioned"]
         signs = []
-        if beside_article and card.prose < _CARD_PROSE and self.link(image)[0] in (Leads.NOWHERE, Leads.TO_PAGE):
-            links = card.node.css("a[href]")
+        is_card = card.tag != "p" and card.prose < _CARD_PROSE
+        if beside_article and is_card and self.link(image)[0] in (Leads.NOWHERE, Leads.TO_PAGE):
+            links = card.node.css(_LINKS)
             if len(links) > bool(image.box.link) or (links and any(ring.box.link for ring in rings)):
                 signs.append("beside_link")
             if any(line.role is Role.HEADING for line in lines):

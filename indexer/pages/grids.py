@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from functools import cached_property
 from operator import attrgetter
 
 from indexer.pages import hints
@@ -14,6 +15,7 @@ _LEAST_GRID = 3
 _LEAST_LEADING_GRID = 6
 _CARD_ELEMENTS = 4
 _PROSE_A_THUMBNAIL = 200
+_LONGEST_INTRODUCTION = 1200
 
 
 class Grids:
@@ -40,25 +42,37 @@ class Grids:
         kind = _kind(image.box)
         if kind not in self._is_subject:
             grid = self.alike(image)
-            self._is_subject[kind] = bool(grid) and not image.box.context & hints.NOT_PROSE and self._is_main(grid)
+            self._is_subject[kind] = bool(grid) and self._is_main(grid)
         return self._is_subject[kind]
 
     def _is_main(self, grid: list[Image]) -> bool:
-        story = self._outline.story
-        if grid[-1].order < story.headline_order:
+        story, first = self._outline.story, grid[0].box
+        if grid[-1].order < story.headline_order or first.context & hints.NOT_PROSE & ~hints.TEASER:
             return False
         if self._outline.metadata.has_subject:
-            return not story.is_article and (not grid[0].box.link or bool(grid[0].box.context & hints.GALLERY))
+            return not story.is_article and not first.context & hints.TEASER and _is_a_gallery(first)
+        if first.context & hints.TEASER:  # a page of nothing but teasers is a catalogue
+            return not story.is_article and len(grid) >= _LEAST_LEADING_GRID and self._has_only_teasers
         if not story.is_article:
             return True
         cards = [card_of(image.box) for image in grid]
         if all(PRICE.search(card.node.text()[:2000]) for card in cards[:_LEAST_GRID]):
             return True
-        other_prose = story.main.prose - sum(card.prose for card in cards if card.parent and card.parent.region)
-        if story.is_marked and not grid[0].box.region:
+        if story.is_marked and not first.region:
             return False
-        is_leading = len(grid) >= _LEAST_LEADING_GRID and grid[-1].order < story.text[len(story.text) // 2].order
-        return other_prose < _PROSE_A_THUMBNAIL * len(grid) or (is_leading and story.headline_order >= 0)
+        other_prose = story.main.prose - sum(card.prose for card in cards if card.parent and card.parent.region)
+        if other_prose < min(_PROSE_A_THUMBNAIL * len(grid), _LONGEST_INTRODUCTION):
+            return True
+        is_leading = story.headline_order >= 0 and grid[-1].order < story.text[len(story.text) // 2].order
+        return is_leading and len(grid) >= _LEAST_LEADING_GRID and bool(first.region)
+
+    @cached_property
+    def _has_only_teasers(self) -> bool:
+        return all(image.box.context & (hints.NOT_PROSE | hints.HEADER) for image in self._outline.images)
+
+
+def _is_a_gallery(box: Box) -> bool:
+    return not box.link or bool(box.context & hints.GALLERY)
 
 
 def card_of(box: Box) -> Box:

@@ -30,6 +30,11 @@ LANDMARK = 524288  # the frame by its tag, which is surer than by a class
 
 NOT_PROSE = FRAME | NOTICE | TEASER | ADVERT | PERSON | COMMENT | ASIDE
 
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 _WORDS = {
     FRAME: "nav navbar navigation menu megamenu submenu footer foot sidebar breadcrumb breadcrumbs toolbar "
     "offcanvas masthead navbox pagination pager login signature",
@@ -43,7 +48,7 @@ _WORDS = {
     PERSON: "avatar avatars gravatar author authors autor byline profile bio userpic userinfo headshot contributor",
     ORNAMENT: "logo logos icon icons ico favicon sprite pixel button buttons btn badge badges emoji emoticon "
     "emoticons smiley smileys smilie smilies share sharing social rating arrow bullet divider math latex spinner "
-    "loader captcha qrcode rss tracking counter",
+    "loader captcha qrcode rss tracking counter editsection",
     COMMENT: "comment comments commentlist",
     FIGURE: "figure",
     GALLERY: "gallery galerie galeria lightbox fancybox slideshow album",
@@ -71,44 +76,51 @@ BY_TAG = {
     "article": ARTICLE,
 }
 
-_FURNITURE_WORDS = frozenset(
-    "logo logos icon icons favicon sprite spacer pixel button buttons btn badge badges emoji emoticons smiley smileys "
-    "smilies avatar avatars gravatar ads advert advertisement banner banners spinner loader captcha qrcode rss "
-    "bullet divider separator newsletter".split()
+_FURNITURE_WORDS = word_set(
+    "logo logos favicon sprite spacer btn emoji emoticons smilies avatar avatars gravatar ads advert "
+    "advertisement banner banners captcha qrcode rss newsletter"
+)
+# In the name of a photograph these are more likely its subject.
+_DRAWN_FURNITURE_WORDS = _FURNITURE_WORDS | word_set(
+    "icon icons pixel button buttons badge badges smiley smileys spinner loader bullet divider separator"
 )
 _LOWER_WORD = re.compile(r"[a-z]+")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # A class such as "has-sidebar" or "tag-logo" tells of the element's state or subject, not of its purpose.
 _STATE = re.compile(r"(?:has|no|not|with|without|tag|category|product_cat|product_tag)[-_A-Z]|.*[:\[]")
-_UNSEEN = re.compile(r"sr-only|visually-?hidden|screen-?reader|show-for-sr", re.IGNORECASE)
+_UNSEEN = re.compile(r"sr-only|visually-?hidden|screen-?reader", re.IGNORECASE)
+_TELLING = frozenset(word.encode() for word in (*_BY_WORD, "sr", "visually", "screen", "screenreader"))
+_LETTERS_ALONE = bytes(code if 97 <= code <= 122 else 32 for code in range(256))
 
 
 @lru_cache(maxsize=32768)
-def of_element(tag: str, classes: str | None, other_name: str | None) -> int:
+def of_element(tag: str, classes: str, other_name: str) -> int:
     hints = BY_TAG.get(tag, 0)
-    if classes:
-        for name in classes.split():
-            hints |= _of_class(name)
-    return hints | _of_class(other_name) if other_name else hints
+    names = f"{classes} {other_name}"
+    if _TELLING.isdisjoint(_words_of(names)):  # as for most elements
+        return hints
+    for name in names.split():
+        hints |= _of_class(name)
+    return hints
 
 
 @lru_cache(maxsize=32768)
 def _of_class(name: str) -> int:
-    if _STATE.match(name):
+    words = _TELLING.intersection(_words_of(name))
+    if not words or _STATE.match(name):
         return 0
-    hints = of_words(name)
-    if hints & GALLERY:
-        hints &= ~ORNAMENT  # a gallery's "icon" is a thumbnail
-    return hints | UNSEEN if _UNSEEN.search(name) else hints
+    hints = UNSEEN if _UNSEEN.search(name) else 0
+    for word in words:
+        hints |= _BY_WORD.get(word.decode(), 0)
+    return hints & ~ORNAMENT if hints & GALLERY else hints  # a gallery's "icon" is a thumbnail
 
 
-def of_words(text: str) -> int:
-    hints = 0
-    for word in _WORD.findall(text):
-        hints |= _BY_WORD.get(word.lower(), 0)
-    return hints
+def _words_of(names: str) -> list[bytes]:
+    if not names.islower():
+        names = " ".join(_CAPITAL.split(names)).lower()
+    return names.encode().translate(_LETTERS_ALONE).split()
 
 
-def names_furniture(text: str) -> bool:
+def names_furniture(text: str, is_photograph: bool) -> bool:
     """Whether a lower-case file name or alt text has a word such as "logo"."""
-    return not _FURNITURE_WORDS.isdisjoint(_LOWER_WORD.findall(text))
+    return not (_FURNITURE_WORDS if is_photograph else _DRAWN_FURNITURE_WORDS).isdisjoint(_LOWER_WORD.findall(text))

@@ -3,10 +3,14 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
+from indexer.pages import hints
 from indexer.pages.boxes import Box
+from indexer.sources.addresses import MAX_ADDRESS_LENGTH
 
 ICON_SIDE = 32
+_MOST_SOURCES = 40
 
 Attributes = dict[str, str | None]
 
@@ -18,7 +22,7 @@ _LAZY_NAME = re.compile(
 )
 _MINOR_NAME = re.compile(r"placeholder|fallback|error|low|thumb|blur|lqip|preview")
 _LOOKS_LIKE_ADDRESS = re.compile(r"[^{<]*(?:/|\.[a-zA-Z]{3})")
-_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?:\s|$)|\s+(?:(\d{1,6}(?:\.\d+)?)([wx]))?[^,]*|$)")
+_CANDIDATE = re.compile(r"([^\s,](?:\S*[^\s,])?)(?:,+(?:\s|$)|\s+(?:(\d{1,6}(?:\.\d+)?)([wx]))?[^,]*|$)")
 _BACKGROUND = re.compile(r"""background[-a-z]*\s*:[^;(]*url\(\s*["']?([^"')]+)""", re.IGNORECASE)
 _PIXELS = re.compile(r"\s*(\d{1,6})(?:\.\d*)?\s*(?:px)?\s*;?$")
 _STYLED_SIDE = re.compile(r"(?<![-\w])(width|height)\s*:\s*(\d{1,6})(?:\.\d*)?px")
@@ -28,13 +32,14 @@ _PLACEHOLDER = re.compile(
     r"\.(?:gif|png|svg)(?:$|\?)"
 )
 _PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|tiff?|bmp|svg|jp2|heic)$", re.IGNORECASE)
+_THEME_FOLDER = re.compile(r"/(?:themes?|skins?|templates?|plugins|avatars?)/")
 _SIZE_SUFFIX = re.compile(r"[-_]\d+x\d+$|-scaled$")
 
 
 class Image:
     """An `<img>`, `<amp-img>` or element with a background picture. Addresses are as written."""
 
-    __slots__ = ("address", "alt", "attributes", "box", "height", "order", "twins", "width", "_sources")
+    __slots__ = ("_sources", "address", "alt", "attributes", "box", "height", "order", "twins", "width")
 
     def __init__(self, box: Box, order: int) -> None:
         self.box = box
@@ -52,7 +57,7 @@ class Image:
             if rank == _LAZY and _is_address(value := self.attributes[name] or ""):
                 return value
         source = self.attributes.get("src") or ""
-        if _is_usable(source) and "data-srcset" not in self.attributes:
+        if is_usable(source) and "data-srcset" not in self.attributes:
             return source
         return next((address for _, _, address in self._offers()), "")
 
@@ -80,7 +85,9 @@ class Image:
     def add_twin(self, twin: "Image") -> None:
         self.twins.append(twin)
         self.alt = self.alt or twin.alt
-        if twin.is_fallback and not self.has_other_sizes:  # a script would have replaced its own address
+        if (
+            twin.is_fallback and self.box.tag == "img" and not self.has_other_sizes
+        ):  # a script would have replaced its own address
             self.attributes["src"], self.address = None, twin.address
 
     def addresses(self) -> list[tuple[float, str]]:
@@ -97,15 +104,17 @@ class Image:
             elif _is_address(value):
                 yield self.width, rank, value
         if self.box.tag not in ("img", "amp-img"):
-            if (found := _BACKGROUND.search(self.attributes.get("style") or "")) and _is_usable(found[1]):
+            if (found := _BACKGROUND.search((self.attributes.get("style") or "")[:MAX_ADDRESS_LENGTH])) and is_usable(
+                found[1]
+            ):
                 yield 0, _SRC, found[1]
             return
         source = self.attributes.get("src") or ""
-        if _is_usable(source) and not self._is_stand_in(source):
+        if is_usable(source) and not self._is_stand_in(source):
             yield self.width, _SRC, source
         picture = self.box.parent
         if picture is not None and picture.tag == "picture":
-            for child in picture.node.iter():
+            for child in islice(picture.node.iter(), _MOST_SOURCES):
                 if child.tag == "source":
                     attributes = child.attributes
                     yield from self._set_offers(attributes.get("data-srcset") or attributes.get("srcset") or "")
@@ -117,7 +126,7 @@ class Image:
 
     def _set_offers(self, srcset: str) -> Iterator[tuple[float, int, str]]:
         for address, number, unit in _CANDIDATE.findall(srcset):
-            if _is_usable(address):
+            if is_usable(address):
                 scale = 1 if unit == "w" else self.width or 1
                 yield float(number) * scale if number else self.width, _SET if number else 0, address
 
@@ -131,6 +140,16 @@ def picture_name(address: str) -> str:
     segments = address.partition("?")[0].split("/")[3 if "//" in address[:8] else 0 :]
     names = [_SIZE_SUFFIX.sub("", segment.partition(".")[0]) for segment in segments[-3:] if "," not in segment]
     return max(reversed(names), key=len, default="")
+
+
+def is_named_as_furniture(address: str) -> bool:
+    path = address.partition("?")[0].lower()
+    name = "/".join(path.rsplit("/", 2)[-2:])
+    return hints.names_furniture(name, is_photograph(path)) or _THEME_FOLDER.search(path) is not None
+
+
+def is_photograph(address: str) -> bool:
+    return address.partition("?")[0].lower().endswith((".jpg", ".jpeg"))
 
 
 def is_same_file(one: str, other: str) -> bool:
@@ -160,11 +179,15 @@ def _rank_of(attribute: str) -> int:
 
 
 def _is_address(value: str) -> bool:
-    return _is_usable(value) and _LOOKS_LIKE_ADDRESS.match(value) is not None
+    return is_usable(value) and _LOOKS_LIKE_ADDRESS.match(value) is not None
 
 
-def _is_usable(address: str) -> bool:
-    if not address or address.startswith(("data:", "#", "about:", "blob:")) or "{" in address:
+def is_usable(address: str) -> bool:
+    if (
+        not 0 < len(address) <= MAX_ADDRESS_LENGTH
+        or address.startswith(("data:", "#", "about:", "blob:"))
+        or "{" in address
+    ):
         return False
     return not (address.endswith((".gif", ".png", ".svg")) and _PLACEHOLDER.search(address))
 

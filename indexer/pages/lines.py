@@ -29,16 +29,17 @@ class Line(NamedTuple):
     set_off: bool  # all of it is in italics or small print
 
 
-_INLINE = frozenset(
-    "a abbr b bdi bdo big cite code del em font i ins label mark nobr q s small span strong sub sup time tt u wbr".split()
+_INLINE = hints.word_set(
+    "a abbr b bdi bdo big cite code del em font i ins label mark nobr q s small span strong sub sup time tt u wbr"
 )
 _SET_OFF = frozenset(("em", "i", "small", "cite", "center", "sub"))
-_SILENT = frozenset(
-    "-comment script style noscript template svg math iframe object button select textarea input img picture source "
-    "video audio nav rt rp meta link".split()
+_SILENT = hints.word_set(
+    "-comment script style noscript template svg math iframe object button form select textarea input img picture "
+    "source video audio nav rt rp meta link"
 )
-_HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
+HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 _NOT_ABOUT_IMAGES = hints.FRAME | hints.TEASER | hints.ADVERT | hints.ORNAMENT | hints.UNSEEN | hints.PERSON
+_FOOTNOTE = re.compile(r"\[\d{1,3}\]")
 _DEEPEST = 40
 
 PRICE = re.compile(r"[$€£¥₹] ?\d[\d.,]*|\d[\d.,]{0,12}\s?(?:[€£円元₽]|EUR|USD|CHF|zł|kr)")
@@ -101,9 +102,12 @@ class LineReader:
                 self._lines.append(Line(node.attrs.get("href") or "", Role.LICENSE, "", True, False))
                 return None
             if "tag" in relation.split():
+                self._end_line()
                 return Role.TAG
+        if outer is Role.COMMENT and tag in HEADINGS:
+            return None
         if not found:
-            return Role.HEADING if tag in _HEADINGS and outer is Role.TEXT else outer
+            return Role.HEADING if tag in HEADINGS and outer is Role.TEXT else outer
         if found & hints.UNSEEN:
             return None
         if found & hints.CREDIT and not found & hints.BY_TAG.get(tag, 0):
@@ -118,7 +122,7 @@ class LineReader:
             return Role.COMMENT
         if found & hints.PRICE:
             return Role.PRICE
-        return Role.HEADING if tag in _HEADINGS and outer is Role.TEXT else outer
+        return Role.HEADING if tag in HEADINGS and outer is Role.TEXT else outer
 
     def _add_text(self, text: str, role: Role, block: str, linked: bool, set_off: bool) -> None:
         if text.isspace():
@@ -134,7 +138,7 @@ class LineReader:
 
     def _end_line(self) -> None:
         if self._parts:
-            if text := " ".join("".join(self._parts).split()):
+            if text := tidy("".join(self._parts)):
                 role = Role.PRICE if len(text) < 24 and PRICE.fullmatch(text) else self._role
                 self._lines.append(Line(text, role, self._block, self._linked, self._set_off))
             self._parts.clear()
@@ -149,6 +153,13 @@ def text_of(node: LexborNode, budget: int) -> str:
             break
         reader.read(child)
     return shorten(" ".join(line.text for line in reader.lines()), budget)
+
+
+def tidy(text: str) -> str:
+    """Without soft hyphens, footnote marks and runs of spaces."""
+    if "[" in text:
+        text = _FOOTNOTE.sub("", text)
+    return " ".join(text.replace("\xad", "").split())
 
 
 def shorten(text: str, length: int) -> str:

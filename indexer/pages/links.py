@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 
 from indexer.pages.images import Image, is_picture_file
-from indexer.sources.addresses import absolute_url
+from indexer.sources.addresses import MAX_ADDRESS_LENGTH, absolute_url
 
 _ABOUT_PICTURE = re.compile(
     r"\.(?:jpe?g|png|gif|webp|svg|tiff?)\b|attachment|[/?&](?:photos?|fotos?|images?|pictures?)[/.=]", re.IGNORECASE
@@ -26,7 +26,7 @@ class Leads(Enum):
 def link_of(image: Image, page_url: str) -> tuple[Leads, str]:
     link = image.box.link
     href = ((link and link.attrs.get("href")) or "").strip()
-    if not href or href.startswith(("#", "javascript:")):
+    if not 0 < len(href) <= MAX_ADDRESS_LENGTH or href.startswith(("#", "javascript:")):
         return Leads.NOWHERE, ""
     if is_picture_file(href):
         is_page = _WIKI_FILE_PAGE.search(href.partition("?")[0])

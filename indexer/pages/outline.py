@@ -7,12 +7,15 @@ from indexer.pages import hints
 from indexer.pages.boxes import OUTSIDE, Box, Boxes
 from indexer.pages.images import Image, is_picture_file, is_same_file
 from indexer.pages.limits import MAX_IMAGES
-from indexer.pages.metadata import Metadata
+from indexer.pages.lines import HEADINGS
+from indexer.pages.metadata import MAX_PAGE_TAGS, Metadata
 from indexer.pages.story import PARAGRAPH_BYTES, Heading, Paragraph, Story
 
-_SELECTOR = 'img,p,br,h1,h2,h3,h4,meta,title,base,amp-img,script[type="application/ld+json"],[style*="url("]'
-_HEADINGS = frozenset(("h1", "h2", "h3", "h4"))
+_SELECTOR = (
+    'img,p,br,h1,h2,h3,h4,meta,title,base,amp-img,a[rel~=tag],script[type="application/ld+json"],[style*="url("]'
+)
 _WALLPAPERED = frozenset(("html", "body", "table", "tr", "td"))
+_MOST_PROSE = 5_000_000  # tables let paragraphs nest, and each would read all those inside it again
 _NEVER_CONTENT = hints.FRAME | hints.NOTICE
 _NOT_CONTENT_OUTSIDE = _NEVER_CONTENT | hints.TEASER | hints.ADVERT | hints.PERSON | hints.ASIDE
 
@@ -27,6 +30,8 @@ class Outline:
         self.headings: list[Heading] = []
         self.images: list[Image] = []
         self._paragraphs: list[Paragraph] = []
+        self._tag_links: list[LexborNode] = []
+        self._unread_prose = _MOST_PROSE
         elements = self._scan()
         if len(elements) > MAX_IMAGES:
             raise PicdexError(f"the page has over {MAX_IMAGES:,} images")
@@ -37,6 +42,10 @@ class Outline:
         for box in reversed(self.boxes.by_id.values()):
             if box.images and box.parent:
                 box.parent.images += box.images
+        for link in self._tag_links[:MAX_PAGE_TAGS]:
+            holder = self.boxes.nearest(link)[0]
+            if holder.on_spine and holder.region:  # not those of one post among several
+                self.metadata.tag_lists.append(link.text())
 
     def _scan(self) -> list[tuple[int, LexborNode]]:
         metadata = self.metadata
@@ -45,13 +54,14 @@ class Outline:
         for order, node in enumerate(self.tree.css(_SELECTOR)):
             tag = node.tag
             if tag == "p":
-                if len(text := node.text()) * 3 >= PARAGRAPH_BYTES:
+                if self._unread_prose > 0 and len(text := node.text()) * 3 >= PARAGRAPH_BYTES:
+                    self._unread_prose -= len(text)
                     self._add_prose(text, node.parent, order)
             elif tag == "meta":
                 metadata.add_meta(node.attributes)
             elif tag == "img":
                 images.append((order, node))
-            elif tag in _HEADINGS:
+            elif tag in HEADINGS:
                 self.headings.append((order, node))
             elif tag == "br":  # older pages and forums have no paragraphs
                 parent = node.parent
@@ -65,6 +75,8 @@ class Outline:
                     metadata.title = node.text()
             elif tag == "base":
                 metadata.base = metadata.base or node.attributes.get("href") or ""
+            elif tag == "a" and "tag" in (node.attrs.get("rel") or "").split():
+                self._tag_links.append(node)
             elif tag not in _WALLPAPERED:
                 images.append((order, node))
         return images

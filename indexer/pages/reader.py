@@ -1,15 +1,18 @@
 """From a page's bytes to a record for each content image."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 
+from selectolax.lexbor import SelectolaxError
+
+from annotator.errors import PicdexError
 from annotator.texts import Texts
-from indexer.pages import hints
 from indexer.pages.blocks import Blocks
 from indexer.pages.credits import split_credit
 from indexer.pages.description import CAPTION_CHARACTERS, HEADING_CHARACTERS, Description, describe, page_comments
 from indexer.pages.evidence import Evidence
-from indexer.pages.images import Image, picture_name
-from indexer.pages.lines import shorten
+from indexer.pages.images import ICON_SIDE, Image, is_named_as_furniture, is_usable
+from indexer.pages.lines import shorten, tidy
 from indexer.pages.links import Leads
 from indexer.pages.metadata import Declared
 from indexer.pages.outline import Outline
@@ -19,33 +22,49 @@ from indexer.sources.addresses import absolute_url
 from indexer.sources.dates import iso_date
 
 MAX_OTHER_URLS = 12
+FURNITURE = "images that are page furniture"
 
 _THUMBNAIL_WIDTH = 800
+_MARKUP = re.compile(r"</?[a-z][^<>]*>")
 
 
-def read_page(data: bytes, url: str, place: Place, content_type: str = "", captured: str = "") -> list[Item]:
+# Gives the absolute address of a reference, from the page's base and the page.
+Locate = Callable[[str, str, Outline], str]
+
+
+def _on_the_web(reference: str, base: str, outline: Outline) -> str:
+    return absolute_url(reference, base)
+
+
+def read_page(
+    data: bytes, url: str, place: Place, content_type: str = "", captured: str = "", locate: Locate = _on_the_web
+) -> list[Item]:
     """The Page, then its records in the page's order. Raises PicdexError if the page is over a limit."""
-    outline = Outline(parse(data, content_type))
-    records = list(_PageReader(outline, url, place, captured).records())
+    try:
+        outline = Outline(parse(data, content_type))
+        records = list(_PageReader(outline, url, place, captured, locate).records())
+    except (SelectolaxError, ValueError) as error:
+        raise PicdexError(f"the page cannot be parsed ({error})") from error
     furniture = outline.image_count - len(records)
-    return [Page(url), *records, *([Passed("images that are page furniture", furniture)] if furniture > 0 else [])]
+    return [Page(url), *records, *([Passed(FURNITURE, furniture)] if furniture > 0 else [])]
 
 
 class _PageReader:
-    def __init__(self, outline: Outline, url: str, place: Place, captured: str) -> None:
+    def __init__(self, outline: Outline, url: str, place: Place, captured: str, locate: Locate) -> None:
+        self._locate = locate
         self._outline = outline
         self._url = url
         self._place = place
         self._captured = captured
         metadata = outline.metadata
         self._base = absolute_url(metadata.base, url) or url
-        self._title = shorten(metadata.page_title, HEADING_CHARACTERS)
+        self._title = shorten(tidy(metadata.page_title), HEADING_CHARACTERS)
         self._tags = metadata.tags
         self._date = iso_date(metadata.date)
         self._declared: dict[str, Declared] = {}
         for declared in metadata.images:
             if declared.caption or declared.credit or declared.license:
-                self._declared.setdefault(absolute_url(declared.address, self._base), declared)
+                self._declared.setdefault(locate(declared.address, self._base, outline), declared)
 
     def records(self) -> Iterator[Record]:
         outline = self._outline
@@ -54,8 +73,9 @@ class _PageReader:
         found: dict[str, tuple[Image, list[str], Description]] = {}
         for image in outline.images:
             if evidence.is_content(image) and (urls := self._urls(image, *evidence.link(image))):
-                description = describe(image, blocks.around(image), outline)
-                description.caption = description.caption or _tidy(image.attributes.get("data-caption") or "")
+                description = describe(image, blocks, outline)
+                if not description.caption and (markup := image.attributes.get("data-caption")):
+                    description.caption = _tidy(_MARKUP.sub(" ", markup))
                 if urls[0] not in found or (description.caption and not found[urls[0]][2].caption):
                     found[urls[0]] = image, urls, description
         for image, urls, description in found.values():
@@ -63,7 +83,9 @@ class _PageReader:
                 description.comments = page_comments(outline)
             link = image.box.link
             title = image.attributes.get("title") or (link and link.attrs.get("title")) or ""
-            yield self._record(urls, description, image.alt, title, image.width, image.height)
+            is_a_ratio = max(image.width, image.height) <= ICON_SIDE  # or a placeholder's size
+            width, height = (0, 0) if is_a_ratio else (image.width, image.height)
+            yield self._record(urls, description, image.alt, title, width, height)
         if not found:
             yield from self._declared_record()
 
@@ -77,15 +99,15 @@ class _PageReader:
     def _resolved(self, addresses: list[str]) -> list[str]:
         # Only a local page may name a local file.
         schemes = ("http:", "https:", self._url.partition(":")[0] + ":")
-        urls = (absolute_url(address, self._base) for address in dict.fromkeys(addresses))
+        urls = (self._locate(address, self._base, self._outline) for address in dict.fromkeys(addresses))
         return list(dict.fromkeys(url for url in urls if url.startswith(schemes) and url != self._url))
 
     def _declared_record(self) -> Iterator[Record]:
         """The picture that the page names as its own, where scripts would have put it in."""
         named = self._outline.metadata.named
         for declared in self._outline.metadata.images[:1]:
-            is_furniture = hints.of_words(picture_name(declared.address)) & (hints.ORNAMENT | hints.PERSON)
-            if not is_furniture and (urls := self._resolved([declared.address])):
+            address = declared.address
+            if is_usable(address) and not is_named_as_furniture(address) and (urls := self._resolved([address])):
                 summary = named.get("og:description") or named.get("description", "")
                 yield self._record(urls, Description(text=_tidy(summary)), named.get("og:image:alt", ""), "", 0, 0)
 
@@ -119,4 +141,4 @@ class _PageReader:
 
 
 def _tidy(text: str) -> str:
-    return shorten(" ".join(text.split()), CAPTION_CHARACTERS)
+    return shorten(tidy(text), CAPTION_CHARACTERS) if text else ""

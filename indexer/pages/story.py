@@ -18,6 +18,7 @@ ARTICLE_BYTES = 400
 _MAIN_SHARE = 0.65
 _DOUBT = 0.2  # what prose counts for in a sidebar or a teaser; a hint may be wrong, so not nothing
 _DISTINCT_TITLE = 20
+_LEVELS_WITHOUT_HEADLINE = 2
 _HEADLINES_TRIED = 8
 
 Heading = tuple[int, LexborNode]  # its order in the page, and its element
@@ -42,6 +43,7 @@ class Story:
         self.main.region = TEXT
         self._hand_down()
         self.text = _most_trusted([paragraph for paragraph in paragraphs if paragraph.box.region], trust)
+        self.post_hints = self._post_hints()
         self.is_marked = metadata.has_subject or any(box.tag == "article" for box in _upwards(self.main))
         self.is_article = self.main.prose >= (PARAGRAPH_BYTES if self.is_marked else ARTICLE_BYTES)
         headline = self._headline(headings, titled)
@@ -75,6 +77,14 @@ class Story:
                 core = box
         return thread or core, core
 
+    def _post_hints(self) -> int:
+        """What marks the posts, if the main text is a thread of them."""
+        posts = [box for box in self._boxes.by_id.values() if box.parent is self.main and box.prose]
+        shared = hints.ITEM | hints.ARTICLE | hints.COMMENT if len(posts) > 1 else 0
+        for post in posts:
+            shared &= post.hints
+        return shared
+
     def _headline(self, headings: list[Heading], titled: Heading | None) -> Heading | None:
         """The heading that the page's title repeats, or else the `<h1>` nearest before the text."""
         end = self.text[len(self.text) // 2].order if self.is_article else math.inf
@@ -89,8 +99,9 @@ class Story:
         if self.is_article:
             spine = _upwards(core)
             shared = set(_upwards(self.main))
-            for story in [box for box in _upwards(headline) if box in shared][:1]:
-                story.region = story.region or STORY
+            with_headline = (box for box in _upwards(headline) if box in shared)
+            story = next(with_headline, None) or list(self.main.upwards(_LEVELS_WITHOUT_HEADLINE))[-1]
+            story.region = story.region or STORY
         else:
             spine = _upwards(headline.parent if headline and headline.hints & hints.HEADER else headline)
         for box in spine:
@@ -114,11 +125,7 @@ def _titled_heading(headings: list[Heading], metadata: Metadata) -> Heading | No
 
 
 def _upwards(box: Box | None) -> list[Box]:
-    way = []
-    while box is not None:
-        way.append(box)
-        box = box.parent
-    return way
+    return list(box.upwards()) if box else []
 
 
 def _most_trusted(paragraphs: list[Paragraph], trust: dict[Box, float]) -> list[Paragraph]:
@@ -131,6 +138,9 @@ def _most_trusted(paragraphs: list[Paragraph], trust: dict[Box, float]) -> list[
 
 
 def _has_a_like(box: Box, siblings: list[Box]) -> bool:
-    if len(siblings) == 1 or not (names := box.node.attrs.get("class")):
-        return False
-    return any(each is not box and each.node.attrs.get("class") == names for each in siblings)
+    return len(siblings) > 1 and any(kind := _kind(box)) and [_kind(each) for each in siblings].count(kind) > 1
+
+
+def _kind(box: Box) -> tuple[int, str]:
+    first_class = (box.node.attrs.get("class") or "").strip().partition(" ")[0]
+    return box.hints & (hints.ITEM | hints.ARTICLE), first_class

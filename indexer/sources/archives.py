@@ -97,11 +97,15 @@ def _read_response(record: RawRecord, place: Place) -> Iterator[Item]:
             yield Passed("revisits of pages and other files")
     elif response.status not in ("200", "203"):
         yield Passed("unsuccessful responses")
-    elif media_type.startswith("image/") or _starts_as(_PICTURE_START, response, media_type):
+    elif not response.stored:
+        yield Passed("empty responses")
+    elif media_type.startswith("image/") or _PICTURE_START.match(response.stored):
         picture = read_picture(_whole_body(record, response, MAX_RECORD_BYTES))
         yield Capture(url, digest or picture.digest, captured, picture)
-    elif media_type in _PAGE_TYPES or _starts_as(_PAGE_START, response, media_type):
+    elif media_type in _PAGE_TYPES or (media_type in _VAGUE_TYPES and _PAGE_START.match(response.body(1024))):
         yield from read_page(_whole_body(record, response, MAX_PAGE_BYTES), url, place, content_type, captured)
+        if "warc-truncated" in record.headers or "warc-segment-number" in record.headers:
+            raise PicdexError("the crawler kept only the start of the page, which was read")
     else:
         yield Passed("responses that are neither page nor picture")
 
@@ -111,10 +115,6 @@ def _response(record: RawRecord) -> Response:
         return Response.parse(record.block)
     content_type = record.headers.get("content-type", "")
     return Response("200", {"content-type": "" if "application/http" in content_type else content_type}, record.block)
-
-
-def _starts_as(signature: re.Pattern[bytes], response: Response, media_type: str) -> bool:
-    return media_type in _VAGUE_TYPES and signature.match(response.body(1024)) is not None
 
 
 def _whole_body(record: RawRecord, response: Response, limit: int) -> bytes:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
-from isal import igzip_lib
+from isal import igzip_lib, isal_zlib
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.limitreader import LimitReader
 from warcio.recordloader import ArcWarcRecordLoader
@@ -21,6 +21,7 @@ _CHUNK = 1 << 16
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _FIRST_LINE = re.compile(rb"WARC/[01]\.\d+\r?\n|^[a-z]+:.+ \S+ \d{14} \S+ \d+\r?\n")
 _LOADER = ArcWarcRecordLoader(arc2warc=True)
+_UNPACKING_ERRORS: tuple[type[Exception], ...] = (EOFError, isal_zlib.error)
 _CUT_SHORT = "the record is cut short"
 _NO_RECORD = "no WARC or ARC record starts here"
 
@@ -96,7 +97,7 @@ def _gzipped_records(stream: IO[bytes]) -> Iterator[RawRecord | Damage]:
                 if member.inflater.eof:
                     read_ahead = member.inflater.unused_data or stream.read(_CHUNK)
                     continue
-        except (EOFError, igzip_lib.IsalError) as error:
+        except _UNPACKING_ERRORS as error:
             if not searching:
                 yield Damage(offset, _unpacking_fault(error))
         searching = True
@@ -122,8 +123,7 @@ def _next_member(stream: IO[bytes], position: int) -> bytes:
 def _records(reader: IO[bytes], base: int) -> Iterator[RawRecord | Damage]:
     line = _skip_blank_lines(reader, reader.readline(_CHUNK))
     while line:
-        first_length = len(line)
-        start = reader.tell() - first_length
+        first_line, start = line, reader.tell() - len(line)
         try:
             record = _read_record(reader, line, base + start)
             line = reader.readline(_CHUNK)
@@ -133,9 +133,9 @@ def _records(reader: IO[bytes], base: int) -> Iterator[RawRecord | Damage]:
         except _RecordError as error:
             yield Damage(base + start, str(error))
             if reader.seekable():
-                reader.seek(start + first_length)  # a wrong length may have swallowed whole records
-            line = _next_first_line(reader)
-        except (EOFError, igzip_lib.IsalError) as error:
+                reader.seek(start + len(first_line))  # a wrong length may have swallowed whole records
+            line = _next_first_line(reader, b"" if _FIRST_LINE.match(first_line) else first_line)
+        except _UNPACKING_ERRORS as error:
             yield Damage(base + start, _unpacking_fault(error))
             return
         else:
@@ -170,8 +170,8 @@ def _skip_blank_lines(reader: IO[bytes], line: bytes) -> bytes:
     return line
 
 
-def _next_first_line(reader: IO[bytes]) -> bytes:
-    while line := reader.readline(_CHUNK):
-        if found := _FIRST_LINE.search(line):
-            return found[0]
-    return b""
+def _next_first_line(reader: IO[bytes], line: bytes) -> bytes:
+    while not (found := _FIRST_LINE.search(line)):
+        if not (line := reader.readline(_CHUNK)):
+            return b""
+    return found[0]
