@@ -7,6 +7,7 @@ from annotator.stream import Floats, Ints
 
 CONTEXT = ("closest_pmi", "mean_pmi", "closest_meaning", "mean_meaning", "rivals", "kin")
 _WIDTH = len(CONTEXT)
+_BLOCK = 512
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -15,6 +16,12 @@ def _cosine(vectors: Floats, a: int, b: int) -> float:
     for i in range(vectors.shape[1]):
         total += vectors[a, i] * vectors[b, i]
     return float(total)
+
+
+def cosines(vectors: Floats, first: np.ndarray, second: np.ndarray) -> Floats:
+    """Of pairs of unit rows, a block at a time to bound memory."""
+    blocks = [slice(start, start + _BLOCK) for start in range(0, max(1, len(first)), _BLOCK)]
+    return np.concatenate([np.einsum("ij,ij->i", vectors[first[at]], vectors[second[at]]) for at in blocks])
 
 
 @njit(cache=True, nogil=True)

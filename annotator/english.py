@@ -1,6 +1,7 @@
 """What picdex knows of English before it sees a collection. The tables come from WordNet; each loads on first use."""
 
 import gzip
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
@@ -40,6 +41,7 @@ class Facts(Struct, frozen=True, gc=False):
     kind: Kind
     proper: bool
     identity: bool
+    rare_senses: tuple[int, ...]
     senses: tuple[int, ...]  # the likeliest first
 
 
@@ -68,7 +70,7 @@ def facts_of(key: str) -> Facts | None:
     row = words().get(key)
     if row is None:
         return None
-    text, noun, verb, visible, familiar, general, kind, proper, identity, senses = row.split("\t")
+    text, noun, verb, visible, familiar, general, kind, proper, identity, rare, senses = row.split("\t")
     return Facts(
         text or key,
         int(noun) / 99,
@@ -79,8 +81,14 @@ def facts_of(key: str) -> Facts | None:
         Kind(int(kind)),
         proper == "1",
         identity == "1",
+        tuple(map(int, rare.split())),
         tuple(map(int, senses.split())),
     )
+
+
+def keys_with_senses(senses: Iterable[int]) -> list[str]:
+    wanted = set(map(str, senses))
+    return [key for key, row in words().items() if not wanted.isdisjoint(row.rpartition("\t")[2].split())]
 
 
 @cache

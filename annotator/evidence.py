@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from annotator.candidates import rank_within
-from annotator.context import compare
+from annotator.context import CONTEXT, compare
 from annotator.english import DATA, Kind
 from annotator.model import Reading, WordModel
 from annotator.stream import TAG_FIELDS, Floats, Ints
@@ -20,9 +20,10 @@ from annotator.traits import FAMILIAR, GENERAL, KIND, NAME, NOUN, PHRASE, UNKNOW
 MEANING_SHARE = 0.5
 WEIGHTS_FILE = DATA / "weights.json"
 # Set by judgement, since no labelled set has several fields.
-FIELD_PULL = 2.5
+FIELDS = {"fields": 1.0, "weaker_field": -2.0}
 
 Features = dict[str, np.ndarray]
+Weights = dict[str, dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -51,37 +52,48 @@ def open_contest(model: WordModel, reading: Reading) -> Contest:
 
 
 def mention_features(model: WordModel, reading: Reading, contest: Contest) -> Features:
-    found, chosen, rows = reading.candidates, contest.chosen, contest.rows
+    found, chosen, rows, traits = reading.candidates, contest.chosen, contest.rows, contest.traits
     images, sizes = found.images[chosen], np.diff(contest.starts)
-    size, place = sizes[images], rank_within(images)
+    size = sizes[images]
     mentions = found.counts[chosen] / found.best_field[chosen]
-    is_tag = found.fields[chosen] >> TAG_FIELDS[0] & 1
-    context = np.zeros_like(contest.context)
-    known = (rows >= 0) & (size > 1)
-    context[known] = contest.context[known] - model.usual_context[rows[known]]
+    context = contest.context - np.append(model.usual_context, np.zeros((1, len(CONTEXT)), np.float32), 0)[rows]
+    # Without company a word has no rival, and nothing to be near or far from.
+    context[np.ix_(size == 1, [name != "rivals" for name in CONTEXT])] = 0
 
     def over_image(combine: np.ufunc, values: np.ndarray) -> np.ndarray:
         return np.repeat(combine.reduceat(values, contest.starts[:-1][sizes > 0]), sizes[sizes > 0])
 
-    return {
-        "tag": is_tag,
-        "tags": is_tag * np.log(size),
-        "words": (1 - is_tag) * np.log(size),
-        "tag_place": is_tag * np.log1p(place),
-        "word_place": (1 - is_tag) * np.log1p(place),
-        "mentions": np.log(mentions) * (1 - is_tag),
-        "mention_share": np.log(mentions / over_image(np.maximum, mentions)) * (1 - is_tag),
+    def among_others(values: np.ndarray) -> np.ndarray:
+        return np.asarray(over_image(np.add, values.astype(np.float64)) - values)
+
+    coherence = contest.context[:, CONTEXT.index("mean_pmi")]
+    outlier = np.empty(len(chosen))
+    outlier[np.lexsort((-coherence, images))] = rank_within(images)
+    return dict(zip(CONTEXT, context.T, strict=True)) | {
+        "tag": found.fields[chosen] >> TAG_FIELDS[0] & 1,
+        "size": np.log(size),
+        "place": np.log1p(rank_within(images)),
+        "mention_share": np.log(mentions / over_image(np.maximum, mentions)),
         "modifier": found.modifier[chosen],
         "setting": found.setting[chosen],
         "half": found.half[chosen],
-        "closest_pmi": context[:, 0],
-        "mean_pmi": context[:, 1],
-        "closest_meaning": context[:, 2],
-        "mean_meaning": context[:, 3],
-        "rivals": context[:, 4],
-        "kin": context[:, 5],
-        "field": found.best_field[chosen] - over_image(np.maximum, found.best_field[chosen]),
+        "outlier": (outlier + 0.5) / size - 0.5,
+        "other_names": among_others(np.maximum(traits[:, NAME], traits[:, UNKNOWN])) / size,
+        "other_scenes": np.log1p(among_others((traits[:, KIND] == Kind.PLACE) | (traits[:, KIND] == Kind.NATURE))),
+        "fields": np.log(np.bitwise_count(found.fields[chosen]).astype(np.float32)),
+        "weaker_field": over_image(np.maximum, found.best_field[chosen]) - found.best_field[chosen],
     }
+
+
+def shown_evidence(mention: Features, weights: Weights) -> Floats:
+    """Above 0 is better than the usual tag. Tags and prose go wrong in different ways, so each has its weights."""
+    return np.where(mention["tag"], weigh(mention, weights["tag"]), weigh(mention, weights["prose"])) + weigh(
+        mention, FIELDS
+    )
+
+
+def subject_evidence(mention: Features, word: Features, shown: Floats, weights: Weights) -> Floats:
+    return weigh(mention | word | {"shown": shown}, weights["subject"])
 
 
 def word_features(model: WordModel, contest: Contest) -> Features:
@@ -97,16 +109,18 @@ def word_features(model: WordModel, contest: Contest) -> Features:
         "name": traits[:, NAME],
         "unknown": traits[:, UNKNOWN],
         "phrase": traits[:, PHRASE],
-        "frequency": np.log((frequency + 1) / (model.sample.shape[0] + 1000)) + 6,
-        "being": (kind == Kind.PERSON) | (kind == Kind.ANIMAL),
-        "object": (kind >= Kind.PLANT) & (kind <= Kind.THING),
+        "frequency": np.log(((frequency + 1) / (model.sample.shape[0] + 1000)).clip(0.0005, 0.02)) + 6,
+        "person": visible * (kind == Kind.PERSON),
+        "creature": (kind == Kind.ANIMAL) | (kind == Kind.VEHICLE),
+        "object": visible * np.isin(kind, (Kind.PLANT, Kind.FOOD, Kind.THING)),
+        "location": visible * (kind == Kind.PLACE),
         "part": (kind == Kind.BODY) | (kind == Kind.SUBSTANCE) | (kind == Kind.COLOUR),
     }
 
 
 @cache
-def fitted_weights() -> dict[str, dict[str, float]]:
-    weights: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_bytes())
+def fitted_weights() -> Weights:
+    weights: Weights = json.loads(WEIGHTS_FILE.read_bytes())
     return weights
 
 

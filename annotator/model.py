@@ -148,9 +148,16 @@ class WordModel:
     def count(self, images: Sequence[Described]) -> csr_matrix:
         return vstack([self.count_read(reading) for reading in self.read(images)], "csr")
 
+    @property
+    def text_vectors(self) -> Floats:
+        return self.fitted if self.fitted.shape[1] else self.pmi_vectors
+
+    def weigh(self, counts: csr_matrix) -> csr_matrix:
+        return tf_idf(counts, self.idf)
+
     def embed(self, counts: csr_matrix) -> Floats:
         """Unit rows in the space of `word_vectors`; zero for an image with no known term."""
-        return unit_rows(tf_idf(counts, self.idf) @ (self.fitted if self.fitted.shape[1] else self.pmi_vectors))
+        return unit_rows(self.weigh(counts) @ self.text_vectors)
 
     def to_bytes(self) -> bytes:
         arrays = {

@@ -6,15 +6,28 @@ from functools import cached_property
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from annotator.evidence import fitted_weights, mention_features, open_contest, sigmoid, weigh, word_features
+from annotator.evidence import (
+    fitted_weights,
+    mention_features,
+    open_contest,
+    shown_evidence,
+    sigmoid,
+    subject_evidence,
+    weigh,
+    word_features,
+)
 from annotator.graph import cut_images
 from annotator.junk import Reason
 from annotator.model import Reading, WordModel
 from annotator.stream import Floats, Ints
 
 # What sort of word is worth keeping, on the scale of `shown`. Labels cover only a few nouns, so these are judgement.
-WORTH = {"bias": -1.2, "noun": 1.2, "visible": 0.5, "name": 0.4, "part": -0.2}
+WORTH = {"bias": -0.6, "noun": 1.2, "visible": 0.3, "name": 0.5, "size": -0.25}
+PROSE_WORTH = 1.0
 STRONGEST_PULL = 2.0
+# Softened, so that scores and the few levels of search weight still tell good from better.
+SCORE = {"bias": 1.5, "subject": 0.5}
+SEARCH_WEIGHT = {"bias": 0.6, "shown": 0.7, "size": -0.2}
 VOUCHED_SCORE = 0.9
 DROPPED_WEIGHT = 0.8
 
@@ -42,17 +55,20 @@ def refine(model: WordModel, reading: Reading, cut: bool = True) -> Verdicts:
         pulls = None
         score = weight = found.counts[chosen] / (found.counts[chosen] + 1)
     else:
-        shown = weigh(mention_features(model, reading, contest), fitted_weights()["shown"])
-        words = word_features(model, contest)
-        score, weight = sigmoid(weigh(words | {"shown": shown}, fitted_weights()["subject"])), sigmoid(shown)
-        pulls = (shown + weigh(words, WORTH)).clip(-STRONGEST_PULL, STRONGEST_PULL)
+        mention, words = mention_features(model, reading, contest), word_features(model, contest)
+        shown = shown_evidence(mention, fitted_weights())
+        subject = subject_evidence(mention, words, shown, fitted_weights())
+        features = {"shown": shown, "subject": subject, "size": mention["size"]} | words
+        score, weight = sigmoid(weigh(features, SCORE)), sigmoid(weigh(features, SEARCH_WEIGHT))
+        pulls = shown + weigh(features, WORTH) + np.float32(PROSE_WORTH) * (mention["tag"] == 0)
+        pulls = pulls.clip(-STRONGEST_PULL, STRONGEST_PULL)
 
     ids = (image.id.encode(errors="replace") for image in reading.images)
     result = cut_images(contest.starts, contest.alike, pulls, np.fromiter(map(xxh3_64_intdigest, ids), np.uint64))
     kept = result.kept | (not cut)
-    if pulls is not None:
-        # Whatever else is cut, an image keeps its best word.
-        kept[np.lexsort((-score, images))[contest.starts[:-1][np.diff(contest.starts) > 0]]] = True
+    # An image whose words are all cut keeps the best of them.
+    best = np.lexsort((-score, images))[contest.starts[:-1][np.diff(contest.starts) > 0]]
+    kept[best] |= np.bincount(images, kept)[images[best]] == 0
 
     reasons, clusters = found.reasons.copy(), np.zeros(len(found.reasons), np.int64)
     scores = np.where(reasons == 0, np.float32(VOUCHED_SCORE), np.float32(0))

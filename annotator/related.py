@@ -1,9 +1,201 @@
-"""Which words may stand in for a query's word."""
+"""Which words may stand in for a query's word.
 
+The dictionary gives the sure ones: synonyms and kinds. The collection gives those that only go with it, and for each
+word its rivals, whose presence shows that such a guess would be wrong.
+"""
+
+from collections import defaultdict
+from itertools import pairwise
+
+import msgspec
+import numpy as np
 from scipy.sparse import csr_matrix
 
+from annotator import english
+from annotator.candidates import rank_within
+from annotator.context import cosines
+from annotator.english import Facts, Kind
+from annotator.kinship import EXCLUSIVE_KINDS, are_siblings
+from annotator.lexicon import Links
 from annotator.model import WordModel
+from annotator.stream import Flags, Ints
+from annotator.traits import IDENTITY, KIND, NAME, NOUN, UNKNOWN, VISIBLE
+from annotator.wordlists import COLOURS, IDENTITIES
+
+MOST_SURE = 20
+MOST_GUESSES = 14
+MOST_RIVALS = 10
+SURE_BOOST = 0.5
+RELATED_SCALE = 0.25  # among literal matches, related words do little more than break ties
+LEAST_NOUN = 0.4
+# How alike the encoder must find two words that the dictionary links: by main senses, by a likely one, by a rare one.
+LIKENESS_NEEDED = (0.25, 0.55, 0.7)
+FEWEST_TOGETHER = 3
+LEAST_LIFT = 2.0
+# Words that seldom meet need to be alike in meaning, and to meet far more often than by chance.
+LIKENESS_IF_SELDOM, LIFT_IF_SELDOM = 0.35, 5.0
+LEAST_BOOST = 0.06
+# The share of a word's images that must have the query's word too: if that is an animal, which texts seldom leave out;
+# if the other word is broader or seems a sibling; and if the dictionary cannot check the two.
+SHARE_FOR_ANIMAL, SHARE_FOR_KIN, SHARE_UNCHECKED = 0.2, 0.25, 0.5
+RIVAL_LIKENESS = 0.3
+RIVALS_CONSIDERED = 60
+
+Boosts = dict[int, float]  # by row
 
 
 def link_words(model: WordModel, together: csr_matrix) -> dict[str, bytes]:
-    return {}
+    """`together` counts the images that each two terms share."""
+    facts = [english.facts_of(key) for key in model.keys]
+    sure = _kinds_and_synonyms(model, facts)
+    guesses = _guesses(model, facts, together, sure)
+    links = {}
+    for key in sorted(sure.keys() | guesses.keys()):
+        own, guessed = sure.get(key, {}), guesses.get(key, {})
+        related = [(row, round(RELATED_SCALE * boost, 4), row in own) for row, boost in (guessed | own).items()]
+        rivals = _rivals(model, facts, together, model.vocabulary.rows[key], guessed, own) if guessed else []
+        links[key] = msgspec.msgpack.encode(Links(sorted(related, key=lambda link: -link[1]), rivals))
+    return links
+
+
+def _is_plain_noun(facts: Facts) -> bool:
+    """A bear is one beside a picture, although it is mostly a verb."""
+    is_noun = facts.noun >= LEAST_NOUN or (Kind.ANIMAL <= facts.kind <= Kind.THING and facts.visible >= 0.15)
+    is_colour = facts.text in COLOURS and facts.kind != Kind.FOOD
+    return is_noun and not (facts.proper or facts.identity or is_colour or facts.text in IDENTITIES)
+
+
+def _kinds_and_synonyms(model: WordModel, facts: list[Facts | None]) -> dict[str, Boosts]:
+    """Also for words that the collection lacks: "dog" finds its puppies."""
+    traits = model.vocabulary.traits
+    usable = ~model.junk & (traits[:, NAME] + traits[:, IDENTITY] == 0)
+    under: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for row in np.flatnonzero(usable).tolist():
+        if (own := facts[row]) and _is_plain_noun(own):
+            for sense, doubt in _senses_with_doubt(own):
+                for above in [sense] if doubt == 2 else english.ancestors(sense):
+                    under[above].append((row, doubt))
+
+    found: dict[str, Boosts] = {}
+    for key in english.keys_with_senses(under.keys()):
+        broad, row = english.facts_of(key), model.vocabulary.rows.get(key)
+        if broad is None or not _is_plain_noun(broad) or (row is not None and not usable[row]):
+            continue
+        boosts: Boosts = {}
+        for sense, own_doubt in _senses_with_doubt(broad):
+            narrow = [(other, max(doubt, own_doubt)) for other, doubt in under.get(sense, [])[: 5 * MOST_SURE]]
+            likeness = _likeness(model, row, [other for other, _ in narrow])
+            for (other, doubt), alike in zip(narrow, likeness, strict=True):
+                if other != row and alike >= LIKENESS_NEEDED[doubt]:
+                    boosts[other] = SURE_BOOST * (0.5 + alike)
+        if boosts:
+            best = sorted(boosts, key=lambda other: -(boosts[other] ** 2) * model.frequency[other])[:MOST_SURE]
+            found[key] = {other: boosts[other] for other in best}
+    return found
+
+
+def _senses_with_doubt(facts: Facts) -> list[tuple[int, int]]:
+    likely = [(sense, min(1, place)) for place, sense in enumerate(facts.senses)]
+    return likely + [(sense, 2) for sense in facts.rare_senses]
+
+
+def _likeness(model: WordModel, row: int | None, others: list[int]) -> list[float]:
+    """Where the encoder cannot say, enough for the likeliest senses and no others."""
+    if row is None or not model.encoded.shape[1]:
+        return [sum(LIKENESS_NEEDED[:2]) / 2] * len(others)
+    likeness: list[float] = (model.encoded[others] @ model.encoded[row]).tolist()
+    return likeness
+
+
+def _may_be_guessed(model: WordModel, facts: list[Facts | None]) -> tuple[Flags, Flags]:
+    """The terms that may be guessed, and those that they may be guessed from."""
+    traits = model.vocabulary.traits
+    open_terms = ~model.junk & (traits[:, NAME] + traits[:, IDENTITY] == 0) & (traits[:, KIND] != Kind.COLOUR)
+    if model.lexicon.spelling.languages[0] == "en":
+        # In English text, a word that the dictionary lacks is most often a name.
+        latin = np.array([term.isascii() for term in model.terms], np.bool_)
+        open_terms &= (traits[:, UNKNOWN] == 0) | (traits[:, VISIBLE] > 0.5) | ~latin
+    nouns = np.array([own is None or _is_plain_noun(own) for own in facts], np.bool_) & (traits[:, NOUN] > 0)
+    anyone = np.isin(np.array(model.keys, object), ["person", "people"])
+    return open_terms & nouns & (~model.guarded | anyone), open_terms
+
+
+def _guesses(
+    model: WordModel, facts: list[Facts | None], together: csr_matrix, sure: dict[str, Boosts]
+) -> dict[str, Boosts]:
+    pairs = together.tocoo()
+    asked, given, count = pairs.row, pairs.col, pairs.data
+    guessable, telling = _may_be_guessed(model, facts)
+    frequency, unchecked = together.diagonal(), ~model.english
+    share = (count - 0.5) / (frequency[given] + 1)
+    base = frequency[asked] / max(1, model.sample.shape[0])
+    least = np.where(unchecked, SHARE_UNCHECKED, SHARE_FOR_ANIMAL * (model.vocabulary.traits[:, KIND] == Kind.ANIMAL))
+    often = (count >= FEWEST_TOGETHER) & (share >= np.minimum(LEAST_LIFT * base, base + 0.25))
+    seldom = (share >= LIFT_IF_SELDOM * base) & (frequency[asked] >= FEWEST_TOGETHER) & bool(model.encoded.shape[1])
+    # A word that never stands without the query's word would find nothing more.
+    fit = guessable[asked] & telling[given] & (count < frequency[given]) & (share >= least[asked]) & (often | seldom)
+    asked, given, count, share, often = asked[fit], given[fit], count[fit], share[fit], often[fit]
+    by_use, by_meaning = cosines(model.pmi_vectors, asked, given), cosines(model.meaning, asked, given)
+    boost = (by_use.clip(0) + np.sqrt(share)) / 2 * (0.2 + by_meaning.clip(0))
+    fit = (boost >= LEAST_BOOST) & (often | (by_meaning >= LIKENESS_IF_SELDOM))
+    asked, given, count, share, boost = asked[fit], given[fit], count[fit], share[fit], boost[fit]
+    order = np.lexsort((-boost * (frequency[given] - count) ** 0.4, asked))
+    order = order[rank_within(asked[order]) < 2 * MOST_GUESSES]
+
+    found: dict[str, Boosts] = {}
+    for start, end in pairwise([*np.flatnonzero(np.diff(asked[order], prepend=-1)).tolist(), len(order)]):
+        at = order[start:end]
+        row = int(asked[at[0]])
+        key, own, boosts = model.keys[row], facts[row], {}
+        for other, value, part in zip(given[at].tolist(), boost[at].tolist(), share[at].tolist(), strict=True):
+            if len(boosts) < MOST_GUESSES and other not in sure.get(key, ()):
+                theirs = facts[other]
+                if not (own and theirs) or _may_stand_in(own, theirs, are_siblings(key, model.keys[other]), part):
+                    boosts[other] = value
+        if boosts:
+            found[key] = boosts
+    return found
+
+
+def _may_stand_in(asked: Facts, given: Facts, siblings: bool, share: float) -> bool:
+    if siblings:
+        # WordNet has a rose as a shrub and not a flower; where roses are called flowers, the collection knows better.
+        return asked.kind in (Kind.PLANT, Kind.FOOD) and asked.general > given.general + 0.2 and share >= SHARE_FOR_KIN
+    return share >= SHARE_FOR_KIN or asked.kind not in EXCLUSIVE_KINDS or not english.is_kind_of(asked, given)
+
+
+def _rivals(
+    model: WordModel, facts: list[Facts | None], together: csr_matrix, row: int, guessed: Boosts, sure: Boosts
+) -> list[int]:
+    """The alternatives to a word that its guesses would most often bring in: for cat, the dog on the sofa."""
+    met = np.zeros(len(model.keys), np.float32)
+    for other, boost in guessed.items():
+        at = slice(together.indptr[other], together.indptr[other + 1])
+        met[together.indices[at]] += boost * together.data[at]
+    met[[row, *guessed, *sure]] = 0
+    own, kinds = facts[row], model.vocabulary.traits[:, KIND]
+    exclusive = own is not None and own.kind in EXCLUSIVE_KINDS
+    if own is not None:
+        met *= kinds == own.kind
+    common: Ints = np.flatnonzero(met)
+    common = common[np.argsort(-met[common], kind="stable")[:RIVALS_CONSIDERED]]
+    at = slice(together.indptr[row], together.indptr[row + 1])
+    shared = dict(zip(together.indices[at].tolist(), together.data[at].tolist(), strict=True))
+    likeness = model.pmi_vectors[common] @ model.pmi_vectors[row]
+    base = model.frequency[row] / model.sample.shape[0]
+    rivals = []
+    for other, alike in zip(common.tolist(), likeness.tolist(), strict=True):
+        # A sink and a toilet are of a kind, but one is no sign that the other is absent.
+        apart = shared.get(other, 0) < LEAST_LIFT * base * model.frequency[other]
+        if own is None:
+            is_rival = apart and alike >= RIVAL_LIKENESS
+        else:
+            theirs = facts[other]
+            is_rival = (
+                bool(theirs and _is_plain_noun(theirs))
+                and (exclusive or apart)
+                and are_siblings(model.keys[row], model.keys[other])
+            )
+        if is_rival:
+            rivals.append(other)
+    return rivals[:MOST_RIVALS]

@@ -22,7 +22,7 @@ from annotator.settings import DEFAULT_ENCODER
 PARTS_OF_SPEECH = {"noun": "1", "verb": "2", "adj": "35", "adv": "4"}
 # A sense takes the kind of the first of these that it descends from, or else that of its lexicographer's file.
 KIND_ROOTS = {
-    Kind.PERSON: "person.1 people.1 crowd.1",
+    Kind.PERSON: "person.1 crowd.1",
     Kind.ANIMAL: "animal.1",
     Kind.VEHICLE: "conveyance.3",
     Kind.CLOTHING: "clothing.1 footwear.2",
@@ -41,6 +41,8 @@ PICTURE_ODDS = {Kind.ANIMAL: 5, Kind.VEHICLE: 4, Kind.THING: 4, Kind.FOOD: 4, Ki
                 Kind.NATURE: 3, Kind.PLACE: 2, Kind.PERSON: 1.5, Kind.BODY: 1.5}  # fmt: skip
 NICKNAME_ODDS = 0.25  # for a person called after something else: a tiger, a hot dog
 FAMILIAR = 0.12
+CASED_VOCABULARY = "google-bert/bert-base-cased"
+COMMON_TOKENS = 7_000
 
 
 @dataclass
@@ -49,6 +51,7 @@ class Synset:
     words: list[str]
     parents: list[int]
     opposites: list[int]
+    gloss: list[str]
 
 
 class WordNet:
@@ -64,6 +67,8 @@ class WordNet:
             part = next(part for part, codes in PARTS_OF_SPEECH.items() if code[0] in codes)
             self.counts[word, part, int(number)] += int(count)
         self.nouns = {int(row[0]): self.synset(row) for row in self.rows("data.noun")}
+        self.link_young()
+        self.senses["noun"]["people"] = self.senses["noun"]["person"][:1]
         self.ancestors = cache(self._ancestors)
         self.kind_roots = {kind: self.named(names) for kind, names in KIND_ROOTS.items()}
         self.identity_roots = self.named(IDENTITY_ROOTS)
@@ -79,7 +84,15 @@ class WordNet:
         end = 4 + 2 * int(row[3], 16)
         pointers = [(row[at], int(row[at + 1])) for at in range(end + 1, end + 1 + 4 * int(row[end]), 4)]
         parents = [target for symbol, target in pointers if symbol in ("@", "@i")]
-        return Synset(int(row[1]), row[4:end:2], parents, [target for symbol, target in pointers if symbol == "!"])
+        opposites = [target for symbol, target in pointers if symbol == "!"]
+        return Synset(int(row[1]), row[4:end:2], parents, opposites, row[row.index("|") + 1 :])
+
+    def link_young(self) -> None:
+        """A kitten is a cat, although WordNet files it under young mammals alone."""
+        for synset in self.nouns.values():
+            if synset.file == 5 and "young" in synset.gloss[:3]:
+                named = [self.senses["noun"].get(word.strip(";"), []) for word in synset.gloss[:5] if word != "young"]
+                synset.parents += [sense for senses in named for sense in senses[:1] if self.nouns[sense].file == 5][:1]
 
     def named(self, names: str) -> set[int]:
         return {self.senses["noun"][name[:-2]][int(name[-1]) - 1] for name in names.split()}
@@ -92,9 +105,10 @@ class WordNet:
         return next(rooted, KIND_OF_FILE.get(self.nouns[sense].file, Kind.ABSTRACT))
 
     def is_proper(self, word: str, sense: int) -> bool:
-        spellings = [spelling for spelling in self.nouns[sense].words if spelling.lower() == word]
+        spellings = [spelling for spelling in self.nouns[sense].words if spelling.lower() == word] or [word]
         proper = all(spelling[0].isupper() for spelling in spellings)
-        return proper and not (self.kind(sense) in (Kind.THING, Kind.FOOD, Kind.CLOTHING) and "_" not in word)
+        kinds = {self.kind(own) for own in (self.senses["noun"][word] if spellings[0].isupper() else [sense])}
+        return proper and not (kinds & {Kind.THING, Kind.FOOD, Kind.CLOTHING} and "_" not in word)
 
     def uses(self, word: str, part: str) -> list[float]:
         """Each sense's count, smoothed by its rank."""
@@ -116,7 +130,7 @@ class WordNet:
         return weights
 
 
-def describe(net: WordNet, word: str, ranks: dict[str, int]) -> list[object]:
+def describe(net: WordNet, word: str, ranks: dict[str, int], names: set[str]) -> list[object]:
     """The columns of annotator.english.Facts."""
     weights = net.pictured(word)
     nouns = sum(weights.values())
@@ -141,7 +155,9 @@ def describe(net: WordNet, word: str, ranks: dict[str, int]) -> list[object]:
     ]
     senses = [sense for sense, share in shares.items() if sense == main or share >= 0.2][:3]
     kind = kinds.most_common(1)[0][0] if kinds else Kind.ABSTRACT
-    return [word.replace("_", " "), *(round(99 * n) for n in numbers), int(kind), int(proper), int(identity), senses]
+    rare = [sense for sense in shares if sense not in senses][:4]
+    columns = [word.replace("_", " "), *(round(99 * number) for number in numbers), int(kind)]
+    return [*columns, int(proper or word in names), int(identity), rare, senses]
 
 
 def plurals(noun: str) -> list[str]:
@@ -188,9 +204,11 @@ def inflections(net: WordNet, facts: dict[str, list]) -> tuple[dict[str, str], d
     lemmas |= {form: verb for form, verb in forms("verb", plurals) if form.endswith("s") and form not in facts}
     for form, noun in forms("noun", plurals):
         if form in facts:
-            latin = form[-1] in "aie" and not form.endswith(("ice", "eese"))
+            latin = form[-1] in "aie" and not form.endswith(("ice", "eese", "eeth"))
             nounish = facts[noun][1] >= 50 and not facts[noun][7] and len(noun) > 2
-            common = familiar(noun) >= max(FAMILIAR, familiar(form) - (0 if facts[form][7] else 0.15))
+            common = not form.endswith("s") or familiar(noun) >= max(
+                FAMILIAR, familiar(form) - (0 if facts[form][7] else 0.25)
+            )
             if latin or form.endswith(("ics", "ss")) or not (nounish and common):
                 continue
         lemmas[form] = noun
@@ -212,12 +230,15 @@ def main() -> None:
     # The encoder's tokens are in order of frequency, which knows of pizzas and giraffes where WordNet's counts do not.
     tokens = json.loads(Path(hf_hub_download(DEFAULT_ENCODER, "tokenizer.json")).read_bytes())["model"]["vocab"]
     ranks = {token: max(0, number - tokens["the"]) for token, number in tokens.items()}
+    # A word that a cased vocabulary has only with a capital is a name, whatever else a john or a mike may be.
+    cased = Path(hf_hub_download(CASED_VOCABULARY, "vocab.txt")).read_text(encoding="utf-8").split("\n")
+    names = {token.lower() for token in cased[:COMMON_TOKENS] if token.istitle()} - set(cased)
     singles = {word for part in PARTS_OF_SPEECH for word in net.senses[part] if word.isalpha()}
     compounds = {word for word in net.senses["noun"] if re.fullmatch(r"[a-z]+([-_][a-z]+){1,2}", word)}
-    facts = {word: describe(net, word, ranks) for word in sorted(singles | compounds)}
+    facts = {word: describe(net, word, ranks, names) for word in sorted(singles | compounds)}
     lemmas, apart = inflections(net, facts)
     for form, verb in apart.items():
-        facts.setdefault(form, [form, 0, 99, 0, facts[verb][4], 0, int(Kind.ACTIVITY), 0, 0, []])
+        facts.setdefault(form, [form, 0, 99, 0, facts[verb][4], 0, int(Kind.ACTIVITY), 0, 0, [], []])
         facts[form][1:3] = min(facts[form][1], 40), max(facts[form][2], 60)
 
     by_key: dict[str, list] = {}
@@ -231,13 +252,9 @@ def main() -> None:
                 phrases[" ".join(parts)] = "".join(parts)
     numbers = {offset: number for number, offset in enumerate(net.nouns)}
     write("forms", sorted((lemmas | phrases).items()))
-    write(
-        "words",
-        (
-            [key, row[0] * (row[0] != key), *row[1:-1], [numbers[s] for s in row[-1]]]
-            for key, row in sorted(by_key.items())
-        ),
-    )
+    for row in by_key.values():
+        row[-2:] = ([numbers[sense] for sense in senses] for senses in row[-2:])
+    write("words", ([key, "" if row[0] == key else row[0], *row[1:]] for key, row in sorted(by_key.items())))
     write("senses", ([[numbers[s] for s in links] for links in (n.parents, n.opposites)] for n in net.nouns.values()))
 
 
