@@ -15,7 +15,8 @@ from indexer.sources.options import ReadOptions
 from indexer.sources.picture_index import PictureIndex
 from indexer.sources.pieces import Remarks, cut_into_pieces
 from indexer.sources.sites import is_inside, site_folders
-from indexer.sources.tables import SURVEYED_ROWS, Survey, Table
+from indexer.sources.survey import Survey, check_choices
+from indexer.sources.tables import SURVEYED_ROWS, Table
 
 _WORK_A_PICTURE = 30_000
 _WORK_A_FILE = 1_000
@@ -90,7 +91,7 @@ def _usable(tables: Sequence[Table], rejects: list[Reject], left_out: Counter[st
     """The surveys of the tables that can be used, by name. A table that was merely found stops nothing."""
     surveys = {table.file.name: table.survey() for table in tables}
     if tables:
-        _check_choices(tables[0].options, [survey for survey in surveys.values() if survey.rows])
+        check_choices(tables[0].options, [survey for survey in surveys.values() if survey.rows])
     usable = {}
     for table in tables:
         file, survey = table.file, surveys[table.file.name]
@@ -106,13 +107,6 @@ def _usable(tables: Sequence[Table], rejects: list[Reject], left_out: Counter[st
         else:
             rejects.append(Reject(Place(file.name), fault))
     return usable
-
-
-def _check_choices(options: ReadOptions, surveys: Sequence[Survey]) -> None:
-    for field, choice in options.columns.items():
-        found = {path for survey in surveys for name, path in survey.chosen if name == field}
-        if surveys and choice and choice not in found and len(found) < len(choice.split(",")):
-            raise PicdexError(f"--column {field}={choice}: no such column; the columns are {surveys[0].listed()}")
 
 
 def _work(file: SourceFile, survey: Survey | None) -> int:

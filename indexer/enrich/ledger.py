@@ -1,0 +1,117 @@
+"""Sets the user's documents against the store's, on disk, so that an index of any size fits."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, Literal, TypeVar
+
+from msgspec import Struct, json
+
+from indexer.enrich.target import Address
+
+T = TypeVar("T")
+
+# "moved" came from an index of the same name at another address, as after a change of host name.
+Owner = Literal["this", "moved", "other"]
+
+
+class Listed(Struct, gc=False):
+    """A document in the user's index."""
+
+    address: Address
+    key: str = ""  # its id in the store
+    mark: str = ""  # the value of the `--since` field
+    written: str = ""  # the digest of picdex's value in it
+
+
+class Stored(Struct, gc=False):
+    """An image in the store."""
+
+    key: str
+    owner: Owner
+    mark: str
+    index: str  # empty if any index of the alias may hold it
+    id: str
+
+
+class Change(Struct, gc=False):
+    address: Address
+    value: dict[str, Any] | None = None  # None removes it
+    words: str = ""  # the digest of the text that the value was made from
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("")  # a private temporary file
+        self._db.executescript(
+            """CREATE TABLE listed (name, id, routing, key, mark, written);
+            CREATE TABLE stored (key PRIMARY KEY, owner, mark, name, id);
+            CREATE TABLE changes (change);"""
+        )
+
+    def close(self) -> None:
+        self._db.close()
+
+    def list_documents(self, documents: Iterable[Listed]) -> int:
+        rows = ((*_columns(each.address), each.key, each.mark, each.written) for each in documents)
+        count = self._db.executemany("INSERT INTO listed VALUES (?, ?, ?, ?, ?, ?)", rows).rowcount
+        self._db.executescript("CREATE INDEX by_key ON listed (key); CREATE INDEX by_id ON listed (id);")
+        return count
+
+    def list_images(self, images: Iterable[Stored]) -> None:
+        rows = ((each.key, each.owner, each.mark, each.index, each.id) for each in images)
+        self._db.executemany("INSERT OR REPLACE INTO stored VALUES (?, ?, ?, ?, ?)", rows)
+
+    def rename_clashes(self) -> dict[Address, str]:
+        """A document whose id another has too, in the index or from another source, goes by its whole address."""
+        clashing = self._db.execute(
+            """SELECT rowid, name, id, routing FROM listed WHERE key IN (
+                SELECT key FROM listed GROUP BY key HAVING count(*) > 1
+                UNION SELECT key FROM stored WHERE owner = 'other')"""
+        )
+        addresses = {row: Address(*address) for row, *address in clashing}
+        keys = ((str(address), row) for row, address in addresses.items())
+        self._db.executemany("UPDATE listed SET key = ? WHERE rowid = ?", keys)
+        return {address: str(address) for address in addresses.values()}
+
+    def documents(self) -> Iterator[Listed]:
+        rows = self._db.execute("SELECT * FROM listed ORDER BY name, rowid")
+        return (Listed(Address(*row[:3]), *row[3:]) for row in rows)
+
+    def ids_marked_anew(self, limit: int) -> list[str]:
+        """Of the documents that the store lacks, that have no mark, or whose mark is not the stored one."""
+        rows = self._db.execute(
+            """SELECT DISTINCT listed.id FROM listed LEFT JOIN stored USING (key)
+            WHERE listed.mark = '' OR stored.mark IS NOT listed.mark ORDER BY 1 LIMIT ?""",
+            [limit],
+        )
+        return [id for (id,) in rows]
+
+    def unlisted_images(self) -> Iterator[tuple[Stored, bool]]:
+        """The images from this index that no document stands for, and whether theirs now goes by another id."""
+        rows = self._db.execute(
+            """SELECT *, EXISTS (SELECT 1 FROM listed WHERE id = stored.id AND stored.name IN ('', name))
+            FROM stored WHERE owner = 'this' AND key NOT IN (SELECT key FROM listed)"""
+        )
+        return ((Stored(*row[:5]), bool(row[5])) for row in rows)
+
+    def count_own_images(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM stored WHERE owner = 'this'").fetchone()[0])
+
+    def add_changes(self, changes: Iterable[Change]) -> int:
+        rows = [(json.encode(change),) for change in changes]
+        self._db.executemany("INSERT INTO changes VALUES (?)", rows)
+        return len(rows)
+
+    def changes(self) -> Iterator[Change]:
+        return (json.decode(change, type=Change) for (change,) in self._db.execute("SELECT * FROM changes"))
+
+
+def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def _columns(address: Address) -> tuple[str, str, str]:
+    return address.index, address.id, address.routing
