@@ -6,7 +6,7 @@ import sys
 import typer
 
 from annotator.errors import PicdexError
-from indexer.cli import indexing, lifecycle, searching, serving, views
+from indexer.cli import enrich, evaluate, indexing, lifecycle, searching, serving, views
 from indexer.cli.connecting import CREDENTIALS_HELP, with_credentials
 from indexer.cli.output import say
 
@@ -26,6 +26,8 @@ for command in (
     searching.explain,
     searching.export,
     serving.serve,
+    enrich.enrich,
+    evaluate.evaluate,
     lifecycle.status,
     lifecycle.words,
     lifecycle.delete,

@@ -56,7 +56,7 @@ def extract(
     scheduler: o.Scheduler = "",
     scratch: o.ScratchAddress = "",
 ) -> None:
-    """Print a JSON line for each content image, without a store or a model."""
+    """Print each content image as a JSON line. Needs no store or model."""
     from indexer import library
 
     with reported(workers, scheduler, scratch, rejects) as execution:

@@ -47,7 +47,7 @@ def words(
     file: Annotated[Path | None, Argument(metavar="[FILE]", help="New lists. The collection is refitted.")] = None,
     store: o.StoreAddress = o.DEFAULT_STORE,
 ) -> None:
-    """Print or replace the lists of banned words, protected words and synonyms."""
+    """Print or replace the word lists. They name banned words, protected words and synonyms."""
     import json
 
     if file:

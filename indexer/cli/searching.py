@@ -101,7 +101,7 @@ def explain(
 
 
 def export(store: o.StoreAddress = o.DEFAULT_STORE, view: o.ViewName = "default") -> None:
-    """Print a JSON line for each image: its record, keywords and classes."""
+    """Print every image as a JSON line. It holds the record, the keywords and the classes."""
     for line in collection_at(store).export(view):
         print_json(line)
 
