@@ -9,8 +9,8 @@ from annotator.stream import Floats
 PMI_DIMENSIONS = 128
 MOST_CONTEXTS = 4_000
 MOST_WORDS_AN_IMAGE = 64
-RIDGE = 0.3
-RIDGE_STEPS = 8
+RIDGE = 1.2
+RIDGE_STEPS = 12
 
 
 def unit_rows(vectors: np.ndarray) -> Floats:
