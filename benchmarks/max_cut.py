@@ -91,7 +91,8 @@ def main() -> None:
     arguments = parser.parse_args()
     header = ["Graphs", "picdex, us", "cvxpy + SCS, us", "Speed", "Weight, picdex / cvxpy", "Better / worse"]
     print_table(header, small_rows(arguments.graphs))
-    with Client(n_workers=2, threads_per_worker=1, dashboard_address=None) as client:
+    loopback = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
+    with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", scheduler_kwargs=loopback) as client:
         max_cut(np.ones((100, 100)), client=client)  # loads the solver on the workers
         header = ["Graph", "Best known", "Cut", "Seconds", "Cut on 2 workers", "Seconds"]
         print_table(header, gset_rows(arguments.data / "gset", client))

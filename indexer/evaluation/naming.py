@@ -12,14 +12,13 @@ def names_by(lexicon: Lexicon) -> Names:
 
     @lru_cache(100_000)
     def named(keyword: str) -> frozenset[str]:
-        words = keyword.lower().split()
-        compound = english.facts_of(" ".join(words)) if len(words) > 1 else None
-        keys = {lexicon.key_of(keyword)}
+        whole, words = lexicon.key_of(keyword), keyword.split()
+        compound, keys = english.facts_of(whole), {whole}
         for start in range(1, len(words)):
-            ending = " ".join(words[start:])
+            ending = lexicon.key_of(" ".join(words[start:]))
             head = english.facts_of(ending)
-            if not compound or not head or compound is head or english.is_kind_of(compound, head):
-                keys.add(lexicon.key_of(ending))
+            if not compound or not head or english.is_kind_of(compound, head):
+                keys.add(ending)
         return frozenset(keys)
 
     key_of = lru_cache(100_000)(lexicon.key_of)
