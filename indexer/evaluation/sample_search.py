@@ -22,8 +22,10 @@ _GENERATION = "sample"
 
 
 @contextmanager
-def sample_search(documents: Sequence[Document], annotated: Annotated, views: Mapping[str, View]) -> Iterator[Search]:
-    """`views` holds the one view whose suggested terms take part, or none."""
+def sample_search(
+    documents: Sequence[Document], annotated: Annotated, views: Mapping[str, View], images_with: Callable[[str], float]
+) -> Iterator[Search]:
+    """`views` holds the one view whose suggested terms take part, or none. `images_with` counts in the collection."""
     lexicon, view_name = annotated.model.lexicon, next(iter(views), DEFAULT_VIEW)
     parts = zip(documents, annotated.words, annotated.levels, strict=True)
     entries = [make_entry(document, words, levels, views, lexicon) for document, words, levels in parts]
@@ -37,7 +39,7 @@ def sample_search(documents: Sequence[Document], annotated: Annotated, views: Ma
         reader = store.reader(_GENERATION)
 
         def search(label: str) -> list[str]:
-            compiled = compile_words(Parsed(words=label.split()), lexicon, view_name, False, ())
+            compiled = compile_words(Parsed(words=label.split()), lexicon, view_name, False, (), images_with)
             tiers = [compiled.literal, compiled.related] if compiled.related else [compiled.literal]
             return [hit.document.id for tier in tiers for hit in reader.search(tier, len(entries))]
 
