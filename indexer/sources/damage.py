@@ -18,7 +18,7 @@ def guarded(items: Iterator[T], file: SourceFile, share: Share) -> Iterator[T | 
     try:
         yield from items
     except Exception as error:  # decompressors and parsers raise many kinds
-        if isinstance(error, MemoryError):
+        if isinstance(error, MemoryError | ImportError):
             raise
         if not file.is_local and _is_from_the_store(error):
             raise PicdexError(f"{file.name} cannot be read now ({error}); run the command again") from error
@@ -37,6 +37,8 @@ def _reason(error: Exception) -> str:
         return str(error)
     if isinstance(error, EOFError):
         return "the file is cut short; its end is missing"
+    if isinstance(error, IsADirectoryError):
+        return "a link to a folder is not followed; give it as a source of its own"
     if isinstance(error, OSError) and error.strerror:
         return f"the file cannot be read ({error.strerror})"
     return (

@@ -130,6 +130,8 @@ def _walk(fs: AbstractFileSystem, folder: str, skip: Collection[str]) -> Iterato
                 yield from _walk_or_list(fs, path, skip)
             elif entry.is_file():
                 yield {"name": path, "size": entry.stat().st_size, "mtime": entry.stat().st_mtime}
+            elif entry.is_dir():
+                yield {"name": path, "size": 0}  # a link, which may lead anywhere; reading it will report that
 
 
 def _walk_or_list(fs: AbstractFileSystem, folder: str, skip: Collection[str]) -> Iterator[dict[str, Any]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import msgspec
 from xxhash import xxh3_128
 
-from indexer.record import Item, Passed, Piece, Place, Reject
+from indexer.record import Item, Passed, Piece, Reject
 from indexer.sources.damage import guarded
 from indexer.sources.files import WHOLE, Share, SourceFile
 from indexer.sources.kinds import TABLE_KINDS
@@ -18,7 +18,6 @@ from indexer.sources.tables import Table
 
 PIECE_SIZE = 8 << 20
 MAX_SHARES = 8
-MAX_PAGE_BYTES = 64 << 20
 
 _DIVISIBLE = ("delimited", "json", "parquet", "archive")
 
@@ -99,13 +98,11 @@ def _read_file(file: SourceFile, share: Share) -> Iterator[Item]:
         with file.open_raw() as stream:
             yield from read_archive(stream, file.name, share.number, share.of)
     elif file.kind == "html":
+        from indexer.pages.limits import MAX_PAGE_BYTES
         from indexer.sources.html import read_html
 
         with file.open() as stream:
-            data = stream.read(MAX_PAGE_BYTES + 1)
-        if len(data) > MAX_PAGE_BYTES:
-            yield Reject(Place(file.name), f"the page is larger than {MAX_PAGE_BYTES >> 20} MB")
-        else:
-            yield from read_html(data, file.name, file.url, file.folder if file.is_local and not file.copied else "")
+            data = stream.read(MAX_PAGE_BYTES + 1)  # enough for the reader to see that it is too large
+        yield from read_html(data, file.name, file.url, file.folder if file.is_local and not file.copied else "")
     else:
         yield read_picture_file(file)

@@ -3,7 +3,7 @@
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
 from typing import Any, BinaryIO
@@ -24,7 +24,7 @@ MAX_HELD_BYTES = 1 << 30  # what cannot be streamed: the table of texts of an .x
 
 _PADDED = re.compile(r"0+(\.0+)?")
 
-Sheet = tuple[str, Iterable[Sequence[Any]]]
+Sheet = tuple[str, Iterable[Sequence[Any]] | None]  # None if it is hidden
 
 
 def read_workbook(file: SourceFile, options: ReadOptions, share: Share) -> Iterator[Found]:
@@ -35,6 +35,9 @@ def read_workbook(file: SourceFile, options: ReadOptions, share: Share) -> Itera
         unusable: list[tuple[int, list[Found]]] = []
         used = False
         for title, cells in sheets:
+            if cells is None:
+                yield Passed("hidden sheets", int(share.is_first))
+                continue
             rows = enumerate(cells, 1)
             head = list(islice(rows, HEADER_WITHIN_ROWS))
             filled = [(number, row) for number, row in head if any(cell not in (None, "") for cell in row)]
@@ -55,7 +58,7 @@ def read_workbook(file: SourceFile, options: ReadOptions, share: Share) -> Itera
             yield Passed("sheets with no column of ids or pictures", len(unusable))
 
 
-def _sheets(stream: BinaryIO, size: int) -> Any:
+def _sheets(stream: BinaryIO, size: int) -> Generator[Sheet, None, None]:
     members = {}
     if zipfile.is_zipfile(stream):
         members = {member.filename: member.file_size for member in zipfile.ZipFile(stream).infolist()}
@@ -72,9 +75,9 @@ def _streamed_sheets(stream: BinaryIO) -> Iterator[Sheet]:
         book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
     with closing(book):
         for sheet in book.worksheets:
-            if sheet.sheet_state == "visible":
-                sheet.reset_dimensions()  # some writers declare a wrong size
-                yield sheet.title, ([_as_shown(cell) for cell in row] for row in sheet.iter_rows())
+            sheet.reset_dimensions()  # some writers declare a wrong size
+            rows = ([_as_shown(cell) for cell in row] for row in sheet.iter_rows())
+            yield sheet.title, rows if sheet.sheet_state == "visible" else None
 
 
 def _as_shown(cell: Any) -> Any:
@@ -83,12 +86,18 @@ def _as_shown(cell: Any) -> Any:
     if type(value) in (int, float) and (padded := _PADDED.fullmatch(cell.number_format or "")) and padded[0] != "0":
         shown = f"{value:0{len(padded[0])}.{len(padded[1] or '.') - 1}f}"
         return shown if float(shown) == value else value
+    return _without_point(value)
+
+
+def _without_point(value: Any) -> Any:
     return int(value) if type(value) is float and value.is_integer() else value
 
 
 def _whole_sheets(stream: BinaryIO) -> Iterator[Sheet]:
     book = CalamineWorkbook.from_filelike(stream)
     for sheet in book.sheets_metadata:
-        if sheet.visible == SheetVisibleEnum.Visible:
+        if sheet.visible != SheetVisibleEnum.Visible:
+            yield sheet.name, None
+        else:
             rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
-            yield sheet.name, ([int(c) if type(c) is float and c.is_integer() else c for c in row] for row in rows)
+            yield sheet.name, (list(map(_without_point, row)) for row in rows)

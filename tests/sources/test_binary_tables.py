@@ -37,6 +37,14 @@ def test_every_sheet_of_images_is_read_and_the_notes_are_counted(tmp_path):
     assert result.passed == 3
 
 
+def test_a_hidden_sheet_is_counted_and_not_published(tmp_path):
+    book = workbook(tmp_path / "a.xlsx", Rows=[["id", "title"], [1, "a"]], Withdrawn=[["id", "title"], [2, "b"]])
+    book["Withdrawn"].sheet_state = "hidden"
+    book.save(tmp_path / "a.xlsx")
+    result = read(tmp_path / "a.xlsx")
+    assert (result.ids, result.passed) == (["1"], 1)
+
+
 def test_a_number_keeps_the_zeros_that_its_format_shows(tmp_path):
     book = workbook(tmp_path / "a.xlsx", Rows=[["id", "title"], [7, "a"], [1990.1, "b"]])
     book["Rows"]["A2"].number_format, book["Rows"]["A3"].number_format = "0000", "0.00"

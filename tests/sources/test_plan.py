@@ -5,6 +5,8 @@ import os
 import threading
 import tracemalloc
 import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import fsspec
 import openpyxl
@@ -84,6 +86,13 @@ def test_folders_and_globs_are_read_in_order_and_once(tmp_path):
     assert len(plan([str(tmp_path / "a")], ReadOptions(), 4, "")) == 1
 
 
+def test_a_link_to_a_folder_is_reported(tmp_path):
+    save(tmp_path / "a.csv", ROW(1))
+    (tmp_path / "loop").symlink_to(tmp_path)
+    result = read(tmp_path)
+    assert (result.ids, ["not followed" in reject.reason for reject in result.rejects]) == (["1"], [True])
+
+
 def test_a_name_that_is_no_text(tmp_path):
     save(tmp_path / os.fsdecode(b"caf\xe9.jpg"), picture())
     (record,) = read(tmp_path).records
@@ -152,6 +161,28 @@ def test_a_remote_failure_stops_the_run_and_loses_no_rows(memory, monkeypatch):
     monkeypatch.setattr(MemoryFileSystem, "_open", fail)
     with pytest.raises(PicdexError, match="run the command again"):
         list(piece.read())
+
+
+def test_a_table_on_a_web_server_is_fetched_once_and_its_signature_is_not_kept(tmp_path):
+    pytest.importorskip("aiohttp")
+    save(tmp_path / "rows.csv", "image,title\nimg/a.jpg,Heron\n")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        site = f"http://127.0.0.1:{server.server_port}"
+        (piece,) = plan([f"{site}/rows.csv?signature=secret"], ReadOptions(), 1, str(tmp_path / "spool"))
+        with pytest.raises(PicdexError, match=r"/gone\.csv: no such file"):
+            read(f"{site}/gone.csv?signature=secret")
+        server.shutdown()
+    (record,) = piece.read()
+    assert (record.image_url, record.place.file) == (f"{site}/img/a.jpg", f"{site}/rows.csv")
+
+
+def test_a_zip_file_is_a_folder_to_fsspec(tmp_path):
+    with zipfile.ZipFile(tmp_path / "export.zip", "w") as bundle:
+        bundle.writestr("rows.csv", "image,title\nimg/a.jpg,Heron\n")
+        bundle.writestr("img/a.jpg", picture())
+    (record,) = read(f"zip://::{tmp_path}/export.zip").records
+    assert (record.texts.title, record.picture.width) == ("Heron", 60)
 
 
 def test_errors_hold_no_password():
