@@ -17,6 +17,7 @@ from indexer.pages.outline import Outline
 BLOCK_CHARACTERS = 600
 
 _ENOUGH_CHARACTERS = 150
+_GLANCE = 40  # enough to see whether there is text
 _MOST_SIBLINGS = 24
 
 
@@ -51,23 +52,27 @@ class Blocks:
         rings: list[Ring] = []
         if unit.tag != "img" and unit.images == 1 and (inside := _lines_inside(unit.node)):
             rings.append(Ring(unit, [], inside))
-        length = 0
+        length, has_caption = 0, False
         while (parent := unit.parent) is not None and unit.tag != "body" and unit.images == 1:
-            if parent.images > 1 and length and not parent.on_spine and not parent.hints & hints.FIGURE:
+            if parent.images > 1 and (length or has_caption) and not parent.on_spine:
                 break
-            if _is_alone(unit.node):
-                unit = parent
-                continue
-            ring = self._shared_ring(unit, parent) if parent.images > 1 else self._own_ring(unit, parent)
-            if ring.before or ring.after:
-                rings.append(ring)
-                length += sum(len(line.text) for line in (*ring.before, *ring.after) if line.role is Role.TEXT)
-                if any(line.role is Role.CAPTION for line in ring.after) or ring.box.tag == "figure":
-                    length += 1
+            if not _is_alone(unit.node):
+                ring = self._ring(unit, parent, has_caption)
+                if lines := ring.before + ring.after:
+                    rings.append(ring)
+                    length += sum(len(line.text) for line in lines if line.role is Role.TEXT)
+                    has_caption = has_caption or any(line.role is Role.CAPTION for line in lines)
             if length >= _ENOUGH_CHARACTERS or (parent.on_spine and rings):
                 break
             unit = parent
         return rings
+
+    def _ring(self, unit: Box, parent: Box, has_caption: bool) -> Ring:
+        if has_caption and parent.prose:  # the prose around a captioned image adds little, so one side will do
+            if parent.images > 1 and self._does_text_lead(parent):
+                return self._shared_ring(unit, parent)
+            return Ring(parent, [], self._run(unit.node, parent, True, True, BLOCK_CHARACTERS // 3).lines)
+        return self._shared_ring(unit, parent) if parent.images > 1 else self._own_ring(unit, parent)
 
     def _own_ring(self, unit: Box, parent: Box) -> Ring:
         after = self._run(unit.node, parent, forwards=True, stop_at_heading=parent.on_spine)
@@ -87,7 +92,9 @@ class Blocks:
             return Ring(parent, before.lines, [] if after.meets_image else after.lines)
         return Ring(parent, [] if before.meets_image else before.lines, after.lines)
 
-    def _run(self, start: LexborNode, parent: Box, forwards: bool, stop_at_heading: bool) -> _Run:
+    def _run(
+        self, start: LexborNode, parent: Box, forwards: bool, stop_at_heading: bool, budget: int = BLOCK_CHARACTERS
+    ) -> _Run:
         """The lines of a node's siblings on one side. A heading belongs to what follows it."""
         siblings: list[LexborNode] = []
         meets_image = False
@@ -107,13 +114,14 @@ class Blocks:
         if not siblings:
             return _Run([], meets_image)
         in_figure = bool(parent.context & hints.FIGURE)
-        return _Run(_read(siblings if forwards else _nearest_in_order(siblings), in_figure), meets_image)
+        return _Run(_read(siblings if forwards else _nearest_in_order(siblings), in_figure, budget), meets_image)
 
     def _does_text_lead(self, parent: Box) -> bool:
         """Whether text stands before the images here: the first has some before it, and the last none after."""
         if parent not in self._text_leads:
-            first, last = self._holders(parent)[0], self._holders(parent)[-1]
-            self._text_leads[parent] = not self._run(last, parent, True, True).lines and any(
+            holders = self._holders(parent)
+            first, last = holders[0], holders[-1]
+            self._text_leads[parent] = not self._run(last, parent, True, True, _GLANCE).lines and any(
                 line.role is not Role.HEADING for line in self._run(first, parent, False, True).lines
             )
         return self._text_leads[parent]
@@ -183,8 +191,8 @@ def _lines_inside(node: LexborNode) -> list[Line]:
     return _read(list(node.iter(include_text=True))[:_MOST_SIBLINGS])
 
 
-def _read(nodes: list[LexborNode], in_figure: bool = False) -> list[Line]:
-    reader = LineReader(BLOCK_CHARACTERS, in_figure)
+def _read(nodes: list[LexborNode], in_figure: bool = False, budget: int = BLOCK_CHARACTERS) -> list[Line]:
+    reader = LineReader(budget, in_figure)
     for node in nodes:
         if reader.budget <= 0:
             break

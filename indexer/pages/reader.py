@@ -25,6 +25,7 @@ MAX_OTHER_URLS = 12
 FURNITURE = "images that are page furniture"
 
 _THUMBNAIL_WIDTH = 800
+_PHOTO_PAGE_PROSE = 1500  # under a longer text, the comments are about the text
 _MARKUP = re.compile(r"</?[a-z][^<>]*>")
 
 
@@ -79,7 +80,7 @@ class _PageReader:
                 if urls[0] not in found or (description.caption and not found[urls[0]][2].caption):
                     found[urls[0]] = image, urls, description
         for image, urls, description in found.values():
-            if len(found) == 1 and not description.comments:
+            if len(found) == 1 and not description.comments and outline.story.main.prose < _PHOTO_PAGE_PROSE:
                 description.comments = page_comments(outline)
             link = image.box.link
             title = image.attributes.get("title") or (link and link.attrs.get("title")) or ""
