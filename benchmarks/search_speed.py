@@ -35,18 +35,21 @@ from search_api.stores.elastic.store import ElasticStore
 from taxonomy.view import DEFAULT_VIEW
 
 PAGE_SIZE = 20
+ROWS = ("BM25, any word", "BM25, every word", "picdex", "picdex, exact")
 TOP_CLASSES = class_label(DEFAULT_VIEW, None)
 
-Peer = Callable[[list[str]], dict[str, Any]]
+Peer = Callable[[list[str], bool], dict[str, Any]]
 
 
 def embedded_peer(store: Store, generation: str) -> Peer:
     index = tantivy.Index.open(str(Path(str(store), "generations", generation)))
     searcher, schema = index.searcher(), index.schema
 
-    def search(keys: list[str]) -> dict[str, Any]:
+    def search(keys: list[str], every: bool) -> dict[str, Any]:
         terms = [tantivy.Query.term_query(schema, "words", key, "freq") for key in keys]
-        query = tantivy.Query.boolean_query([(tantivy.Occur.Must, term) for term in terms])
+        query = tantivy.Query.boolean_query(
+            [(tantivy.Occur.Must if every else tantivy.Occur.Should, term) for term in terms]
+        )
         found: Any = searcher.search(query, PAGE_SIZE)
         results = [Raw(searcher.doc(address)["document"][0]) for _, address in found.hits]
         counts = searcher.terms_with_prefix("labels", TOP_CLASSES, query) if found.count else []
@@ -58,9 +61,9 @@ def embedded_peer(store: Store, generation: str) -> Peer:
 def server_peer(store: ElasticStore, generation: str) -> Peer:
     index = Indices(store.connection).of(generation)
 
-    def search(keys: list[str]) -> dict[str, Any]:
+    def search(keys: list[str], every: bool) -> dict[str, Any]:
         body = {
-            "query": {"match": {"words": {"query": " ".join(keys), "operator": "and"}}},
+            "query": {"match": {"words": {"query": " ".join(keys), "operator": "and" if every else "or"}}},
             "aggs": {"classes": {"terms": {"field": "counted", "include": f'"{TOP_CLASSES}".*', "size": 100}}},
             "size": PAGE_SIZE,
             "_source": ["document"],
@@ -80,8 +83,8 @@ def serve_peer(store: Store, port: int) -> None:
     app = FastAPI()
 
     @app.get("/api/images")
-    def images(q: str = "") -> Response:
-        return Response(json.encode(peer([key for key in lexicon.keys(q) if key != "|"])))
+    def images(q: str = "", every: bool = False) -> Response:
+        return Response(json.encode(peer([key for key in lexicon.keys(q) if key != "|"], every)))
 
     uvicorn.run(app, host="127.0.0.1", port=port, log_level="error")
 
@@ -145,14 +148,18 @@ def main() -> None:
         serving("benchmarks.search_speed", "--store", arguments.store) as peer,
         serving("indexer", "serve", "--store", arguments.store) as picdex,
     ):
-        asked = [(ask(peer, q=q), ask(picdex, q=q), ask(picdex, q=q, exact="true")) for q in queries][50:]
+        asked = [
+            (ask(peer, q=q), ask(peer, q=q, every="true"), ask(picdex, q=q), ask(picdex, q=q, exact="true"))
+            for q in queries
+        ][50:]
     rows: list[list[Any]] = []
-    for name, answers in zip(("BM25", "picdex", "picdex, exact"), zip(*asked, strict=True), strict=True):
+    for name, answers in zip(ROWS, zip(*asked, strict=True), strict=True):
         cuts = quantiles([milliseconds for milliseconds, _ in answers], n=20)
         matches = sum(count for _, count in answers) // len(answers)
-        rows.append([name, matches, cuts[9], cuts[18], cuts[18] / (rows[0][3] if rows else cuts[18])])
+        rows.append([name, matches, cuts[9], cuts[18]])
+    rows = [[*row, row[3] / rows[0][3], row[3] / rows[1][3]] for row in rows]
     title = f"{Collection(store).tree().count:,} images, {len(asked)} queries"
-    print_table([title, "Mean matches", "p50 ms", "p95 ms", "p95 against BM25"], rows)
+    print_table([title, "Mean matches", "p50 ms", "p95 ms", "p95 / any word", "p95 / every word"], rows)
 
 
 if __name__ == "__main__":

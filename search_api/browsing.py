@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from annotator.lexicon import Lexicon
 from search_api.compiling import literal_match
-from search_api.entries import FILE_TYPES, PICTURED, class_label, view_prefix
+from search_api.entries import FILE_TYPES, PICTURED, class_label
 from search_api.presenting import public_image
 from search_api.query import UNFILED, check_text
 from search_api.replies import (
@@ -38,7 +38,7 @@ class _Counts:
 
     def __init__(self, snapshot: Snapshot, view: View) -> None:
         self._view = view
-        self.total, self._by_label = snapshot.kept_count(EVERYTHING, view_prefix(view.name))
+        self.total, self._by_label = snapshot.class_sizes(view.name)
         self.unfiled = self._by_label.get(class_label(view.name, None, UNFILED), 0)
 
     def of(self, found: Class) -> int:

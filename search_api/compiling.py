@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 
 from annotator.lexicon import Lexicon
 from annotator.units import Related, Unit
+from search_api.budget import ImagesWith, lifting_words, within_budget
 from search_api.document import Document
 from search_api.entries import suggestion_key
 from search_api.parsing import Parsed
@@ -13,7 +14,6 @@ from search_api.query import MAX_QUERY_WORDS, BadQuery
 from search_api.stores.match import NOTHING, AllOf, AnyOf, Match, Phrase, Term, unscored
 
 MAX_CLAUSES = 1000  # Elasticsearch may refuse more than 1,024
-_STAND_INS = 400  # related words and rivals in one query, shared among its words
 _SUGGESTION_BOOST = 0.5  # of the word's own
 _BOOST_STEPS = 256  # sums of such fractions are exact, so they do not depend on the order of adding
 
@@ -27,24 +27,30 @@ class Compiled(Struct):
     units: Sequence[Unit]
 
 
-def compile_words(parsed: Parsed, lexicon: Lexicon, view: str, exact: bool, filters: Sequence[Match]) -> Compiled:
+def compile_words(
+    parsed: Parsed, lexicon: Lexicon, view: str, exact: bool, filters: Sequence[Match], images_with: ImagesWith
+) -> Compiled:
     text = " ".join(parsed.words)
     units = lexicon.units(text) if text else []
     if len(units) + len(parsed.phrases) + len(parsed.excluded) > MAX_QUERY_WORDS:
         raise _too_long()
-    units = [_with_stand_ins(unit, lexicon, view, 0 if exact else _STAND_INS // len(units)) for unit in units]
+    if exact:
+        units, lifting = [structs.replace(unit, related=(), rivals=()) for unit in units], []
+    else:
+        units = [within_budget(unit, len(units), images_with) for unit in units]
+        lifting = lifting_words(units, images_with)
+        units = [_with_suggestion(unit, lexicon, view) for unit in units]
 
     required = (*(_phrase(phrase, lexicon) for phrase in parsed.phrases), *filters)
     if text and not (units or parsed.phrases or parsed.excluded):
         required = (NOTHING,)
     without = tuple(_excluded(words, lexicon) for words in parsed.excluded)
     quoted = tuple(literal_match(unit) for phrase in parsed.phrases for unit in lexicon.units(phrase))
-    stand_ins = tuple(_term(related.key, related.boost) for unit in units for related in unit.related)
 
     own_words = tuple(map(literal_match, units))
-    literal = AllOf((*own_words, *required), without, (*quoted, *stand_ins))
+    literal = AllOf((*own_words, *required), without, (*quoted, *(_term(word.key, word.boost) for word in lifting)))
     whole = _suggestion(text, 1.0, lexicon, view) if len(units) > 1 and not exact else None
-    if not (stand_ins or whole):
+    if not (whole or any(unit.related for unit in units)):
         return _checked(Compiled(literal, None, literal, units))
 
     loose: Match = AllOf(tuple(map(_loose_match, units)))
@@ -78,15 +84,9 @@ def related_by(document: Document, units: Sequence[Unit], lexicon: Lexicon, view
     return list(dict.fromkeys(related.display for related in found))
 
 
-def _with_stand_ins(unit: Unit, lexicon: Lexicon, view: str, room: int) -> Unit:
-    """The unit with its suggested form among its related words, and no more of those than there is room for."""
-    if not room:
-        return structs.replace(unit, related=(), rivals=())
+def _with_suggestion(unit: Unit, lexicon: Lexicon, view: str) -> Unit:
     suggestion = _suggestion(unit.text, unit.boost, lexicon, view)
-    related = (*([suggestion] if suggestion else []), *unit.related)
-    if len(unit.rivals) > room // 2:  # an unsure word is safe only beside all its rivals
-        return structs.replace(unit, related=tuple(word for word in related if word.sure)[:room], rivals=())
-    return structs.replace(unit, related=related[: room - len(unit.rivals)])
+    return structs.replace(unit, related=(suggestion, *unit.related)) if suggestion else unit
 
 
 def _suggestion(text: str, boost: float, lexicon: Lexicon, view: str) -> Related | None:

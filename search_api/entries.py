@@ -1,7 +1,7 @@
 """What finds a document besides its words. Writing and searching take their labels from here alike."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
@@ -11,7 +11,7 @@ from annotator.lexicon import Lexicon
 from search_api.document import Document
 from search_api.query import UNFILED, Orientation, Size
 from search_api.sites import site_name, sites_of
-from search_api.stores.base import COUNTED, Entry
+from search_api.stores.base import AGAIN, COUNTED, Entry
 from taxonomy.filing import Filing
 from taxonomy.view import View
 
@@ -35,7 +35,7 @@ def make_entry(
     for name, view in views.items():
         filing = document.filings.get(name, _NOT_FILED)
         classes = _class_levels(name, view, filing)
-        labels += classes or [class_label(name, None, UNFILED)]
+        labels += _class_labels(name, classes)
         weights.update(classes)
         for term, score in reversed(filing.suggested):
             if key := lexicon.key_of(term):
@@ -64,6 +64,16 @@ def _class_levels(name: str, view: View, filing: Filing) -> dict[str, int]:
             levels.setdefault(class_label(name, step.parent, step.id), level)
             step = view.classes[step.parent] if step.parent else None
     return levels
+
+
+def _class_labels(name: str, classes: Iterable[str]) -> list[str]:
+    """Of those at the top, all but one are marked, so that a search's counts there add up to its total."""
+    top, labels, mark = class_label(name, None), [], ""
+    for label in classes:
+        if label.startswith(top):
+            label, mark = label + mark, AGAIN
+        labels.append(label)
+    return labels or [class_label(name, None, UNFILED)]
 
 
 def _shapes(width: int, height: int) -> tuple[Size, Orientation]:

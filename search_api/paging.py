@@ -1,7 +1,7 @@
 """One page out of a search's tiers, by its number or from a cursor."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 from msgspec import DecodeError, Meta, Struct, msgpack, structs
@@ -17,7 +17,7 @@ class Tier(Struct):
     """Matches that all come before those of the next tier. Only a tier that the page reaches is scored."""
 
     match: Match
-    count: int
+    count: Callable[[], int]  # may have to wait, so it is asked only when needed
 
 
 class Page(Struct):
@@ -53,18 +53,18 @@ def fetch_page(reader: Reader, tiers: Sequence[Tier], query: Query) -> Page:
         first, offset, after = cursor.tier, cursor.passed, Position(cursor.score, cursor.rank, cursor.passed)
     else:
         first, offset, after = 0, (query.page - 1) * query.page_size, None
-        while first < len(tiers) and offset >= tiers[first].count:
-            first, offset = first + 1, offset - tiers[first].count
-    before = offset + sum(tier.count for tier in tiers[:first])
+        while first < len(tiers) and offset >= tiers[first].count():
+            first, offset = first + 1, offset - tiers[first].count()
+    before = offset + sum(tier.count() for tier in tiers[:first])
     number = before // query.page_size + 1
 
     documents: list[tuple[int, Document]] = []
     for index, tier in enumerate(tiers[first:], first):
-        hits = reader.search(tier.match, query.page_size - len(documents), offset, after) if tier.count else []
+        hits = reader.search(tier.match, query.page_size - len(documents), offset, after) if tier.count() else []
         documents += [(index, hit.document) for hit in hits]
         if len(documents) == query.page_size:
             last = Position(hits[-1].score, rank_of(hits[-1].document.id), offset + len(hits))
-            more = last.passed < tier.count or any(later.count for later in tiers[index + 1 :])
+            more = last.passed < tier.count() or any(later.count() for later in tiers[index + 1 :])
             # If images went while a cursor was followed, the count understates what is left.
             if more or (after and reader.search(tier.match, 1, after=last)):
                 return Page(number, documents, _encode(query, index, last))

@@ -1,5 +1,7 @@
 """Searching by words, class and filters, and finding images like another."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from msgspec import structs
 
 from search_api.browsing import class_counts
@@ -16,6 +18,8 @@ from taxonomy.view import View
 
 _LIKENESS_KEYWORDS = 8
 _SAME_CLASS_BOOST = 0.5
+# Classes are counted while the page is fetched; neither store holds the interpreter meanwhile.
+_COUNTERS = ThreadPoolExecutor(40, "picdex-count")
 
 
 def search(snapshot: Snapshot, query: Query) -> SearchReply:
@@ -28,20 +32,21 @@ def search(snapshot: Snapshot, query: Query) -> SearchReply:
     parent = find_class(view, query.category).id if query.category else None
     compiled = _compile(snapshot, view, query, parsed)
 
-    total, counts = snapshot.child_counts(view, parent, compiled.everything)
-    tiers = [Tier(compiled.literal, total)]
-    if compiled.related and total:
-        literal_count = min(total, snapshot.reader.count(compiled.literal)[0])
-        tiers = [Tier(compiled.literal, literal_count), Tier(compiled.related, total - literal_count)]
+    counting = _COUNTERS.submit(snapshot.child_counts, view, parent, compiled.everything)
+    literal_count = snapshot.reader.count(compiled.literal)[0]
+    tiers = [Tier(compiled.literal, lambda: literal_count)]
+    if compiled.related:
+        tiers.append(Tier(compiled.related, lambda: max(0, counting.result()[0] - literal_count)))
     page = fetch_page(snapshot.reader, tiers, query)
 
     results = []
     for tier, document in page.documents:
         words = (related_by(document, compiled.units, snapshot.lexicon, view.name) or ["related"]) if tier else []
         results.append(public_image(document, view, snapshot.manifest, words))
+    total, counts = counting.result()
     return SearchReply(
         result_count=total,
-        exact_count=tiers[0].count,
+        exact_count=min(literal_count, total) if compiled.related else total,
         page_count=page_count(total, query.page_size),
         page=page.number,
         page_size=query.page_size,
@@ -57,11 +62,11 @@ def _compile(snapshot: Snapshot, view: View, query: Query, parsed: Parsed) -> Co
     filters = filters_of(query)
     if query.category:
         label = label_of_class(view, find_class(view, query.category))
-        by_fit = query.category != UNFILED and not (parsed.words or parsed.phrases)
-        filters.append(Term(label, 1.0) if by_fit else Label(label))
+        by_fit = 0.0 if parsed.words or parsed.phrases else 1.0
+        filters.append(Label(label) if query.category == UNFILED else Term(label, by_fit))
     if parsed == Parsed():  # browsing does not load the lexicon
         return Compiled(AllOf(tuple(filters)), None, AllOf(tuple(filters)), ())
-    return compile_words(parsed, snapshot.lexicon, view.name, query.exact, filters)
+    return compile_words(parsed, snapshot.lexicon, view.name, query.exact, filters, snapshot.images_with)
 
 
 def _correction(snapshot: Snapshot, view: View, query: Query, parsed: Parsed) -> str | None:

@@ -1,14 +1,15 @@
 """One revision of a collection, with what has been loaded and counted for it."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections import Counter
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache
 
 from annotator.lexicon import Lexicon
 from search_api.document import Document
-from search_api.entries import class_label
+from search_api.entries import class_label, view_prefix
 from search_api.manifest import Manifest
 from search_api.query import NOT_UTF8, UNFILED, NotFound
-from search_api.stores.base import GenerationGone, Store
+from search_api.stores.base import AGAIN, GenerationGone, Store
 from search_api.stores.match import EVERYTHING, Match
 from taxonomy.view import Class, View
 
@@ -38,11 +39,20 @@ class Snapshot:
         self._blobs = blobs
         # For what the directory asks again and again. Visitors' searches are not kept.
         self.kept_count = lru_cache(_ANSWERS_KEPT)(self.reader.count)
+        self.class_sizes = lru_cache(_VIEWS_KEPT)(self._class_sizes)
         self.kept_search = lru_cache(_ANSWERS_KEPT // 4)(self.reader.search)
 
     @property
     def lexicon(self) -> Lexicon:
         return self._blobs.lexicon(self.manifest.lexicon)
+
+    def images_with(self, key: str) -> float:
+        """An estimate from the model's sample, so it is the same in every store and changes only at a refit."""
+        return self._frequencies.get(key, 0) * self.manifest.fitted_on / max(1, self.lexicon.images)
+
+    @cached_property
+    def _frequencies(self) -> dict[str, int]:
+        return dict(zip(self.lexicon.term_keys, self.lexicon.frequency, strict=True))
 
     def view(self, name: str) -> View:
         if name not in self.manifest.views:
@@ -58,8 +68,20 @@ class Snapshot:
     def child_counts(self, view: View, parent: str | None, match: Match = EVERYTHING) -> tuple[int, dict[str, int]]:
         """How many images match, and how many of those are in each class under `parent`, by id."""
         prefix = class_label(view.name, parent)
-        total, counts = (self.kept_count if match == EVERYTHING else self.reader.count)(match, prefix)
-        return total, {label.removeprefix(prefix): count for label, count in counts.items()}
+        total, counts = (self.kept_count if match == EVERYTHING else self.reader.count)(match, prefix, parent is None)
+        return total, {label.removeprefix(prefix): count for label, count in _unmarked(counts).items()}
+
+    def _class_sizes(self, view: str) -> tuple[int, Counter[str]]:
+        """How many images there are, and how many have each class label of a view."""
+        total, counts = self.reader.count(EVERYTHING, view_prefix(view))
+        return total, _unmarked(counts)
+
+
+def _unmarked(counts: Mapping[str, int]) -> Counter[str]:
+    merged: Counter[str] = Counter()
+    for label, count in counts.items():
+        merged[label.removesuffix(AGAIN)] += count
+    return merged
 
 
 def find_class(view: View, id: str) -> Class:

@@ -17,6 +17,7 @@ from search_api.stores.match import Match
 
 RANKS = 1 << 63
 COUNTED = "#"  # labels that start with it can be counted, so there should be few distinct ones
+AGAIN = "+"  # ends a label that is not an entry's first of its kind; see Reader.count
 NUMBERS = ("date", "width", "height")
 
 
@@ -67,8 +68,11 @@ class Reader(Protocol):
     def search(self, match: Match, limit: int, offset: int = 0, after: Position | None = None) -> list[Hit]:
         """The best matches, equal scores by rank, from `offset` or else from behind `after`."""
 
-    def count(self, match: Match, prefix: str = "") -> tuple[int, dict[str, int]]:
-        """How many entries match, and how many of those carry each COUNTED label with this prefix. Exact."""
+    def count(self, match: Match, prefix: str = "", covers: bool = False) -> tuple[int, dict[str, int]]:
+        """How many entries match, and how many of those carry each COUNTED label with this prefix. Exact.
+
+        `covers` promises that every entry has just one such label that does not end in AGAIN, which saves a pass.
+        """
 
     def get(self, ids: Sequence[str]) -> dict[str, Document]: ...
 

@@ -47,12 +47,16 @@ EVERYTHING = AllOf()
 NOTHING = AnyOf(())
 
 
-def can_score(match: Match) -> bool:
+def scoring_terms(match: Match) -> list[Term]:
+    if isinstance(match, Term):
+        return [match] if match.boost > 0 else []
     if isinstance(match, AllOf):
-        return any(map(can_score, match.parts + match.bonus))
-    if isinstance(match, AnyOf):
-        return any(map(can_score, match.parts))
-    return isinstance(match, Term) and match.boost > 0
+        return [term for part in match.parts + match.bonus for term in scoring_terms(part)]
+    return [term for part in match.parts for term in scoring_terms(part)] if isinstance(match, AnyOf) else []
+
+
+def can_score(match: Match) -> bool:
+    return bool(scoring_terms(match))
 
 
 def unscored(match: Match) -> Match:

@@ -56,5 +56,7 @@ class WordyLexicon:
 
 
 def test_the_longest_query_stays_under_the_servers_limit_on_clauses():
-    compiled = compile_words(Parsed([f"w{n}" for n in range(MAX_QUERY_WORDS)]), WordyLexicon(), "default", False, [])
+    compiled = compile_words(
+        Parsed([f"w{n}" for n in range(MAX_QUERY_WORDS)]), WordyLexicon(), "default", False, [], len
+    )
     assert MAX_CLAUSES / 2 < count_clauses([compiled.related]) < MAX_CLAUSES

@@ -90,6 +90,13 @@ def test_random_matches(reader):
         assert ids(reader.search(match, 25, offset)) == ids(items[offset : offset + 25]), match
 
 
+@pytest.mark.parametrize("filters", [(), (Label("site:x"),), (Between("width", 9), Term("b"))])
+def test_one_term_is_ranked_from_its_top_levels_where_they_suffice(reader, filters, monkeypatch):
+    monkeypatch.setattr(embedded_reader, "_FIRST_MARGIN", 1)
+    match = AllOf((Term("a", 1.0), *filters))
+    assert ids(reader.search(match, 5)) == ids(expected(match))[:5]
+
+
 @pytest.mark.parametrize("match", [EVERYTHING, Term("a", 1.0), AllOf(bonus=(Term("a", 1.0),))])
 @pytest.mark.parametrize("miscount", [0, -200, 200], ids=["unchanged", "entries came", "entries went"])
 def test_paging_goes_on_behind_the_last_hit(reader, match, miscount, monkeypatch):

@@ -46,7 +46,7 @@ class ElasticReader:
         hits = [Hit(document_of(hit), hit["sort"][0] if scored else 0.0) for hit in found]
         return hits, found[-1]["sort"][-1] if found else 0
 
-    def count(self, match: Match, prefix: str = "") -> tuple[int, dict[str, int]]:
+    def count(self, match: Match, prefix: str = "", covers: bool = False) -> tuple[int, dict[str, int]]:
         body: dict[str, Any] = {"query": translate(unscored(match)), "size": 0, "track_total_hits": True}
         if prefix:
             pattern = re.sub(r"(\W)", r"\\\1", prefix) + ".*"

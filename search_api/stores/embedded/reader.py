@@ -7,13 +7,14 @@ from msgspec import json
 from tantivy import DocAddress, Index, Order, Query
 
 from search_api.document import Document
-from search_api.stores.base import Hit, Position, share_of_ranks
+from search_api.stores.base import AGAIN, Hit, Position, share_of_ranks
 from search_api.stores.embedded.schema import SCHEMA, around_ranks, id_term, translate
-from search_api.stores.match import EVERYTHING, AllOf, AnyOf, Match, Term, can_score, unscored
+from search_api.stores.match import EVERYTHING, AllOf, AnyOf, Match, Term, can_score, scoring_terms, unscored
 
 _SCAN_STEP = 50_000  # addresses held at a time
 _FIRST_MARGIN = 32
 _LAST_MARGIN = 32_768
+_ROOM_FOR_FILTERS = 4
 _DECODER = json.Decoder(Document)
 
 _Row = tuple[float, int, DocAddress]  # minus the score, and the rank: ascending is best first
@@ -44,26 +45,54 @@ class EmbeddedReader:
             margin *= 4
 
     def _window(self, match: Match, start: int, size: int) -> list[_Row]:
-        query = translate(match)
         if not can_score(match):
-            return [(0.0, rank, address) for rank, address in self._by_rank(query, size, start)]
+            return [(0.0, rank, address) for rank, address in self._by_rank(translate(match), size, start)]
+        hits = []
         if not _always_scores(match):  # the nudge cannot order scores of 0
-            query = Query.const_score_query(Query.all_query(), 2**-10).and_must_match(query)
-        hits = self._searcher.search(query, size, count=False, offset=start, weight_by_field="nudge").hits
+            query = Query.const_score_query(Query.all_query(), 2**-10).and_must_match(translate(match, self._levels))
+        else:
+            query = translate(match, self._levels)
+            if best := self._best_levels(match, start + size):
+                hits = self._by_score(translate(match, lambda _: best), size, start)
+        if len(hits) < size:
+            hits = self._by_score(query, size, start)
         ranks: list[Any] = self._searcher.fast_field_values("rank", [address for _, address in hits])
         rows = [(-score, rank, address) for (score, address), rank in zip(hits, ranks, strict=True)]
         return sorted(rows, key=lambda row: row[:2])
 
+    def _levels(self, key: str) -> dict[int, int]:
+        """How many entries, deleted ones included, have the key at each level."""
+        found = ((term.rpartition("|"), n) for term, n in self._searcher.terms_with_prefix("levels", f"{key}|"))
+        return {int(level): n for (own_key, _, level), n in found if own_key == key}
+
+    def _best_levels(self, match: Match, wanted: int) -> list[int]:
+        """Where one term gives the whole score, its few top levels may fill the window. Empty if that saves little."""
+        terms = scoring_terms(match)
+        levels = self._levels(terms[0].key) if len(terms) == 1 else {}
+        best, held = [], 0
+        for level in sorted(levels, reverse=True):
+            if held < wanted * _ROOM_FOR_FILTERS:
+                best.append(level)
+                held += levels[level]
+        return best if held * 1.5 < sum(levels.values()) else []
+
+    def _by_score(self, query: Query, size: int, start: int) -> list[tuple[float, DocAddress]]:
+        return self._searcher.search(query, size, count=False, offset=start, weight_by_field="nudge").hits
+
     def _by_rank(self, query: Query, size: int, start: int = 0) -> list[tuple[int, DocAddress]]:
         return self._searcher.search(query, size, False, order_by_field="rank", offset=start, order=Order.Asc).hits
 
-    def count(self, match: Match, prefix: str = "") -> tuple[int, dict[str, int]]:
+    def count(self, match: Match, prefix: str = "", covers: bool = False) -> tuple[int, dict[str, int]]:
         query = translate(unscored(match))
+        if covers:
+            counts = self._label_counts(query, prefix)
+            return sum(n for label, n in counts.items() if not label.endswith(AGAIN)), counts
         total = self._searcher.num_docs if match == EVERYTHING else self._total(query)
-        if not (prefix and total):
-            return total, {}
-        # Testing the labels' postings against the matches is ten times as fast as a terms aggregation.
-        return total, {label: n for label, n in self._searcher.terms_with_prefix("labels", prefix, query) if n}
+        return total, self._label_counts(query, prefix) if prefix and total else {}
+
+    def _label_counts(self, query: Query, prefix: str) -> dict[str, int]:
+        """For a frequent word, testing the labels' postings is ten times as fast as a terms aggregation."""
+        return {label: n for label, n in self._searcher.terms_with_prefix("labels", prefix, query) if n}
 
     def get(self, ids: Sequence[str]) -> dict[str, Document]:
         if not ids:

@@ -3,7 +3,7 @@
 tantivy has no weight for a term, so a key is indexed twice: bare, to match and count, and with its level, to score.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import tantivy
 from msgspec import json, msgpack
@@ -14,11 +14,13 @@ from annotator.levels import TOP_LEVEL
 from search_api.stores.base import NUMBERS, RANKS, Entry, rank_of
 from search_api.stores.match import AllOf, AnyOf, Between, Label, Match, Phrase, Term, can_score, split_labels
 
-# tantivy orders equal scores by the order of writing. Multiplying each by a factor of up to 1.001 that falls with
+# tantivy orders equal scores by the order of writing. Multiplying each by a factor that falls by 0.14% with
 # the rank leaves groups of ties so small that the reader can fetch and sort them.
-_NUDGE = 0.0014
+_NUDGE_STEPS, _NUDGE_STEP = 1 << 13, 2.0**-22  # so few distinct bits that the column stays in the processor's cache
 _SLICE_SHIFT = 49  # 16,384 slices of the ranks, so that a share of a scan need not look at every entry
 _SUFFIXES = [f"|{level}" for level in range(TOP_LEVEL + 1)]
+
+LevelsOf = Callable[[str], Iterable[int]]
 
 
 def _build_schema() -> tantivy.Schema:
@@ -53,7 +55,7 @@ def ship(entries: Sequence[Entry]) -> bytes:
             "id": term,
             "rank": rank,
             "slice": rank >> _SLICE_SHIFT,
-            "nudge": _NUDGE * (1 - rank / RANKS),
+            "nudge": (2 * _NUDGE_STEPS - 1 - rank * _NUDGE_STEPS // RANKS) * _NUDGE_STEP,
             "words": entry.words,
             "keys": " ".join(entry.levels),
             "levels": " ".join([key + _SUFFIXES[level] for key, level in entry.levels.items()]),
@@ -71,17 +73,17 @@ def around_ranks(ranks: range) -> Query:
     return Query.range_query(SCHEMA, "slice", FieldType.Integer, first, last, use_inverted_index=True)
 
 
-def translate(match: Match) -> Query:
-    """A query that scores as the match does."""
+def translate(match: Match, levels_of: LevelsOf = lambda _: range(1, TOP_LEVEL + 1)) -> Query:
+    """A query that scores as the match does. A scoring term is looked for at the levels given for its key."""
     if not can_score(match):
-        return Query.const_score_query(_translate(match), 0.0)
-    return _translate(match)
+        return Query.const_score_query(_translate(match, levels_of), 0.0)
+    return _translate(match, levels_of)
 
 
-def _translate(match: Match) -> Query:
+def _translate(match: Match, levels_of: LevelsOf) -> Query:
     match match:
         case Term(key, boost) if boost > 0:
-            levels = range(1, TOP_LEVEL + 1)
+            levels = levels_of(key)
             return _any([Query.const_score_query(_term("levels", key + _SUFFIXES[n]), boost * n) for n in levels])
         case Term(key):
             return _term("keys", key)
@@ -93,15 +95,17 @@ def _translate(match: Match) -> Query:
             return Query.range_query(SCHEMA, number, FieldType.Integer, -RANKS if low is None else low, high)
         case AnyOf(parts):
             labels, others = split_labels(parts)
-            queries = [translate(part) for part in others]
+            queries = [translate(part, levels_of) for part in others]
             if labels:
                 queries.append(Query.const_score_query(Query.term_set_query(SCHEMA, "labels", labels), 0.0))
             return _any(queries)
         case AllOf(parts, without, bonus):
-            required = [translate(part) for part in parts] or [Query.const_score_query(Query.all_query(), 0.0)]
+            required = [translate(part, levels_of) for part in parts] or [
+                Query.const_score_query(Query.all_query(), 0.0)
+            ]
             clauses = [(Occur.Must, query) for query in required]
-            clauses += [(Occur.MustNot, translate(part)) for part in without]
-            clauses += [(Occur.Should, translate(part)) for part in bonus]
+            clauses += [(Occur.MustNot, translate(part, levels_of)) for part in without]
+            clauses += [(Occur.Should, translate(part, levels_of)) for part in bonus]
             return Query.boolean_query(clauses)
 
 

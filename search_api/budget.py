@@ -1,0 +1,40 @@
+"""How many related words a query can afford. Each is a clause, and a list of images to walk.
+
+A collection of tens of thousands of images affords them all. A far larger one gives up its vaguest guesses, which
+would cost many times the search itself and add matches by the hundred thousand. It never gives up a sure word for that.
+"""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import structs
+
+from annotator.units import Related, Unit
+
+CLAUSES = 400  # related words and rivals in one query
+GUESSED_IMAGES = 30_000  # that the guesses for a query's words may stand in, together
+SCORED_IMAGES = 60_000  # that a query's own words and those that lift their matches may stand in, together
+
+ImagesWith = Callable[[str], float]  # about how many images have a key
+
+
+def within_budget(unit: Unit, units: int, images_with: ImagesWith) -> Unit:
+    """One of a query's `units` with its best related words. An unsure word is safe only beside all its rivals."""
+    guesses = _affordable([word for word in unit.related if not word.sure], GUESSED_IMAGES / units, images_with)
+    related = [word for word in unit.related if word.sure or word in guesses]
+    return structs.replace(unit, related=tuple(related[: max(0, CLAUSES // units - len(unit.rivals))]))
+
+
+def lifting_words(units: Sequence[Unit], images_with: ImagesWith) -> list[Related]:
+    """The related words that add to the score of a literal match."""
+    own = sum(images_with(key) for unit in units for way in unit.ways for key in way)
+    related = sorted((word for unit in units for word in unit.related), key=lambda word: -word.boost)
+    return _affordable(related, SCORED_IMAGES - own, images_with)
+
+
+def _affordable(words: Sequence[Related], images: float, images_with: ImagesWith) -> list[Related]:
+    kept = []
+    for word in words:
+        if (cost := images_with(word.key)) <= images:
+            kept.append(word)
+            images -= cost
+    return kept
