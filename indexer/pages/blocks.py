@@ -4,14 +4,13 @@ The block grows outwards from the image, one ancestor at a time, and stops in th
 holds another image. There the text between two images goes to one of them, as the layout shows.
 """
 
-from typing import NamedTuple
-
+from msgspec import Struct
 from selectolax.lexbor import LexborNode
 
 from indexer.pages import hints
 from indexer.pages.boxes import Box
 from indexer.pages.images import Image
-from indexer.pages.lines import HEADINGS, Line, LineReader, Role
+from indexer.pages.lines import HEADINGS, Line, LineReader
 from indexer.pages.outline import Outline
 
 BLOCK_CHARACTERS = 600
@@ -21,7 +20,7 @@ _GLANCE = 40  # enough to see whether there is text
 _MOST_SIBLINGS = 24
 
 
-class Ring(NamedTuple):
+class Ring(Struct):
     """The lines that one ancestor adds to a block, in reading order."""
 
     box: Box
@@ -29,9 +28,19 @@ class Ring(NamedTuple):
     after: list[Line]
 
 
-class _Run(NamedTuple):
-    lines: list[Line]
+class _Run(Struct):
+    """A node's siblings on one side, nearest first. Their text is read only if it is wanted."""
+
+    parent: Box
+    siblings: list[LexborNode]
+    forwards: bool
     meets_image: bool
+
+    def lines(self, budget: int = BLOCK_CHARACTERS) -> list[Line]:
+        if not self.siblings:
+            return []
+        nodes = self.siblings if self.forwards else _nearest_in_order(self.siblings)
+        return _read(nodes, bool(self.parent.context & hints.FIGURE), budget)
 
 
 class Blocks:
@@ -60,8 +69,8 @@ class Blocks:
                 ring = self._ring(unit, parent, has_caption)
                 if lines := ring.before + ring.after:
                     rings.append(ring)
-                    length += sum(len(line.text) for line in lines if line.role is Role.TEXT)
-                    has_caption = has_caption or any(line.role is Role.CAPTION for line in lines)
+                    length += sum(len(line.text) for line in lines if line.role == "text")
+                    has_caption = has_caption or any(line.role == "caption" for line in lines)
             if length >= _ENOUGH_CHARACTERS or (parent.on_spine and rings):
                 break
             unit = parent
@@ -71,31 +80,29 @@ class Blocks:
         if has_caption and parent.prose:  # the prose around a captioned image adds little, so one side will do
             if parent.images > 1 and self._does_text_lead(parent):
                 return self._shared_ring(unit, parent)
-            return Ring(parent, [], self._run(unit.node, parent, True, True, BLOCK_CHARACTERS // 3).lines)
+            return Ring(parent, [], self._run(unit.node, parent, forwards=True).lines(BLOCK_CHARACTERS // 3))
         return self._shared_ring(unit, parent) if parent.images > 1 else self._own_ring(unit, parent)
 
     def _own_ring(self, unit: Box, parent: Box) -> Ring:
         after = self._run(unit.node, parent, forwards=True, stop_at_heading=parent.on_spine)
-        return Ring(parent, self._run(unit.node, parent, forwards=False, stop_at_heading=True).lines, after.lines)
+        return Ring(parent, self._run(unit.node, parent, forwards=False).lines(), after.lines())
 
     def _shared_ring(self, unit: Box, parent: Box) -> Ring:
         if parent.tag == "tr" and (below := self._cell_text(unit, parent)):
             return Ring(parent, [], below)
         trailing_headings = self.trailing_heading(parent)
-        before = self._run(unit.node, parent, forwards=False, stop_at_heading=True)
         after = self._run(unit.node, parent, forwards=True, stop_at_heading=not trailing_headings)
         if trailing_headings:
-            return Ring(parent, [], after.lines)
+            return Ring(parent, [], after.lines())
+        before = self._run(unit.node, parent, forwards=False)
         if not before.meets_image and not after.meets_image:
-            return Ring(parent, before.lines, after.lines)
+            return Ring(parent, before.lines(), after.lines())
         if self._does_text_lead(parent):
-            return Ring(parent, before.lines, [] if after.meets_image else after.lines)
-        return Ring(parent, [] if before.meets_image else before.lines, after.lines)
+            return Ring(parent, before.lines(), [] if after.meets_image else after.lines())
+        return Ring(parent, [] if before.meets_image else before.lines(), after.lines())
 
-    def _run(
-        self, start: LexborNode, parent: Box, forwards: bool, stop_at_heading: bool, budget: int = BLOCK_CHARACTERS
-    ) -> _Run:
-        """The lines of a node's siblings on one side. A heading belongs to what follows it."""
+    def _run(self, start: LexborNode, parent: Box, forwards: bool, stop_at_heading: bool = True) -> _Run:
+        """A heading belongs to what follows it, so it ends a run."""
         siblings: list[LexborNode] = []
         meets_image = False
         node = start.next if forwards else start.prev
@@ -111,18 +118,15 @@ class Blocks:
             if stop_at_heading and tag in HEADINGS:
                 break
             node = node.next if forwards else node.prev
-        if not siblings:
-            return _Run([], meets_image)
-        in_figure = bool(parent.context & hints.FIGURE)
-        return _Run(_read(siblings if forwards else _nearest_in_order(siblings), in_figure, budget), meets_image)
+        return _Run(parent, siblings, forwards, meets_image)
 
     def _does_text_lead(self, parent: Box) -> bool:
         """Whether text stands before the images here: the first has some before it, and the last none after."""
         if parent not in self._text_leads:
             holders = self._holders(parent)
             first, last = holders[0], holders[-1]
-            self._text_leads[parent] = not self._run(last, parent, True, True, _GLANCE).lines and any(
-                line.role is not Role.HEADING for line in self._run(first, parent, False, True).lines
+            self._text_leads[parent] = not self._run(last, parent, forwards=True).lines(_GLANCE) and any(
+                line.role != "heading" for line in self._run(first, parent, forwards=False).lines()
             )
         return self._text_leads[parent]
 
@@ -134,7 +138,7 @@ class Blocks:
             trails = (
                 tag in HEADINGS
                 and tag == _next_element_tag(holders[-1])
-                and not any(line.block == tag for line in self._run(holders[0], parent, False, True).lines)
+                and not any(node.tag == tag for node in self._run(holders[0], parent, forwards=False).siblings)
             )
             self._trailing_headings[parent] = tag if trails else ""
         return self._trailing_headings[parent]

@@ -1,7 +1,9 @@
 """Sorts the lines of an image's block into caption, credit, heading and other text."""
 
 from bisect import bisect
-from dataclasses import dataclass, field
+from collections import defaultdict
+
+from msgspec import Struct
 
 from indexer.pages import hints
 from indexer.pages.blocks import BLOCK_CHARACTERS, Blocks, Ring
@@ -24,27 +26,26 @@ _MOST_IN_FIGURE = 6
 _SENTENCE_ENDS = tuple('.!?:。”"')
 
 
-@dataclass(slots=True)
-class Description:
+class Description(Struct):
     caption: str = ""
     credit: str = ""
     license: str = ""
     heading: str = ""
     text: str = ""
     comments: str = ""
-    tags: list[str] = field(default_factory=list)
+    tags: tuple[str, ...] = ()
 
 
 def describe(image: Image, blocks: Blocks, outline: Outline) -> Description:
     rings = blocks.around(image)
     caption_lines = _marked_caption(rings) or _figure_caption(image.box) or _unmarked_caption(image, rings, outline)
-    by_role: dict[Role, list[str]] = {role: [] for role in Role}
+    by_role: dict[Role, list[str]] = defaultdict(list)
     for ring in rings:
         for line in (*ring.before, *ring.after):
-            is_the_pages = line.role is Role.COMMENT or (line.linked and line.role is Role.TEXT)
+            is_the_pages = line.role == "comment" or (line.linked and line.role == "text")
             if line not in caption_lines and not (is_the_pages and ring.box.on_spine):
                 by_role[line.role].append(line.text)
-    captions, credits = [], by_role[Role.CREDIT]
+    captions, credits = [], by_role["credit"]
     for text in dict.fromkeys(line.text for line in caption_lines):
         caption, credit = split_credit(text)
         captions.append(caption)
@@ -52,11 +53,11 @@ def describe(image: Image, blocks: Blocks, outline: Outline) -> Description:
     return Description(
         caption=_joined(captions, CAPTION_CHARACTERS),
         credit=_joined(credits, HEADING_CHARACTERS),
-        license=_joined(by_role[Role.LICENSE][:1], HEADING_CHARACTERS),
-        heading=_joined(by_role[Role.HEADING][:1], HEADING_CHARACTERS) or _heading_above(image, blocks, outline),
-        text=_joined(by_role[Role.TEXT], BLOCK_CHARACTERS),
-        comments=_joined(by_role[Role.COMMENT], COMMENT_CHARACTERS),
-        tags=by_role[Role.TAG],
+        license=_joined(by_role["license"][:1], HEADING_CHARACTERS),
+        heading=_joined(by_role["heading"][:1], HEADING_CHARACTERS) or _heading_above(image, blocks, outline),
+        text=_joined(by_role["text"], BLOCK_CHARACTERS),
+        comments=_joined(by_role["comment"], COMMENT_CHARACTERS),
+        tags=tuple(by_role["tag"]),
     )
 
 
@@ -70,7 +71,7 @@ def page_comments(outline: Outline) -> str:
     while section is not None and reader.budget > 0:
         reader.read(section)
         section = section.next if is_one_comment else None
-    said = [line for line in reader.lines() if line.role is Role.COMMENT and not line.linked]
+    said = [line for line in reader.lines() if line.role == "comment" and not line.linked]
     paragraphs = [line for line in said if line.block == "p"]
     return _joined([line.text for line in paragraphs or said], COMMENT_CHARACTERS)
 
@@ -85,8 +86,8 @@ def _marked_caption(rings: list[Ring]) -> list[Line]:
         if (
             ring.box.on_spine and ring.box.tag != "figure"
         ):  # further on in the flow, a caption is that of a table or a video
-            lines = ring.after if ring.after and ring.after[0].role in (Role.CAPTION, Role.CREDIT) else ring.before[-1:]
-        if marked := [line for line in lines if line.role is Role.CAPTION]:
+            lines = ring.after if ring.after and ring.after[0].role in ("caption", "credit") else ring.before[-1:]
+        if marked := [line for line in lines if line.role == "caption"]:
             return marked
     return []
 
@@ -99,20 +100,18 @@ def _figure_caption(box: Box) -> list[Line]:
     if figure is None or not 1 < figure.images <= _MOST_IN_FIGURE:
         return []
     captions = [node for node in figure.node.iter() if node.tag == "figcaption"]
-    return (
-        [Line(text_of(captions[0], CAPTION_CHARACTERS), Role.CAPTION, "", False, False)] if len(captions) == 1 else []
-    )
+    return [Line(text_of(captions[0], CAPTION_CHARACTERS), "caption", "", False, False)] if len(captions) == 1 else []
 
 
 def _unmarked_caption(image: Image, rings: list[Ring], outline: Outline) -> list[Line]:
     for ring in rings:
-        if named := [line for line in ring.after[:2] if line.role is Role.TEXT and line.text == image.alt]:
+        if named := [line for line in ring.after[:2] if line.role == "text" and line.text == image.alt]:
             return named
         is_card = ring.box.images == 1 and not ring.box.on_spine
-        after = [line for line in ring.after if line.role is Role.TEXT]
-        before = [line for line in ring.before if line.role is Role.TEXT]
+        after = [line for line in ring.after if line.role == "text"]
+        before = [line for line in ring.before if line.role == "text"]
         lines = after or before
-        headings = [line for line in ring.after[:1] if line.role is Role.HEADING]
+        headings = [line for line in ring.after[:1] if line.role == "heading"]
         if headings and all(not split_credit(line.text)[0] for line in lines):
             return headings + lines
         if not lines:

@@ -17,9 +17,9 @@ from indexer.pages.blocks import Blocks
 from indexer.pages.boxes import STORY, TEXT
 from indexer.pages.grids import Grids, card_of
 from indexer.pages.images import ICON_SIDE, Image, is_named_as_furniture, is_photograph, is_picture_file, picture_name
-from indexer.pages.lines import Role
 from indexer.pages.links import Leads, link_of
 from indexer.pages.outline import Outline
+from indexer.pages.story import NEAR
 
 PLAIN_IMAGE = 2.0
 WEIGHTS: dict[str, float] = json.loads(files("indexer.pages").joinpath("weights.json").read_bytes())
@@ -27,7 +27,6 @@ WEIGHTS: dict[str, float] = json.loads(files("indexer.pages").joinpath("weights.
 _SMALL_SIDE = 120
 _LARGE_SIDE = 500
 _CARD_PROSE = 400
-_NEAR = 3  # counted in paragraphs, headings and images
 _SIZE_IN_ADDRESS = re.compile(r"[-_/=](\d{2,4})x(\d{2,4})(?![\da-z])")
 _LINKS = 'a[href]:not([href^="#"],[href^="javascript"],[href$=".jpg"])'
 _HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
@@ -44,11 +43,11 @@ _CONTEXT_SIGNS = (
     (hints.GALLERY, "in_gallery"),
 )
 _LINK_SIGNS = {
-    Leads.HOME: "links_home",
-    Leads.TO_PICTURE: "links_to_picture",
-    Leads.TO_PICTURE_PAGE: "links_to_picture_page",
+    "home": "links_home",
+    "to_picture": "links_to_picture",
+    "to_picture_page": "links_to_picture_page",
 }
-_TEASER_SIGNS = {Leads.TO_PAGE: "links_to_page", Leads.OFF_SITE: "links_off_site"}
+_TEASER_SIGNS = {"to_page": "links_to_page", "off_site": "links_off_site"}
 
 
 class Evidence:
@@ -97,13 +96,13 @@ class Evidence:
             signs.append("only_image")
         if is_listed:
             signs.append("listed")
-        leads = self.link(image)[0] if box.link else Leads.NOWHERE
+        leads = self.link(image)[0] if box.link else "nowhere"
         if leads in _LINK_SIGNS:
             signs.append(_LINK_SIGNS[leads])
         if leads in _TEASER_SIGNS and (beside_article or context & hints.NOT_PROSE):
             signs.append(_TEASER_SIGNS[leads])
         if beside_article:
-            leads_away = leads in _TEASER_SIGNS or leads is Leads.TO_PICTURE_PAGE
+            leads_away = leads in _TEASER_SIGNS or leads == "to_picture_page"
             if leads_away and not context & hints.GALLERY and self._grids.is_in_strip(image):
                 signs.append("among_links")
             signs += self._of_position(image, context)
@@ -123,10 +122,10 @@ class Evidence:
         story, region = self._outline.story, image.box.region
         before_headline = story.headline_order - image.order
         if not story.is_article:
-            return ["before_headline"] if before_headline > _NEAR else []
+            return ["before_headline"] if before_headline > NEAR else []
         signs = [] if region == TEXT else ["outside_text" if region == STORY else "outside_story"]
         if before_headline > 0:
-            signs.append("before_headline" if before_headline > _NEAR else "over_headline")
+            signs.append("before_headline" if before_headline > NEAR else "over_headline")
         elif image.order > story.text[-1].order:
             signs.append("ends_text" if region == TEXT else "after_text")
         elif story.headline_order >= 0 and image.order < story.text[0].order:
@@ -174,17 +173,17 @@ class Evidence:
             return []
         rings = [ring for ring in self._blocks.around(image) if ring.box.depth >= card.depth]
         lines = [line for ring in rings for line in (*ring.before, *ring.after)]
-        if any(line.role is Role.CAPTION and not line.linked for line in lines) and not (
-            image.box.link and any(ring.box.link for ring in rings) and self.link(image)[0] is Leads.TO_PAGE
+        if any(line.role == "caption" and not line.linked for line in lines) and not (
+            image.box.link and any(ring.box.link for ring in rings) and self.link(image)[0] == "to_page"
         ):
             return ["captioned"]
         signs = []
         is_card = card.tag != "p" and card.prose < _CARD_PROSE
-        if beside_article and is_card and self.link(image)[0] in (Leads.NOWHERE, Leads.TO_PAGE):
+        if beside_article and is_card and self.link(image)[0] in ("nowhere", "to_page"):
             links = card.node.css(_LINKS)
             if len(links) > bool(image.box.link) or (links and any(ring.box.link for ring in rings)):
                 signs.append("beside_link")
-            if any(line.role is Role.HEADING for line in lines):
+            if any(line.role == "heading" for line in lines):
                 signs.append("beside_heading")
         return signs
 

@@ -1,27 +1,18 @@
 """The visible text of a stretch of the tree, line by line, each line with its role."""
 
 import re
-from enum import Enum, auto
-from typing import NamedTuple
+from typing import Literal
 
+from msgspec import Struct
 from selectolax.lexbor import LexborNode
 
 from indexer.pages import hints
 from indexer.pages.boxes import element_hints
 
-
-class Role(Enum):
-    TEXT = auto()
-    HEADING = auto()
-    CAPTION = auto()
-    CREDIT = auto()
-    COMMENT = auto()
-    PRICE = auto()
-    TAG = auto()
-    LICENSE = auto()
+Role = Literal["text", "heading", "caption", "credit", "comment", "price", "tag", "license"]
 
 
-class Line(NamedTuple):
+class Line(Struct, gc=False):
     text: str
     role: Role
     block: str  # the tag of the block that holds it; empty if it stands loose beside the image
@@ -53,7 +44,7 @@ class LineReader:
         self._unwanted = hints.ORNAMENT if in_figure else _NOT_ABOUT_IMAGES
         self._lines: list[Line] = []
         self._parts: list[str] = []
-        self._role = Role.TEXT
+        self._role: Role = "text"
         self._block = ""
         self._linked = self._set_off = True
 
@@ -64,7 +55,7 @@ class LineReader:
     def read(
         self,
         node: LexborNode,
-        role: Role = Role.TEXT,
+        role: Role = "text",
         block: str = "",
         linked: bool = False,
         set_off: bool = False,
@@ -99,36 +90,37 @@ class LineReader:
         if tag == "a" and (relation := node.attrs.get("rel")):
             if "license" in relation:
                 self._end_line()
-                self._lines.append(Line(node.attrs.get("href") or "", Role.LICENSE, "", True, False))
+                self._lines.append(Line(node.attrs.get("href") or "", "license", "", True, False))
                 return None
             if "tag" in relation.split():
                 self._end_line()
-                return Role.TAG
-        if outer is Role.COMMENT and tag in HEADINGS:
+                return "tag"
+        if outer == "comment" and tag in HEADINGS:
             return None
         if not found:
-            return Role.HEADING if tag in HEADINGS and outer is Role.TEXT else outer
+            return "heading" if tag in HEADINGS and outer == "text" else outer
         if found & hints.UNSEEN:
             return None
         if found & hints.CREDIT and not found & hints.BY_TAG.get(tag, 0):
-            return Role.CREDIT
-        if found & hints.BYLINE and (outer is Role.CAPTION or found & hints.CAPTION) and tag != "figcaption":
-            return Role.CREDIT
+            return "credit"
+        if found & hints.BYLINE and (outer == "caption" or found & hints.CAPTION) and tag != "figcaption":
+            return "credit"
         if found & hints.CAPTION:
-            return Role.CAPTION
+            return "caption"
         if found & self._unwanted:
             return None
         if found & hints.COMMENT:
-            return Role.COMMENT
+            return "comment"
         if found & hints.PRICE:
-            return Role.PRICE
-        return Role.HEADING if tag in HEADINGS and outer is Role.TEXT else outer
+            return "price"
+        return "heading" if tag in HEADINGS and outer == "text" else outer
 
     def _add_text(self, text: str, role: Role, block: str, linked: bool, set_off: bool) -> None:
         if text.isspace():
-            self._parts.append(" ")
+            if self._parts:
+                self._parts.append(" ")
             return
-        if role is not self._role:
+        if role != self._role:
             self._end_line()
         self._parts.append(text[:20_000])
         self._role, self._block = role, block
@@ -139,7 +131,7 @@ class LineReader:
     def _end_line(self) -> None:
         if self._parts:
             if text := tidy("".join(self._parts)):
-                role = Role.PRICE if len(text) < 24 and PRICE.fullmatch(text) else self._role
+                role: Role = "price" if len(text) < 24 and PRICE.fullmatch(text) else self._role
                 self._lines.append(Line(text, role, self._block, self._linked, self._set_off))
             self._parts.clear()
             self._linked = self._set_off = True
@@ -159,6 +151,9 @@ def tidy(text: str) -> str:
     """Without soft hyphens, footnote marks and runs of spaces."""
     if "[" in text:
         text = _FOOTNOTE.sub("", text)
+    text = text.strip()
+    if text.isprintable() and "  " not in text:
+        return text
     return " ".join(text.replace("\xad", "").split())
 
 

@@ -3,9 +3,10 @@
 import html
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 MAX_PAGE_TAGS = 30
 
@@ -19,7 +20,7 @@ _SUBJECTS = re.compile(r"Article|Posting|Recipe")
 _MOST_OBJECTS = 2_000
 
 
-class Declared(NamedTuple):
+class Declared(Struct):
     """An image that the page names as its own."""
 
     address: str

@@ -9,7 +9,7 @@ from indexer.pages.images import Image, is_picture_file, is_same_file
 from indexer.pages.limits import MAX_IMAGES
 from indexer.pages.lines import HEADINGS
 from indexer.pages.metadata import MAX_PAGE_TAGS, Metadata
-from indexer.pages.story import PARAGRAPH_BYTES, Heading, Paragraph, Story
+from indexer.pages.story import NEAR, PARAGRAPH_BYTES, Heading, Paragraph, Story
 
 _SELECTOR = (
     'img,p,br,h1,h2,h3,h4,meta,title,base,amp-img,a[rel~=tag],script[type="application/ld+json"],[style*="url("]'
@@ -36,7 +36,9 @@ class Outline:
         if len(elements) > MAX_IMAGES:
             raise PicdexError(f"the page has over {MAX_IMAGES:,} images")
         self.image_count = len(elements)
+        self.without_address = 0
         self.story = Story(self.boxes, self._paragraphs, self.headings, self.metadata)
+        self._has_subject = self.metadata.has_subject
         for order, node in elements:
             self._add_image(order, node)
         for box in reversed(self.boxes.by_id.values()):
@@ -91,13 +93,15 @@ class Outline:
         known, way = self.boxes.nearest(node)
         is_outside = known.region == OUTSIDE and self.story.is_article
         furniture = _NOT_CONTENT_OUTSIDE if is_outside else _NEVER_CONTENT
-        is_teaser = is_outside and self.metadata.has_subject and order > self.story.headline_order and _is_linked(way)
+        may_lead = 0 < self.story.headline_order - order <= NEAR
+        is_teaser = is_outside and self._has_subject and not may_lead and _is_linked(way)
         box = self.boxes.below(known, way[-1:] if is_teaser else way, furniture)
         if is_teaser or box.context & furniture:
             box.images += 1  # its text is no other image's
             return
         image = Image(box, order)
         if not image.address or image.is_icon:
+            self.without_address += not image.address
             return
         if self.images and _are_twins(self.images[-1], image):
             self.image_count -= 1

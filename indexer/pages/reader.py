@@ -46,8 +46,11 @@ def read_page(
         records = list(_PageReader(outline, url, place, captured, locate).records())
     except (SelectolaxError, ValueError) as error:
         raise PicdexError(f"the page cannot be parsed ({error})") from error
-    furniture = outline.image_count - len(records)
-    return [Page(url), *records, *([Passed(FURNITURE, furniture)] if furniture > 0 else [])]
+    left_out = {
+        FURNITURE: outline.image_count - outline.without_address - len(records),
+        "images with no address (embedded data or a placeholder)": outline.without_address,
+    }
+    return [Page(url), *records, *(Passed(what, count) for what, count in left_out.items() if count > 0)]
 
 
 class _PageReader:
@@ -93,7 +96,7 @@ class _PageReader:
     def _urls(self, image: Image, leads: Leads, href: str) -> list[str]:
         offers = image.addresses()
         addresses = [address for _, address in offers[:MAX_OTHER_URLS]] + [image.address]
-        if leads is Leads.TO_PICTURE:
+        if leads == "to_picture":
             addresses.insert(0 if offers[0][0] < _THUMBNAIL_WIDTH else 1, href)
         return self._resolved(addresses)
 
@@ -123,7 +126,7 @@ class _PageReader:
                 alt=_tidy(alt),
                 caption=caption,
                 text=said.text,
-                tags=tuple(said.tags),
+                tags=said.tags,
                 comments=said.comments,
                 heading=said.heading,
                 page_title=self._title,

@@ -3,8 +3,8 @@
 import math
 from collections import defaultdict
 from itertools import islice
-from typing import NamedTuple
 
+from msgspec import Struct
 from selectolax.lexbor import LexborNode
 
 from indexer.pages import hints
@@ -14,6 +14,7 @@ from indexer.pages.metadata import Metadata
 # Lengths of text are in UTF-8 bytes, which evens out scripts that say more with a character.
 PARAGRAPH_BYTES = 80
 ARTICLE_BYTES = 400
+NEAR = 3  # to the headline, counted in paragraphs, headings and images
 
 _MAIN_SHARE = 0.65
 _DOUBT = 0.2  # what prose counts for in a sidebar or a teaser; a hint may be wrong, so not nothing
@@ -24,7 +25,7 @@ _HEADLINES_TRIED = 8
 Heading = tuple[int, LexborNode]  # its order in the page, and its element
 
 
-class Paragraph(NamedTuple):
+class Paragraph(Struct):
     order: int
     box: Box  # its parent's
     length: int

@@ -74,9 +74,10 @@ def test_a_damaged_picture_is_reported_and_its_text_kept(tmp_path):
 
 def test_furniture_is_counted(tmp_path):
     (tmp_path / "dot.png").write_bytes(picture((1, 1)))
-    items = read(tmp_path, '<nav><img src="a.png"></nav><img src="dot.png">')
+    items = read(tmp_path, '<nav><img src="a.png"></nav><img src="dot.png"><img src="data:,">')
     assert not of_kind(Record, items)
-    assert sum(passed.count for passed in of_kind(Passed, items)) == 2
+    assert sum(passed.count for passed in of_kind(Passed, items) if "furniture" in passed.what) == 2
+    assert [passed.count for passed in of_kind(Passed, items) if "no address" in passed.what] == [1]
 
 
 @pytest.mark.parametrize("end", ["", "</td></tr></table>"])
