@@ -1,10 +1,11 @@
 """Lays out a cut: clusters of words in two columns, kept and dropped, with the strongest edges between them."""
 
+from collections.abc import Iterable
 from unicodedata import east_asian_width
 
 from msgspec import Struct
 
-from annotator.explanation import Candidate, Explanation
+from annotator.explanation import Candidate, Edge, Explanation
 
 WIDTH = 420
 BOX_WIDTH = 148
@@ -12,7 +13,7 @@ LINE_HEIGHT = 18
 
 _ANCHOR = 0
 _TOP, _GAP, _PADDING = 30, 10, 7
-_MAX_LINES, _MAX_BOXES, _MAX_EDGES, _MAX_COLUMNS = 6, 10, 16, 19
+_MAX_LINES, _MAX_BOXES, _EDGES_A_BOX, _MAX_COLUMNS = 5, 7, 2, 19
 
 
 class Line(Struct):
@@ -68,7 +69,7 @@ def draw_cut(explanation: Explanation) -> Drawing:
         boxes += column
 
     edges = [edge for edge in explanation.edges if edge.weight and edge.source in box_of and edge.target in box_of]
-    edges = sorted(edges, key=lambda edge: -abs(edge.weight))[:_MAX_EDGES]
+    edges = _strongest(edges, box_of)
     curves = [
         Curve(
             _path(box_of[edge.source], box_of[edge.target]),
@@ -79,6 +80,15 @@ def draw_cut(explanation: Explanation) -> Drawing:
     ]
     height = max((box.y + box.height for box in boxes), default=_TOP) + _GAP
     return Drawing(height, boxes, curves, is_partial=len(box_of) < len(clusters))
+
+
+def _strongest(edges: list[Edge], clusters: Iterable[int]) -> list[Edge]:
+    """Each cluster's own, so that every box shows why it stands where it does. The strongest of all comes first."""
+    edges = sorted(edges, key=lambda edge: -abs(edge.weight))
+    chosen: set[Edge] = set()
+    for cluster in clusters:
+        chosen.update([edge for edge in edges if cluster in (edge.source, edge.target)][:_EDGES_A_BOX])
+    return [edge for edge in edges if edge in chosen]
 
 
 def _has_kept(words: list[Candidate]) -> bool:

@@ -71,4 +71,5 @@ def _classify(error: Exception, store: Store) -> tuple[int, Failure, Mapping[str
             return 409, Failure(public_message(error, store)), {}
         case HTTPException():
             return error.status_code, Failure(error.detail), error.headers or {}
-    return 500, Failure("The server failed unexpectedly; its log has the cause."), {}
+    # uvicorn logs the error and then closes the connection, which a client must not reuse.
+    return 500, Failure("The server failed unexpectedly; its log has the cause."), {"Connection": "close"}

@@ -14,7 +14,8 @@ from search_api.web import addresses
 from taxonomy.view import DEFAULT_VIEW
 
 # Width over height in tenths, as far as browse.css has classes. The policy allows no inline style.
-_NARROWEST, _WIDEST, _UNKNOWN_SHAPE = 5, 24, 13
+_SHAPES, _SMALL_SHAPES, _UNKNOWN_SHAPE = (5, 24), (9, 14), 13
+_SMALL_SIDE = 240
 
 
 class Renderer:
@@ -37,7 +38,7 @@ class Renderer:
             shape=_shape,
             sources=partial(addresses.picture_sources, live=live_pictures),
         )
-        self._templates.tests["showable"] = self._templates.filters["sources"]
+        self._templates.tests.update(showable=self._templates.filters["sources"], small=_is_small)
         self._templates.globals.update(
             search_link=addresses.search_link,
             listing_link=addresses.listing_link,
@@ -60,7 +61,13 @@ def _counted(count: int, one: str, many: str = "") -> str:
 def _shape(image: Image) -> int:
     if not (image.width and image.height):
         return _UNKNOWN_SHAPE
-    return min(max(round(10 * image.width / image.height), _NARROWEST), _WIDEST)
+    narrowest, widest = _SMALL_SHAPES if _is_small(image) else _SHAPES
+    return min(max(round(10 * image.width / image.height), narrowest), widest)
+
+
+def _is_small(image: Image) -> bool:
+    """Filling a tile would blur it, so it is shown whole."""
+    return 0 < max(image.width, image.height) <= _SMALL_SIDE
 
 
 def _host(address: str) -> str:

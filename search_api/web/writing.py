@@ -16,7 +16,7 @@ from search_api.web.openapi import answers, json_reply
 from search_api.workshop import Workshop
 from taxonomy import edits
 from taxonomy.files import read_tree
-from taxonomy.recipe import Recipe, terms_recipe
+from taxonomy.recipe import Recipe, checked, terms_recipe
 from taxonomy.view import DEFAULT_VIEW, View, check_view_name
 
 # A length makes pydantic refuse lone surrogates, which JSON can spell and UTF-8 cannot.
@@ -47,7 +47,7 @@ class NewView(_Body):
         if bool(self.terms) == bool(self.tree):
             raise BadQuery("terms", "give either terms or a tree")
         try:
-            return terms_recipe(self.terms) if self.terms else read_tree("\n".join(self.tree).encode())
+            return checked(terms_recipe(self.terms)) if self.terms else read_tree("\n".join(self.tree).encode())
         except PicdexError as error:
             raise BadQuery("terms" if self.terms else "tree", str(error)) from error
 

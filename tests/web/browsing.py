@@ -1,0 +1,91 @@
+"""Headless Chromium, and a site of our own for it to fetch remote pictures from."""
+
+import io
+import os
+import shutil
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@contextmanager
+def chromium():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+
+
+def assert_accessible(page):
+    violations = Axe().run(page).response["violations"]
+    serious = [each for each in violations if each["impact"] in ("serious", "critical")]
+    assert [(each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in serious] == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), "the page scrolls sideways"
+
+
+def png():
+    data = io.BytesIO()
+    Image.radial_gradient("L").resize((640, 480)).save(data, "PNG")
+    return data.getvalue()
+
+
+@contextmanager
+def picture_site():
+    """Yields its address, and each request's path and referrer. Every path is a picture, but for /dead.png."""
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append((self.path, self.headers["Referer"]))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"This picture has moved." if self.path == "/dead.png" else png())
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", requests
+        server.shutdown()
+
+
+def write_archive(path, site):
+    """An article with two pictures, of which the archive holds the heron alone."""
+    prose = "<p>" + "We walked along the marsh all morning and counted the wading birds in the reeds. " * 6 + "</p>"
+    figures = "".join(
+        f'<figure><img src="/{bird}.png" width="640" height="480">'
+        f"<figcaption>A grey {bird} in the marsh</figcaption></figure>{prose}"
+        for bird in ("heron", "egret")
+    )
+    article = f"<!doctype html><title>Marsh birds</title><article><h1>Marsh birds</h1>{prose}{figures}</article>"
+    with path.open("wb") as archive:
+        for number, (name, kind, body) in enumerate(
+            [("marsh", "text/html", article.encode()), ("heron.png", "image/png", png())]
+        ):
+            response = f"HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body
+            headers = [
+                "WARC/1.0",
+                "WARC-Type: response",
+                f"WARC-Record-ID: <urn:uuid:00000000-0000-0000-0000-00000000000{number}>",
+                f"WARC-Target-URI: {site}/{name}",
+                "WARC-Date: 2015-03-04T05:06:07Z",
+                "Content-Type: application/http; msgtype=response",
+                f"Content-Length: {len(response)}",
+            ]
+            archive.write("\r\n".join(headers).encode() + b"\r\n\r\n" + response + b"\r\n\r\n")
