@@ -82,7 +82,7 @@ _FURNITURE_WORDS = word_set(
 )
 # In the name of a photograph these are more likely its subject.
 _DRAWN_FURNITURE_WORDS = _FURNITURE_WORDS | word_set(
-    "icon icons pixel button buttons badge badges smiley smileys spinner loader bullet divider separator"
+    "icon icons pixel button buttons badge badges smiley smileys smiles spinner loader bullet divider separator"
 )
 _LOWER_WORD = re.compile(r"[a-z]+")
 _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")

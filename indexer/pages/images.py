@@ -28,7 +28,7 @@ _PIXELS = re.compile(r"\s*(\d{1,6})(?:\.\d*)?\s*(?:px)?\s*;?$")
 _STYLED_SIDE = re.compile(r"(?<![-\w])(width|height)\s*:\s*(\d{1,6})(?:\.\d*)?px")
 _AS_HIGH_AS_TEXT = re.compile(r"(?<![-\w])height\s*:\s*(?:[0-2](?:\.\d+)?r?em|\d(?:\.\d+)?ex)")
 _PLACEHOLDER = re.compile(
-    r"(?:^|/)(?:blank|spacer|pixel|transparent|trans|clear|empty|loading|1x1|[^/]*placeholder[^/]*|lazy[^/]*)"
+    r"(?:^|/)(?:blank|spacer|pixel|transparent|trans|clear|empty|loading|1x1|0|[^/]*placeholder[^/]*|lazy[^/]*)"
     r"\.(?:gif|png|svg)(?:$|\?)"
 )
 _PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|tiff?|bmp|svg|jp2|heic)$", re.IGNORECASE)
@@ -57,7 +57,7 @@ class Image:
             if rank == _LAZY and _is_address(value := self.attributes[name] or ""):
                 return value
         source = self.attributes.get("src") or ""
-        if is_usable(source) and "data-srcset" not in self.attributes:
+        if is_usable(source) and self.box.tag in ("img", "amp-img") and "data-srcset" not in self.attributes:
             return source
         return next((address for _, _, address in self._offers()), "")
 

@@ -97,7 +97,7 @@ class _PageReader:
         offers = image.addresses()
         addresses = [address for _, address in offers[:MAX_OTHER_URLS]] + [image.address]
         if leads == "to_picture":
-            addresses.insert(0 if offers[0][0] < _THUMBNAIL_WIDTH else 1, href)
+            addresses.insert(1 if offers and offers[0][0] >= _THUMBNAIL_WIDTH else 0, href)
         return self._resolved(addresses)
 
     def _resolved(self, addresses: list[str]) -> list[str]:

@@ -7,9 +7,9 @@ that was cut short for a whole one, and refuses a file that was gzipped in one p
 import io
 import re
 from collections.abc import Iterator
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
-from isal import igzip_lib, isal_zlib
+from isal import igzip_lib
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.limitreader import LimitReader
 from warcio.recordloader import ArcWarcRecordLoader
@@ -21,7 +21,7 @@ _CHUNK = 1 << 16
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _FIRST_LINE = re.compile(rb"WARC/[01]\.\d+\r?\n|^[a-z]+:.+ \S+ \d{14} \S+ \d+\r?\n")
 _LOADER = ArcWarcRecordLoader(arc2warc=True)
-_UNPACKING_ERRORS: tuple[type[Exception], ...] = (EOFError, isal_zlib.error)
+_UNPACKING_ERRORS = (EOFError, cast(type[Exception], igzip_lib.IsalError))  # its stub calls the class an instance
 _CUT_SHORT = "the record is cut short"
 _NO_RECORD = "no WARC or ARC record starts here"
 

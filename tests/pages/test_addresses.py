@@ -80,5 +80,9 @@ def test_a_page_of_the_web_names_only_pictures_of_the_web(address):
     assert names(f'<img src="{address}" alt="A fox">') == []
 
 
+def test_a_frames_source_is_no_picture():
+    assert names('<a href="fox.jpg"><iframe src="/film" style="cursor:url(hand.png)"></iframe></a>') == []
+
+
 def test_a_base_cannot_lead_to_the_disk():
     assert names('<img src="fox.jpg">', '<base href="file:///etc/">') == []
