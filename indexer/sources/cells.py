@@ -30,6 +30,7 @@ _ANY_TAG = re.compile(r"</?[a-zA-Z][^<>]*>|<!--[^<>]*-->")
 _STRONG_SEPARATOR = re.compile(r"[;|；\n\t]")
 _WEAK_SEPARATOR = re.compile(r"[,，、،]")
 _HASHTAGS = re.compile(r"(?:#[^\s#,]+[\s,]*)+")
+_EXPONENT = re.compile(r"\d(?:\.\d+)?[eE]\+?\d\d?")
 _PIXELS = re.compile(r"(\d{1,3}(?:[,. ]\d{3})|\d{1,6})(?:[.,]0{1,2})? ?(?:px)?", re.IGNORECASE)
 
 
@@ -107,7 +108,8 @@ def as_pixels(value: object) -> int:
     """Zero unless it is a whole number of pixels: a catalogue's width may well be `12.5 cm`."""
     if type(value) is int:
         return value if 0 < value < 1_000_000 else 0
-    found = _PIXELS.fullmatch(as_text(value))
+    text = as_text(value)
+    found = _PIXELS.fullmatch(f"{float(text):g}" if _EXPONENT.fullmatch(text) else text)
     return int("".join(filter(str.isdigit, found[1]))) if found else 0
 
 

@@ -30,6 +30,7 @@ _USUAL_NAMES = {
 }
 _USUAL_KEYS = {field: [column_key(name) for name in names.split()] for field, names in _USUAL_NAMES.items()}
 _ALL_KEYS = frozenset(key for keys in _USUAL_KEYS.values() for key in keys)
+_OF_OBJECTS = frozenset(("unit", "units", "depth", "weight"))  # beside these, a width is a thing's and not in pixels
 
 TEXT_FIELDS = frozenset(("title", "alt", "caption", "text", "tags"))
 IMAGE_FIELDS = frozenset(("image_url", "file", "link"))
@@ -74,6 +75,8 @@ def find_layout(names: Iterable[str], chosen: Mapping[str, str]) -> Layout:
         by_key.setdefault(_usual_key(name), []).append(name)
     for field, keys in _USUAL_KEYS.items():
         if field in paths or chosen.get("image_url" if field in IMAGE_FIELDS else field) == "":
+            continue
+        if field in ("width", "height") and not _OF_OBJECTS.isdisjoint(by_key):
             continue
         if field == "link" and "image_url" in paths and "page_url" in paths:
             continue

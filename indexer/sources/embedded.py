@@ -43,7 +43,7 @@ _EXIF_FIELDS = {
 }
 _PNG_FIELDS = {"title": "Title", "caption": "Description", "credit": "Author", "license": "Copyright"}
 # What cameras write when nobody has written anything.
-_CAMERA_CAPTION = re.compile(r"(?:\w+ )*(?:DIGITAL CAMERA|DSC|CAMERA PICTURES)|default|DCIM[\\/].*|<.*>|\w{0,3}")
+_CAMERA_CAPTION = re.compile(r"(?:\w+ )*(?:DIGITAL CAMERA|DSC|CAMERA PICTURES)|default|DCIM[\\/].*|<.*>")
 
 
 def embedded_row(data: bytes, sidecar: bytes = b"") -> dict[str, Any]:
@@ -53,7 +53,7 @@ def embedded_row(data: bytes, sidecar: bytes = b"") -> dict[str, Any]:
         for reader in (_png, _exif, _iptc, _own_xmp):
             row |= _unless_damaged(partial(reader, image))
     row |= _unless_damaged(partial(_xmp, sidecar))
-    if _CAMERA_CAPTION.fullmatch(caption := str(row.get("caption", ""))) and caption.isascii():
+    if _CAMERA_CAPTION.fullmatch(str(row.get("caption", ""))):
         row.pop("caption", None)
     return row
 

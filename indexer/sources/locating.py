@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
 
-from indexer.sources.addresses import absolute_url, local_path, normal_url
+from indexer.sources.addresses import MAX_ADDRESS_LENGTH, absolute_url, local_path, normal_url
 from indexer.sources.cells import as_link
 from indexer.sources.files import SourceFile
 from indexer.sources.picture_index import PictureIndex
@@ -45,7 +45,7 @@ class Locator:
             found.used = source
         reference = image or file
         if " " in reference or reference.count("://") > 1:
-            reference = _NEXT_ADDRESS.split(reference, maxsplit=1)[0]
+            reference = _NEXT_ADDRESS.split(reference[: MAX_ADDRESS_LENGTH + 1], maxsplit=1)[0]
         if reference != (image or file) or isinstance(values.get(source), list | dict):
             found.used = found.used.removeprefix(source)
         if reference:

@@ -19,6 +19,7 @@ from indexer.sources.survey import Survey, check_choices
 from indexer.sources.tables import SURVEYED_ROWS, Table
 
 _WORK_A_PICTURE = 30_000
+_PICTURE_BYTES_A_UNIT = 16
 _WORK_A_FILE = 1_000
 _TYPICAL_ROW_BYTES = 200
 _UNPACKS_TO = 4
@@ -112,12 +113,13 @@ def _usable(tables: Sequence[Table], rejects: list[Reject], left_out: Counter[st
 def _work(file: SourceFile, survey: Survey | None) -> int:
     """In bytes of plain JSON Lines that take as long."""
     if file.kind == "picture":
-        return _WORK_A_PICTURE + file.size // 4
+        return _WORK_A_PICTURE + file.size // _PICTURE_BYTES_A_UNIT
     packed = file.kind in ("workbook", "parquet") or file.name.lower().endswith((".gz", ".bz2", ".xz", ".zst", ".wacz"))
     size = _WORK_A_FILE + file.size * (_UNPACKS_TO if packed else 1)
     if survey and survey.picture_files:
         rows = max(size // _TYPICAL_ROW_BYTES, survey.rows) if survey.rows >= SURVEYED_ROWS else survey.rows
-        size += (survey.picture_files * _WORK_A_PICTURE + survey.picture_bytes // 4) * rows // min(rows, SURVEYED_ROWS)
+        surveyed = survey.picture_files * _WORK_A_PICTURE + survey.picture_bytes // _PICTURE_BYTES_A_UNIT
+        size += surveyed * rows // min(rows, SURVEYED_ROWS)
     return size
 
 

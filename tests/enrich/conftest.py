@@ -3,16 +3,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
 from indexer import workspace
-from indexer.cli.connecting import with_credentials
-from indexer.cli.enrich import enrich
+from indexer.cli import app
 from tests.made_up import records
-
-_app = typer.Typer()
-_app.command()(with_credentials(enrich))
 
 
 @dataclass
@@ -63,7 +58,7 @@ class Photos:
         self.proxy.requests.clear()
         arguments = [url or f"{self.proxy.url}/{self.name}", "--store", self.store, "--encoder", "none"]
         arguments += ["--rate", "100000", "--rejects", self.rejects, *options]
-        result = CliRunner().invoke(_app, list(map(str, arguments)), catch_exceptions=False)
+        result = CliRunner().invoke(app, ["enrich", *map(str, arguments)], catch_exceptions=False)
         assert result.exit_code == 0, result.output
         return result
 

@@ -133,6 +133,14 @@ def test_chosen_columns_outrank_the_usual_ones():
     assert (record.credit, record.extra["author"]) == ("", "P")
 
 
+def test_sizes_are_pixels_unless_they_are_an_objects():
+    assert [record_of({"id": 1, "width": each}).width for each in ("1,600", "1600.0", "1.6E+03", "1600 px")] == [
+        1600
+    ] * 4
+    painting = record_of({"id": 1, "width": 394, "units": "mm"})
+    assert (painting.width, painting.extra["width"]) == (0, 394)
+
+
 def test_numbered_tag_columns_are_joined():
     assert record_of({"id": 1, "Keyword 1": "boat", "Keyword 2": "sea; sky"}).texts.tags == ("boat", "sea", "sky")
 
