@@ -1,23 +1,21 @@
 """Words that are junk only where they stand: credits, negated words, and what a site repeats beside every image."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
 
+from annotator.english import Kind
 from annotator.junk import Reason
 from annotator.reader import BREAK_TOKEN, BY, CREDITS, LABELS_CREDIT, NEGATES, STOP, Reader
+from annotator.sieve import MIX, Hashes, hash_texts
 from annotator.stream import FIELDS, OWN_FIELDS, Flags, Ints, Stream
-from annotator.traits import VISIBLE
-
-Hashes: TypeAlias = NDArray[np.uint64]
+from annotator.traits import KIND, VISIBLE
 
 LONGEST_CREDIT = 6
-FEWEST_REPEATS = 8
+FEWEST_REPEATS = 6
+SHORTEST_SENTENCE = 5
+SHARE_OF_TEXTS = 0.04
 SHARE_OF_OWN_FIELDS = 0.6
 SHARE_OF_PAGE_FIELDS = 0.4
-_MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 def junk_in_place(reader: Reader, stream: Stream, boilerplate: Hashes) -> NDArray[np.int8]:
@@ -58,16 +56,11 @@ def _fingerprints(reader: Reader, stream: Stream) -> tuple[Hashes, Hashes, Hashe
 
     What may be repeated is a clause of an image's own text, or any word of the text that it has from its page.
     """
-    distinct, inverse = np.unique(stream.tokens, return_inverse=True)
-    words = _hashes([reader.tokens[token].key for token in distinct.tolist()])[inverse]
+    words = reader.hashes[stream.tokens]
     ends = stream.tokens == BREAK_TOKEN
     clauses = _sum_runs(np.where(ends, np.uint64(0), words), np.cumsum(ends) - ends)
-    places = _hashes(stream.value_sites)[stream.values] * _MIX + stream.fields.astype(np.uint64)
-    return np.where(stream.fields < OWN_FIELDS, clauses, words) * _MIX + places, places, _sum_runs(words, stream.values)
-
-
-def _hashes(texts: list[str]) -> Hashes:
-    return np.fromiter((xxh3_64_intdigest(text.encode(errors="replace")) for text in texts), np.uint64, len(texts))
+    places = hash_texts(stream.value_sites)[stream.values] * MIX + stream.fields.astype(np.uint64)
+    return np.where(stream.fields < OWN_FIELDS, clauses, words) * MIX + places, places, _sum_runs(words, stream.values)
 
 
 def _sum_runs(hashes: Hashes, runs: Ints) -> Hashes:
@@ -80,15 +73,19 @@ def learn_boilerplate(reader: Reader, stream: Stream) -> Hashes:
     if not len(stream.tokens):
         return np.zeros(0, np.uint64)
     prints, places, texts = _fingerprints(reader, stream)
+    ends, is_own = stream.tokens == BREAK_TOKEN, stream.fields < OWN_FIELDS
+    clauses, traits = np.cumsum(ends) - ends, reader.traits[stream.tokens]
+    lengths = np.bincount(clauses, ~ends)[clauses]
     # Every image of a site about tigers may say "tiger".
-    pictured = reader.traits[stream.tokens, VISIBLE] > 0.6
-    clause_lengths = _sum_runs(np.ones(len(prints), np.uint64), np.cumsum(np.roll(stream.tokens == BREAK_TOKEN, 1)))
-    eligible = (stream.tokens != BREAK_TOKEN) & ~(pictured & (clause_lengths <= 3) & (stream.fields < OWN_FIELDS))
-    first = np.flatnonzero(eligible)[np.unique((prints * _MIX + texts)[eligible], return_index=True)[1]]
+    is_subject = (traits[:, KIND] >= Kind.ANIMAL) & (traits[:, KIND] <= Kind.VEHICLE) | (lengths <= 2)
+    pictured = np.bincount(clauses, is_subject & (traits[:, VISIBLE] > 0.6))[clauses] > 0
+    eligible = ~ends & ~(pictured & is_own)
+    first = np.flatnonzero(eligible)[np.unique((prints * MIX + texts)[eligible], return_index=True)[1]]
     repeated, at, repeats = np.unique(prints[first], return_index=True, return_counts=True)
-    whole = np.unique(places * _MIX + texts, return_index=True)[1]
+    whole = np.unique(places * MIX + texts, return_index=True)[1]
     known_places, place_sizes = np.unique(places[whole], return_counts=True)
     sizes = place_sizes[np.searchsorted(known_places, places[first[at]])]
-    share = np.where(stream.fields[first[at]] < OWN_FIELDS, SHARE_OF_OWN_FIELDS, SHARE_OF_PAGE_FIELDS)
+    is_sentence = (stream.fields == FIELDS.index("text")) & (lengths >= SHORTEST_SENTENCE)
+    share = np.select([is_sentence, is_own], [SHARE_OF_TEXTS, SHARE_OF_OWN_FIELDS], SHARE_OF_PAGE_FIELDS)[first[at]]
     found: Hashes = repeated[(repeats >= FEWEST_REPEATS) & (repeats >= share * sizes)]
     return found

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.boilerplate import Hashes, junk_in_place
+from annotator.boilerplate import junk_in_place
 from annotator.junk import Reason
 from annotator.reader import BREAK_TOKEN, MODIFIER_SHARE, NOUNISH, SETTING, STOP, UNRELATED_SHARE, VOUCHED, Reader
+from annotator.sieve import Hashes
 from annotator.stream import FIELD_WEIGHTS, TAG_FIELDS, Flags, Floats, Ints, Stream, find_phrases, look_up_grams, spread
 
 MOST_CANDIDATES = 48
@@ -91,11 +92,13 @@ def find_candidates(reader: Reader, stream: Stream, boilerplate: Hashes) -> Cand
     # The word that a synonym replaced still finds the image.
     replaced = np.flatnonzero(aliases != tokens)
     kept = is_content[inside]
+    # A hot dog is no mention of a dog.
+    part_counts = (weights * (reasons == 0))[mention] * ~(is_head & (head_shares == UNRELATED_SHARE))
     parts = Parts(
         owners[np.concatenate([mention[kept], replaced])],
         np.concatenate([stream.tokens[inside[kept]], tokens[replaced]]),
         np.concatenate([shares[kept], np.ones(len(replaced), np.float32)]),
-        np.concatenate([(weights * (reasons == 0))[mention[kept]], np.zeros(len(replaced))]).astype(np.float32),
+        np.concatenate([part_counts[kept], np.zeros(len(replaced))]).astype(np.float32),
     )
     is_vouched = over_mentions(np.logical_or, vouched)
     return Candidates(
@@ -130,7 +133,7 @@ def _halves(reader: Reader, stream: Stream) -> Flags:
     half = np.zeros(len(tokens), np.bool_)
     is_tag = (stream.fields == TAG_FIELDS[0]) & (tokens != BREAK_TOKEN)
     at = np.flatnonzero(is_tag[:-2] & ~is_tag[1:-1] & is_tag[2:] & (stream.values[:-2] == stream.values[2:]))
-    phrases = look_up_grams(reader, tokens[at], tokens[at + 2])
+    phrases = look_up_grams(reader, [tokens[at], tokens[at + 2]])
     reader.tabulate()
     half[at[phrases > 0]] = True
     half[at[(phrases > 0) & (reader.columns["head_share"][phrases] == UNRELATED_SHARE)] + 2] = True

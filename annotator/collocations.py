@@ -2,18 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
+from annotator import english
 from annotator.reader import BREAK_TOKEN, CAPITAL, NOUNISH, STOP, UNCOMMON, UNSPACED, Reader
 from annotator.scripts import doubtful_korean_stem, is_hangul, korean_stem
 from annotator.settings import Settings
 from annotator.spelling import Spelling, is_stop_word
-from annotator.stream import TAG_FIELDS, Stream
+from annotator.stream import TAG_FIELDS, Flags, Stream
 from annotator.texts import Described
 from annotator.tokens import BREAK, split
 from annotator.traits import VERB
-from annotator.wordlists import STOP_MASKS, STOP_WORDS
+from annotator.wordlists import JUNK, STOP_MASKS, STOP_WORDS
 
 TEXTS_FOR_LANGUAGES = 4_000
 LEAST_LANGUAGE_SHARE = 0.03
@@ -24,6 +27,8 @@ LEAST_LIKELIHOOD_RATIO = 25.0
 FEWEST_TOKENS = 5_000  # under which chance explains any pair
 MOST_STORED_KEYS = 60_000
 SHORTEST_PART = 3
+FAMILIAR_HALF = 0.25
+SHARE_BESIDE_HALF = 0.25
 _LANGUAGES = [language for language in STOP_WORDS if language not in ("zh", "ko")]
 
 
@@ -45,7 +50,7 @@ def start_spelling(sample: Sequence[Described], settings: Settings) -> Spelling:
     for group in settings.synonyms:
         terms = [term for term in group if spelling.key_of(term)]
         spelling.aliases.update({spelling.key_of(term): terms[0] for term in terms})
-    for term in (*settings.protected, *settings.banned, *(term for group in settings.synonyms for term in group)):
+    for term in chain(settings.protected, settings.banned, *settings.synonyms, *JUNK.values()):
         if len(keys := [spelling.key(word) for word in split(term) if word != BREAK]) > 1:
             spelling.phrases.add(" ".join(keys))
     return spelling
@@ -73,17 +78,8 @@ def finish_spelling(reader: Reader, stream: Stream) -> None:
     pairs = keys[at] * len(reader.keys) + keys[at + 1]
     spelling.phrases |= _collocations(reader, stream, at, pairs)
 
-    written = set(np.unique(pairs).tolist())
-    for number in np.unique(stream.tokens[np.isin(stream.fields, TAG_FIELDS) & plain]).tolist():
-        token = reader.tokens[number]
-        if token.facts and token.facts.text == token.key:
-            continue
-        if token.facts:
-            spelling.glued[token.key] = token.facts.text.replace("-", " ")
-        elif words := _unglue(reader, token.text, written):
-            spelling.glued[token.key] = words
-    reader.tags.clear()
-    reader.grams.clear()
+    spelling.glued = _glued_tags(reader, stream, plain, set(np.unique(pairs).tolist()))
+    reader.forget_phrases()
 
     frequent = np.argsort(-np.bincount(stream.tokens, minlength=1), kind="stable")[:MOST_STORED_KEYS]
     for number in frequent.tolist():
@@ -127,11 +123,34 @@ def _text_numbers(stream: Stream) -> np.ndarray:
     return np.bincount(stream.values, np.sqrt(stream.tokens + 2.0))[stream.values].view(np.int64)
 
 
-def _unglue(reader: Reader, tag: str, written: set[int]) -> str:
-    """The two words of a tag, if the collection also writes them apart."""
-    for cut in range(SHORTEST_PART, len(tag) - SHORTEST_PART + 1):
-        if tag[:cut] in reader.words or tag[:cut].title() in reader.words:
-            first, second = (reader.key_numbers.get(reader.spelling.key(part), -1) for part in (tag[:cut], tag[cut:]))
-            if min(first, second) >= 0 and first * len(reader.keys) + second in written:
-                return f"{tag[:cut]} {tag[cut:]}"
-    return ""
+def _glued_tags(reader: Reader, stream: Stream, plain: Flags, written: set[int]) -> dict[str, str]:
+    """Tags that the dictionary or the collection also writes apart, or that often stand beside one of their halves."""
+    keys = reader.columns["key"][stream.tokens[plain]]
+    holders = csr_matrix((np.ones(len(keys)), (keys, stream.images[plain])), (len(reader.keys), stream.size))
+
+    def images_with(key: int) -> np.ndarray:
+        return np.asarray(holders.indices[holders.indptr[key] : holders.indptr[key + 1]])
+
+    def belong_together(tag: int, first: int, second: int) -> bool:
+        if first * len(reader.keys) + second in written:
+            return True
+        halves = [english.facts_of(reader.keys[half]) for half in (first, second)]
+        if not all(half and half.familiar >= FAMILIAR_HALF and not half.proper for half in halves):
+            return False
+        beside = max(np.isin(images_with(tag), images_with(half)).sum() for half in (first, second))
+        return bool(beside >= max(2, SHARE_BESIDE_HALF * len(images_with(tag))))
+
+    glued = {}
+    for number in np.unique(stream.tokens[np.isin(stream.fields, TAG_FIELDS) & plain]).tolist():
+        token = reader.tokens[number]
+        if token.facts:
+            if not token.facts.text.isalpha():
+                glued[token.key] = token.facts.text.replace("-", " ")
+            continue
+        for cut in range(SHORTEST_PART, len(token.text) - SHORTEST_PART + 1):
+            words = token.text[:cut], token.text[cut:]
+            numbers = [reader.key_numbers.get(english.forms().get(word, word), -1) for word in words]
+            if min(numbers) >= 0 and belong_together(reader.key_numbers[token.key], *numbers):
+                glued[token.key] = " ".join(words)
+                break
+    return glued

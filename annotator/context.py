@@ -5,8 +5,8 @@ from numba import njit
 
 from annotator.stream import Floats, Ints
 
-CONTEXT = ("closest_pmi", "mean_pmi", "closest_meaning", "mean_meaning", "rivals", "kin")
-_WIDTH = len(CONTEXT)
+PAIRWISE = ("closest_pmi", "mean_pmi", "closest_meaning", "mean_meaning", "rivals", "kin")
+_WIDTH = len(PAIRWISE)
 _BLOCK = 512
 
 
@@ -59,7 +59,7 @@ def _compare(
 def compare(
     starts: Ints, rows: Ints, visible: Floats, pmi: Floats, meaning: Floats, mix: float
 ) -> tuple[Floats, Floats]:
-    """Each candidate's CONTEXT, and the images' matrices of similarity, flat and one after another.
+    """Each candidate's PAIRWISE, and the images' matrices of similarity, flat and one after another.
 
     `mix` is the share of meaning in that similarity; the rest is PMI.
     """

@@ -11,16 +11,18 @@ from functools import cache
 import numpy as np
 
 from annotator.candidates import rank_within
-from annotator.context import CONTEXT, compare
+from annotator.context import PAIRWISE, compare
 from annotator.english import DATA, Kind
 from annotator.model import Reading, WordModel
-from annotator.stream import TAG_FIELDS, Floats, Ints
+from annotator.stream import TAG_FIELDS, Flags, Floats, Ints
 from annotator.traits import FAMILIAR, GENERAL, KIND, NAME, NOUN, PHRASE, UNKNOWN, VERB, VISIBLE
 
+CONTEXT = (*PAIRWISE, "other_names", "other_scenes")
 MEANING_SHARE = 0.5
 WEIGHTS_FILE = DATA / "weights.json"
 # Set by judgement, since no labelled set has several fields.
-FIELDS = {"fields": 1.0, "weaker_field": -2.0}
+FIELDS = {"fields": 1.5, "weaker_field": -2.0}
+SUBJECT_FIELDS = {"fields": 3.0, "weaker_field": -3.0}
 
 Features = dict[str, np.ndarray]
 Weights = dict[str, dict[str, float]]
@@ -41,30 +43,35 @@ class Contest:
 def open_contest(model: WordModel, reading: Reading) -> Contest:
     found = reading.candidates
     chosen = np.flatnonzero((found.reasons == 0) & ~found.vouched)
-    starts = np.searchsorted(found.images[chosen], np.arange(found.size + 1))
+    images = found.images[chosen]
+    starts = np.searchsorted(images, np.arange(found.size + 1))
     rows = reading.row_of_key[found.keys[chosen]]
     traits = reading.reader.traits[found.tokens[chosen]]
     traits[rows >= 0] = model.vocabulary.traits[rows[rows >= 0]]
     mix = MEANING_SHARE if model.settings.method == "default" else 0.0
     visible = np.ascontiguousarray(traits[:, VISIBLE])
-    context, alike = compare(starts, rows, visible, model.pmi_vectors, model.meaning, mix)
-    return Contest(chosen, starts, rows, traits, context, alike)
+    pairwise, alike = compare(starts, rows, visible, model.pmi_vectors, model.meaning, mix)
+
+    def among_others(flags: np.ndarray) -> np.ndarray:
+        return np.asarray(np.bincount(images, flags)[images] - flags)
+
+    names = among_others(np.maximum(traits[:, NAME], traits[:, UNKNOWN])) / np.diff(starts)[images]
+    scenes = np.log1p(among_others((traits[:, KIND] == Kind.PLACE) | (traits[:, KIND] == Kind.NATURE)))
+    return Contest(chosen, starts, rows, traits, np.column_stack([pairwise, names, scenes]).astype(np.float32), alike)
 
 
 def mention_features(model: WordModel, reading: Reading, contest: Contest) -> Features:
-    found, chosen, rows, traits = reading.candidates, contest.chosen, contest.rows, contest.traits
+    found, chosen, rows = reading.candidates, contest.chosen, contest.rows
     images, sizes = found.images[chosen], np.diff(contest.starts)
     size = sizes[images]
     mentions = found.counts[chosen] / found.best_field[chosen]
-    context = contest.context - np.append(model.usual_context, np.zeros((1, len(CONTEXT)), np.float32), 0)[rows]
+    context = np.zeros_like(contest.context)
+    context[rows >= 0] = contest.context[rows >= 0] - model.usual_context[rows[rows >= 0]]
     # Without company a word has no rival, and nothing to be near or far from.
     context[np.ix_(size == 1, [name != "rivals" for name in CONTEXT])] = 0
 
     def over_image(combine: np.ufunc, values: np.ndarray) -> np.ndarray:
         return np.repeat(combine.reduceat(values, contest.starts[:-1][sizes > 0]), sizes[sizes > 0])
-
-    def among_others(values: np.ndarray) -> np.ndarray:
-        return np.asarray(over_image(np.add, values.astype(np.float64)) - values)
 
     coherence = contest.context[:, CONTEXT.index("mean_pmi")]
     outlier = np.empty(len(chosen))
@@ -78,8 +85,6 @@ def mention_features(model: WordModel, reading: Reading, contest: Contest) -> Fe
         "setting": found.setting[chosen],
         "half": found.half[chosen],
         "outlier": (outlier + 0.5) / size - 0.5,
-        "other_names": among_others(np.maximum(traits[:, NAME], traits[:, UNKNOWN])) / size,
-        "other_scenes": np.log1p(among_others((traits[:, KIND] == Kind.PLACE) | (traits[:, KIND] == Kind.NATURE))),
         "fields": np.log(np.bitwise_count(found.fields[chosen]).astype(np.float32)),
         "weaker_field": over_image(np.maximum, found.best_field[chosen]) - found.best_field[chosen],
     }
@@ -93,7 +98,7 @@ def shown_evidence(mention: Features, weights: Weights) -> Floats:
 
 
 def subject_evidence(mention: Features, word: Features, shown: Floats, weights: Weights) -> Floats:
-    return weigh(mention | word | {"shown": shown}, weights["subject"])
+    return weigh(mention | word | {"shown": shown}, weights["subject"] | SUBJECT_FIELDS)
 
 
 def word_features(model: WordModel, contest: Contest) -> Features:
@@ -109,7 +114,7 @@ def word_features(model: WordModel, contest: Contest) -> Features:
         "name": traits[:, NAME],
         "unknown": traits[:, UNKNOWN],
         "phrase": traits[:, PHRASE],
-        "frequency": np.log(((frequency + 1) / (model.sample.shape[0] + 1000)).clip(0.0005, 0.02)) + 6,
+        "frequency": np.log(((frequency + 1) / (model.sample.shape[0] + 1000)).clip(0.002, 0.015)) + 6,
         "person": visible * (kind == Kind.PERSON),
         "creature": (kind == Kind.ANIMAL) | (kind == Kind.VEHICLE),
         "object": visible * np.isin(kind, (Kind.PLANT, Kind.FOOD, Kind.THING)),
@@ -122,6 +127,17 @@ def word_features(model: WordModel, contest: Contest) -> Features:
 def fitted_weights() -> Weights:
     weights: Weights = json.loads(WEIGHTS_FILE.read_bytes())
     return weights
+
+
+def repeats(reading: Reading, contest: Contest, subject: Floats) -> Flags:
+    """Whether a better candidate of the image says much the same: "bus" after "school bus", "person" after "man"."""
+    found = reading.candidates
+    heads = reading.reader.columns["head"][found.tokens[contest.chosen]]
+    groups = found.images[contest.chosen] << 32 | np.where(contest.traits[:, KIND] == Kind.PERSON, 0, heads + 1)
+    order = np.lexsort((-subject, groups))
+    repeated = np.zeros(len(order), np.bool_)
+    repeated[order[1:]] = np.diff(groups[order]) == 0
+    return repeated
 
 
 def weigh(features: Features, weights: dict[str, float]) -> Floats:

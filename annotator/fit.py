@@ -10,9 +10,8 @@ from threadpoolctl import threadpool_limits
 from annotator.boilerplate import learn_boilerplate
 from annotator.candidates import find_candidates
 from annotator.collocations import finish_spelling, start_spelling
-from annotator.context import CONTEXT
 from annotator.encoder import Encoder
-from annotator.evidence import open_contest
+from annotator.evidence import CONTEXT, open_contest
 from annotator.lexicon import Lexicon
 from annotator.model import Reading, WordModel, as_stored
 from annotator.reader import Reader

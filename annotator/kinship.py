@@ -8,7 +8,7 @@ from annotator.wordlists import COLOURS
 
 # Any two of these are alternatives to each other, however far apart in the dictionary's tree.
 EXCLUSIVE_KINDS = frozenset(
-    {Kind.PERSON, Kind.ANIMAL, Kind.PLANT, Kind.FOOD, Kind.VEHICLE, Kind.CLOTHING, Kind.BODY, Kind.TIME, Kind.COLOUR}
+    {Kind.PERSON, Kind.ANIMAL, Kind.PLANT, Kind.FOOD, Kind.VEHICLE, Kind.CLOTHING, Kind.BODY, Kind.COLOUR}
 )
 SPECIFIC_DEPTH = 8  # furniture and sport are this deep; artifact and device are not
 NATURE_DEPTH = 4  # body of water

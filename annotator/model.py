@@ -11,12 +11,12 @@ import msgspec
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
-from annotator.boilerplate import Hashes
 from annotator.candidates import Candidates, find_candidates
 from annotator.english import Kind
 from annotator.lexicon import Lexicon
 from annotator.reader import Reader
 from annotator.settings import Settings
+from annotator.sieve import Hashes
 from annotator.stream import Flags, Floats, Ints, Stream, read_stream
 from annotator.texts import Described
 from annotator.traits import IDENTITY, KIND, NAME, NOUN, UNKNOWN, VISIBLE
@@ -215,5 +215,5 @@ def _batches(images: Sequence[Described]) -> Iterator[Sequence[Described]]:
             yield images[start:end]
             start, characters = end, 0
         for texts in image.texts:
-            characters += len(texts.text) + len(texts.caption) + len(texts.comments)
+            characters += len(texts.text) + len(texts.caption) + len(texts.comments) + 10 * len(texts.tags)
     yield images[start:]

@@ -12,6 +12,7 @@ from annotator.english import Facts, Kind
 from annotator.junk import WIKI_PREFIX, Reason, junk_as_a_whole, junk_by_shape
 from annotator.scripts import is_unspaced
 from annotator.settings import Settings
+from annotator.sieve import Sieve, hash_texts
 from annotator.spelling import Spelling, is_stop_word, join_keys
 from annotator.tokens import BREAK, in_sequence, split
 from annotator.traits import TRAITS, Traits, traits_of
@@ -25,10 +26,15 @@ BREAK_TOKEN = 0
 STOP, CAPITAL, UNCOMMON, NEGATES, CREDITS, LABELS_CREDIT, BY, SETTING, NOUNISH, VOUCHED, UNSPACED = (
     1 << bit for bit in range(11)
 )
+NAME_FLAGS = CAPITAL | UNCOMMON
 # How much of a phrase's search weight its words get.
 WHOLE_SHARE, MODIFIER_SHARE, UNRELATED_SHARE = 100, 60, 20
 COLUMNS = np.dtype(
-    [("key", "i4"), ("flags", "i4"), ("stop_mask", "i4"), ("reason", "i1"), ("span", "i2"), ("head_share", "i1")]
+    {
+        "names": ["key", "head", "flags", "stop_mask", "reason", "span", "head_share"],
+        "formats": ["i4", "i4", "i4", "i4", "i1", "i4", "i4"],
+    },
+    align=True,
 )
 
 
@@ -55,6 +61,7 @@ class Token(Struct, gc=False):
     reason: Reason = Reason.NONE
     span: int = 0
     head_share: int = WHOLE_SHARE
+    head: str = ""  # the key of what a phrase is a kind of
 
 
 class Reader:
@@ -78,24 +85,41 @@ class Reader:
         self.tags = Memo(self._tag)
         self.grams = Memo(self._gram)
         self._terms = Memo(self._term)
+        self.sieve = Sieve(spelling.phrases)
+        self.hashes = hash_texts([])  # of each token's key
         self.columns = np.zeros(0, COLUMNS)
         self.traits = np.zeros((0, len(TRAITS)), np.float32)
         self.words[BREAK] = self._add(Token(BREAK, BREAK, BREAK, traits_of(None), flags=STOP))
 
     @property
     def size(self) -> int:
-        return len(self.tokens) + len(self.chunks) + len(self.tags) + len(self.grams) // 4
+        return len(self.tokens) + len(self.chunks) + len(self.tags) + len(self.grams)
 
     def tabulate(self) -> None:
-        """Brings `columns` and `traits` up to date with `tokens`."""
+        """Brings the arrays up to date with `tokens`."""
         if new := self.tokens[len(self.columns) :]:
-            masks = wordlists.STOP_MASKS
+            masks, number = wordlists.STOP_MASKS, self.key_numbers
             rows = [
-                (self.key_numbers[t.key], t.flags, masks.get(t.written.lower(), 0), t.reason, t.span, t.head_share)
+                (
+                    number[t.key],
+                    number[t.head or t.key],
+                    t.flags,
+                    masks.get(t.written.lower(), 0),
+                    t.reason,
+                    t.span,
+                    t.head_share,
+                )
                 for t in new
             ]
+            self.hashes = np.concatenate([self.hashes, hash_texts(token.key for token in new)])
             self.columns = np.concatenate([self.columns, np.array(rows, COLUMNS)])
             self.traits = np.concatenate([self.traits, np.array([token.traits for token in new], np.float32)])
+
+    def forget_phrases(self) -> None:
+        """For when the spelling has learnt more."""
+        self.sieve = Sieve(self.spelling.phrases)
+        self.tags.clear()
+        self.grams.clear()
 
     def alias(self, number: int) -> int:
         """The token that stands for this one's group of synonyms."""
@@ -188,18 +212,11 @@ class Reader:
         key = join_keys([self.tokens[number].key for number in numbers if number != BREAK_TOKEN]) or BREAK
         return self._add(Token(written, written, key, traits_of(None), reason=reason, span=len(numbers)))
 
-    def _gram(self, code: int) -> int:
-        """The phrase that two or three tokens make, or 0. `code` packs their numbers, each plus one, in 21 bits."""
-        parts = [self.tokens[number - 1] for number in (code >> 42, code >> 21 & 0x1FFFFF, code & 0x1FFFFF) if number]
-        keys = [part.key for part in parts]
-        key = "".join(keys)
-        if key in self.listed and key not in english.words() and not any(part.flags & STOP for part in parts[::2]):
-            return self._add(self._phrase(parts))
-        if self.spelling.is_phrase(keys):
-            return self._add(self._phrase(parts))
-        if all(part.flags & CAPITAL and part.flags & UNCOMMON and not part.reason for part in parts):
-            return self._add(self._phrase(parts))
-        return 0
+    def _gram(self, numbers: tuple[int, ...]) -> int:
+        """The phrase that these tokens make, or 0."""
+        parts = [self.tokens[number] for number in numbers]
+        is_name = all(part.flags & NAME_FLAGS == NAME_FLAGS and not part.reason for part in parts)
+        return self._add(self._phrase(parts)) if is_name or self.spelling.is_phrase([part.key for part in parts]) else 0
 
     def _phrase(self, parts: Sequence[Token]) -> Token:
         words = [part for part in parts if part.key != BREAK]
@@ -212,13 +229,17 @@ class Reader:
         if last.endswith(("s", "men")) and not named and head is words[-1] and not (facts and facts.proper):
             last = words[-1].text
         joint = "" if all(word.flags & UNSPACED for word in words) else " "
-        text = facts.text if facts else joint.join([*(word.written.lower() for word in words[:-1]), last])
+        text = joint.join([*(word.written.lower() for word in words[:-1]), last])
+        if facts and facts.text.replace("-", " ") == text:
+            text = facts.text
         unrelated = facts and head.facts and facts is not head.facts and not _may_be_kind_of(facts, head.facts)
         identity = any(word.traits[TRAITS.index("identity")] and word.key not in wordlists.COLOURS for word in words)
         traits = traits_of(facts, head=head.facts, phrase=len(words) > 1, name=named, identity=identity)
         reason = Reason.BANNED if any(word.reason == Reason.BANNED for word in words) else Reason.NONE
         written = " ".join(word.written for word in words)
-        return Token(written, text, key, traits, facts, 0, reason, 0, UNRELATED_SHARE if unrelated else WHOLE_SHARE)
+        if unrelated:
+            return Token(written, text, key, traits, facts, reason=reason, head_share=UNRELATED_SHARE)
+        return Token(written, text, key, traits, facts, reason=reason, head=head.key)
 
 
 def _may_be_kind_of(compound: Facts, head: Facts) -> bool:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
 from annotator.evidence import (
     fitted_weights,
     mention_features,
     open_contest,
+    repeats,
     shown_evidence,
     sigmoid,
     subject_evidence,
@@ -19,17 +19,19 @@ from annotator.evidence import (
 from annotator.graph import cut_images
 from annotator.junk import Reason
 from annotator.model import Reading, WordModel
+from annotator.sieve import hash_texts
 from annotator.stream import Floats, Ints
 
 # What sort of word is worth keeping, on the scale of `shown`. Labels cover only a few nouns, so these are judgement.
-WORTH = {"bias": -0.6, "noun": 1.2, "visible": 0.3, "name": 0.5, "size": -0.25}
-PROSE_WORTH = 1.0
+WORTH = {"bias": -0.3, "noun": 1.2, "visible": 0.3, "name": 0.5, "size": -0.35}
+PROSE_WORTH = 1.6
+FEWEST_KEPT, LEAST_KEPT_SHARE = 2, 0.25
 STRONGEST_PULL = 2.0
 # Softened, so that scores and the few levels of search weight still tell good from better.
-SCORE = {"bias": 1.5, "subject": 0.5}
-SEARCH_WEIGHT = {"bias": 0.6, "shown": 0.7, "size": -0.2}
+SCORE = {"bias": 1.5, "subject": 0.5, "repeat": -1.2}
+SEARCH_WEIGHT = {"bias": 0.5, "shown": 0.8, "size": -0.2}
 VOUCHED_SCORE = 0.9
-DROPPED_WEIGHT = 0.8
+DROPPED_WEIGHT = 0.9
 
 
 @dataclass(frozen=True)
@@ -59,12 +61,12 @@ def refine(model: WordModel, reading: Reading, cut: bool = True) -> Verdicts:
         shown = shown_evidence(mention, fitted_weights())
         subject = subject_evidence(mention, words, shown, fitted_weights())
         features = {"shown": shown, "subject": subject, "size": mention["size"]} | words
+        features["repeat"] = repeats(reading, contest, subject)
         score, weight = sigmoid(weigh(features, SCORE)), sigmoid(weigh(features, SEARCH_WEIGHT))
         pulls = shown + weigh(features, WORTH) + np.float32(PROSE_WORTH) * (mention["tag"] == 0)
-        pulls = pulls.clip(-STRONGEST_PULL, STRONGEST_PULL)
+        pulls = _lifted(pulls, images, contest.starts).clip(-STRONGEST_PULL, STRONGEST_PULL)
 
-    ids = (image.id.encode(errors="replace") for image in reading.images)
-    result = cut_images(contest.starts, contest.alike, pulls, np.fromiter(map(xxh3_64_intdigest, ids), np.uint64))
+    result = cut_images(contest.starts, contest.alike, pulls, hash_texts(image.id for image in reading.images))
     kept = result.kept | (not cut)
     # An image whose words are all cut keeps the best of them.
     best = np.lexsort((-score, images))[contest.starts[:-1][np.diff(contest.starts) > 0]]
@@ -76,6 +78,15 @@ def refine(model: WordModel, reading: Reading, cut: bool = True) -> Verdicts:
     reasons[chosen], clusters[chosen] = np.where(kept, Reason.NONE, Reason.CUT), result.clusters
     scores[chosen], weights[chosen] = score, np.where(kept, weight, weight * DROPPED_WEIGHT)
     return Verdicts(reasons, scores, weights, clusters, result.graphs)
+
+
+def _lifted(pulls: Floats, images: Ints, starts: Ints) -> Floats:
+    """A long list of tags speaks against each of them, but its best are still this image's keywords."""
+    ranked = pulls[np.lexsort((-pulls, images))]
+    sizes = np.diff(starts)
+    fewest = np.minimum(sizes, FEWEST_KEPT + (LEAST_KEPT_SHARE * sizes).astype(np.int64))
+    marginal = ranked[(starts[:-1] + fewest - 1)[images]]
+    return np.asarray(pulls + np.maximum(0, np.float32(0.1) - marginal))
 
 
 def texts_of(model: WordModel, reading: Reading, candidates: Ints) -> list[str]:

@@ -18,12 +18,12 @@ from annotator.english import Facts, Kind
 from annotator.kinship import EXCLUSIVE_KINDS, are_siblings
 from annotator.lexicon import Links
 from annotator.model import WordModel
-from annotator.stream import Flags, Ints
-from annotator.traits import IDENTITY, KIND, NAME, NOUN, UNKNOWN, VISIBLE
-from annotator.wordlists import COLOURS, IDENTITIES
+from annotator.stream import Floats, Ints
+from annotator.traits import IDENTITY, KIND, NAME, NOUN, VISIBLE
+from annotator.wordlists import COLOURS, IDENTITIES, SEXES
 
 MOST_SURE = 20
-MOST_GUESSES = 14
+MOST_GUESSES = 18
 MOST_RIVALS = 10
 SURE_BOOST = 0.5
 RELATED_SCALE = 0.25  # among literal matches, related words do little more than break ties
@@ -33,11 +33,12 @@ LIKENESS_NEEDED = (0.25, 0.55, 0.7)
 FEWEST_TOGETHER = 3
 LEAST_LIFT = 2.0
 # Words that seldom meet need to be alike in meaning, and to meet far more often than by chance.
-LIKENESS_IF_SELDOM, LIFT_IF_SELDOM = 0.35, 5.0
-LEAST_BOOST = 0.06
+LIKENESS_IF_SELDOM, LIFT_IF_SELDOM, VISIBLE_IF_SELDOM = 0.3, 3.0, 0.4
+LEAST_BOOST = 0.025
 # The share of a word's images that must have the query's word too: if that is an animal, which texts seldom leave out;
 # if the other word is broader or seems a sibling; and if the dictionary cannot check the two.
-SHARE_FOR_ANIMAL, SHARE_FOR_KIN, SHARE_UNCHECKED = 0.2, 0.25, 0.5
+SHARE_FOR_ANIMAL, SHARE_FOR_KIN, SHARE_UNCHECKED = 0.1, 0.25, 0.5
+SHARE_FROM_STRANGE = 0.12
 RIVAL_LIKENESS = 0.3
 RIVALS_CONSIDERED = 60
 
@@ -95,6 +96,9 @@ def _kinds_and_synonyms(model: WordModel, facts: list[Facts | None]) -> dict[str
 
 
 def _senses_with_doubt(facts: Facts) -> list[tuple[int, int]]:
+    if facts.kind == Kind.PERSON:
+        # By their lesser senses a boy is a man, and a girl a baby.
+        return [(sense, 0) for sense in facts.senses[:1]]
     likely = [(sense, min(1, place)) for place, sense in enumerate(facts.senses)]
     return likely + [(sense, 2) for sense in facts.rare_senses]
 
@@ -107,17 +111,20 @@ def _likeness(model: WordModel, row: int | None, others: list[int]) -> list[floa
     return likeness
 
 
-def _may_be_guessed(model: WordModel, facts: list[Facts | None]) -> tuple[Flags, Flags]:
-    """The terms that may be guessed, and those that they may be guessed from."""
+def _least_shares(model: WordModel, facts: list[Facts | None]) -> tuple[Floats, Floats]:
+    """The share that each term needs to be guessed, and to be guessed from. Infinite where it never may."""
     traits = model.vocabulary.traits
-    open_terms = ~model.junk & (traits[:, NAME] + traits[:, IDENTITY] == 0) & (traits[:, KIND] != Kind.COLOUR)
-    if model.lexicon.spelling.languages[0] == "en":
-        # In English text, a word that the dictionary lacks is most often a name.
-        latin = np.array([term.isascii() for term in model.terms], np.bool_)
-        open_terms &= (traits[:, UNKNOWN] == 0) | (traits[:, VISIBLE] > 0.5) | ~latin
+    barred = model.junk | (traits[:, NAME] + traits[:, IDENTITY] > 0) | (traits[:, KIND] == Kind.COLOUR)
     nouns = np.array([own is None or _is_plain_noun(own) for own in facts], np.bool_) & (traits[:, NOUN] > 0)
-    anyone = np.isin(np.array(model.keys, object), ["person", "people"])
-    return open_terms & nouns & (~model.guarded | anyone), open_terms
+    sexed = np.array([not SEXES.isdisjoint(term.split()) for term in model.terms], np.bool_)
+    # In English text, a word that the dictionary lacks is most often a name.
+    latin = np.array([term.isascii() for term in model.terms], np.bool_)
+    strange = ~model.english & latin & (model.lexicon.spelling.languages[0] == "en")
+    never = barred | ~nouns | sexed | (strange & (traits[:, VISIBLE] < 0.5))
+    as_asked = np.select(
+        [never, ~model.english, traits[:, KIND] == Kind.ANIMAL], [np.inf, SHARE_UNCHECKED, SHARE_FOR_ANIMAL]
+    )
+    return as_asked, np.select([barred, strange], [np.inf, SHARE_FROM_STRANGE])
 
 
 def _guesses(
@@ -125,18 +132,24 @@ def _guesses(
 ) -> dict[str, Boosts]:
     pairs = together.tocoo()
     asked, given, count = pairs.row, pairs.col, pairs.data
-    guessable, telling = _may_be_guessed(model, facts)
-    frequency, unchecked = together.diagonal(), ~model.english
+    as_asked, as_given = _least_shares(model, facts)
+    frequency = together.diagonal()
+    # A word that never stands without the query's word would find nothing more.
+    fit = np.isfinite(as_asked)[asked] & np.isfinite(as_given)[given] & (count < frequency[given])
+    asked, given, count = asked[fit], given[fit], count[fit]
     share = (count - 0.5) / (frequency[given] + 1)
     base = frequency[asked] / max(1, model.sample.shape[0])
-    least = np.where(unchecked, SHARE_UNCHECKED, SHARE_FOR_ANIMAL * (model.vocabulary.traits[:, KIND] == Kind.ANIMAL))
     often = (count >= FEWEST_TOGETHER) & (share >= np.minimum(LEAST_LIFT * base, base + 0.25))
-    seldom = (share >= LIFT_IF_SELDOM * base) & (frequency[asked] >= FEWEST_TOGETHER) & bool(model.encoded.shape[1])
-    # A word that never stands without the query's word would find nothing more.
-    fit = guessable[asked] & telling[given] & (count < frequency[given]) & (share >= least[asked]) & (often | seldom)
+    seldom = (
+        (model.visible[given] >= VISIBLE_IF_SELDOM)
+        & (share >= LIFT_IF_SELDOM * base)
+        & (frequency[asked] >= FEWEST_TOGETHER)
+        & bool(model.encoded.shape[1])
+    )
+    fit = (share >= np.maximum(as_asked[asked], as_given[given])) & (often | seldom)
     asked, given, count, share, often = asked[fit], given[fit], count[fit], share[fit], often[fit]
     by_use, by_meaning = cosines(model.pmi_vectors, asked, given), cosines(model.meaning, asked, given)
-    boost = (by_use.clip(0) + np.sqrt(share)) / 2 * (0.2 + by_meaning.clip(0))
+    boost = by_use.clip(0) * np.sqrt((share - base[fit]).clip(0)) * (0.5 + 1.5 * by_meaning.clip(0))
     fit = (boost >= LEAST_BOOST) & (often | (by_meaning >= LIKENESS_IF_SELDOM))
     asked, given, count, share, boost = asked[fit], given[fit], count[fit], share[fit], boost[fit]
     order = np.lexsort((-boost * (frequency[given] - count) ** 0.4, asked))
@@ -147,8 +160,10 @@ def _guesses(
         at = order[start:end]
         row = int(asked[at[0]])
         key, own, boosts = model.keys[row], facts[row], {}
+        # "Fire hydrant" is no search for fire.
+        modifiers = {model.lexicon.key_of(word) for word in model.terms[row].split()[:-1]}
         for other, value, part in zip(given[at].tolist(), boost[at].tolist(), share[at].tolist(), strict=True):
-            if len(boosts) < MOST_GUESSES and other not in sure.get(key, ()):
+            if len(boosts) < MOST_GUESSES and other not in sure.get(key, ()) and model.keys[other] not in modifiers:
                 theirs = facts[other]
                 if not (own and theirs) or _may_stand_in(own, theirs, are_siblings(key, model.keys[other]), part):
                     boosts[other] = value

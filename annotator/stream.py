@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.reader import BREAK_TOKEN, STOP, Reader
+from annotator.reader import BREAK_TOKEN, NAME_FLAGS, STOP, Reader
 from annotator.texts import Described
 
 Ints: TypeAlias = NDArray[np.int64]
@@ -85,11 +85,13 @@ def spread(starts: Ints, lengths: Ints) -> Ints:
     return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
 
 
-def look_up_grams(reader: Reader, first: Ints, second: Ints, third: Ints | None = None) -> Ints:
-    codes = (first + 1) << 21 | (second + 1)
-    if third is not None:
-        codes = codes << 21 | (third + 1)
-    return np.fromiter(map(reader.grams.__getitem__, codes.tolist()), np.int64, len(codes))
+def look_up_grams(reader: Reader, words: Sequence[Ints]) -> Ints:
+    """The phrase that each run of tokens makes, or 0. `words` holds the first tokens, the second, and so on."""
+    is_name = np.bitwise_and.reduce([reader.columns["flags"][tokens] for tokens in words]) & NAME_FLAGS == NAME_FLAGS
+    at = np.flatnonzero(is_name | reader.sieve.passes([reader.hashes[tokens] for tokens in words]))
+    found = np.zeros(len(is_name), np.int64)
+    found[at] = list(map(reader.grams.__getitem__, zip(*(tokens[at].tolist() for tokens in words), strict=True)))
+    return found
 
 
 def find_phrases(reader: Reader, stream: Stream, barred: Flags) -> tuple[Ints, Ints]:
@@ -105,7 +107,7 @@ def find_phrases(reader: Reader, stream: Stream, barred: Flags) -> tuple[Ints, I
         if length == 3:
             possible &= opens[2:]
         at = np.flatnonzero(possible)
-        found = look_up_grams(reader, *(tokens[at + step] for step in range(length)))
+        found = look_up_grams(reader, [tokens[at + step] for step in range(length)])
         at, found = at[found > 0], found[found > 0]
         while (clash := np.diff(at) < length).any():
             # Drop a phrase only for a later one that itself stays.

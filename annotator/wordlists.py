@@ -12,6 +12,7 @@ CREDITS = frozenset(_LISTS["credits"].split())
 CREDIT_LABELS = frozenset(_LISTS["credit_labels"].split())
 COLOURS = frozenset(_LISTS["colours"].split())
 IDENTITIES = frozenset(_LISTS["identities"].split())
+SEXES = frozenset(_LISTS["sexes"].split())
 JUNK: dict[str, list[str]] = {reason: terms.split() for reason, terms in _LISTS["junk"].items()}
 STOP_WORDS: dict[str, frozenset[str]] = {language: frozenset(text.split()) for language, text in _LISTS["stop"].items()}
 

@@ -18,6 +18,7 @@ from huggingface_hub import hf_hub_download
 
 from annotator.english import DATA, Kind
 from annotator.settings import DEFAULT_ENCODER
+from annotator.wordlists import COLOURS
 
 PARTS_OF_SPEECH = {"noun": "1", "verb": "2", "adj": "35", "adv": "4"}
 # A sense takes the kind of the first of these that it descends from, or else that of its lexicographer's file.
@@ -215,6 +216,11 @@ def inflections(net: WordNet, facts: dict[str, list]) -> tuple[dict[str, str], d
     return {form: lemmas.get(word, word) for form, word in lemmas.items()}, apart
 
 
+def obscure(parts: list[str], row: list) -> bool:
+    """A red berry in a caption is a berry that is red, and not the shrub of that name."""
+    return parts[0] in COLOURS and row[6] in (Kind.PLANT, Kind.ABSTRACT, Kind.SUBSTANCE, Kind.PERSON) and not row[7]
+
+
 def write(name: str, rows: Iterable[Iterable[object]]) -> None:
     def cell(value: object) -> str:
         return " ".join(map(str, value)) if isinstance(value, list) else str(value)
@@ -248,7 +254,7 @@ def main() -> None:
         if word not in lemmas:
             owner = by_key.setdefault("".join(parts), row)
             # "pen island" is no phrase, unless it means what the closed word does.
-            if len(parts) > 1 and set(owner[-1]) & set(row[-1]):
+            if len(parts) > 1 and set(owner[-1]) & set(row[-1]) and not obscure(parts, row):
                 phrases[" ".join(parts)] = "".join(parts)
     numbers = {offset: number for number, offset in enumerate(net.nouns)}
     write("forms", sorted((lemmas | phrases).items()))

@@ -1,0 +1,52 @@
+"""A quick test of which runs of words could be a known phrase, so that few need looking up."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from annotator import english
+
+Hashes: TypeAlias = NDArray[np.uint64]
+
+MIX = np.uint64(0x9E3779B97F4A7C15)
+_BITS = 22
+
+
+def hash_texts(texts: Iterable[str]) -> Hashes:
+    return np.fromiter((xxh3_64_intdigest(text.encode(errors="replace")) for text in texts), np.uint64)
+
+
+class Sieve:
+    """Passes the dictionary's compounds, the given phrases, and about one other run in seventy."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self._open = np.zeros(1 << _BITS, np.bool_)
+        self._open[_dictionary_slots()] = self._open[_phrase_slots(phrases)] = True
+
+    def passes(self, words: Sequence[Hashes]) -> NDArray[np.bool_]:
+        """`words` holds the hashed keys of the runs' first words, of their second words, and so on."""
+        return self._open[_slots(words)]
+
+
+def _slots(words: Sequence[Hashes]) -> NDArray[np.int64]:
+    mixed = words[0]
+    for word in words[1:]:
+        mixed = mixed * MIX + word
+    return (mixed >> np.uint64(64 - _BITS)).astype(np.int64)
+
+
+def _phrase_slots(phrases: Iterable[str]) -> NDArray[np.int64]:
+    by_length: dict[int, list[str]] = {2: []}
+    for phrase in phrases:
+        by_length.setdefault(phrase.count(" ") + 1, []).append(phrase)
+    hashes = {length: hash_texts(" ".join(group).split()) for length, group in by_length.items()}
+    return np.concatenate([_slots(list(words.reshape(-1, length).T)) for length, words in hashes.items()])
+
+
+@cache
+def _dictionary_slots() -> NDArray[np.int64]:
+    return _phrase_slots(form for form in english.forms() if " " in form)
