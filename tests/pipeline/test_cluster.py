@@ -109,9 +109,10 @@ def test_a_killed_worker_costs_only_time(replace, client, store_address, tmp_pat
 
 def test_a_gzipped_file_five_times_a_workers_memory_completes(client, store, tmp_path, scratch, monkeypatch):
     monkeypatch.setattr(spill, "PARTITION_ITEMS", 3000)
-    rows, notes = records(25_000), "n" * (5 * WORKER_MEMORY // 25_000)
+    # A fifth is a column, which each stage carries and no worker could hold. The rest is spaces, to spare the disk.
+    rows, notes, spaces = records(10_000), "n" * (WORKER_MEMORY // 10_000), " " * (4 * WORKER_MEMORY // 10_000)
     with gzip.open(tmp_path / "large.jsonl.gz", "wt", compresslevel=1) as file:
-        file.writelines(json.dumps(row)[:-1] + f', "ledger": "{notes}"}}\n' for row in rows)
+        file.writelines(json.dumps(row)[:-1] + f', "ledger": "{notes}"{spaces}}}\n' for row in rows)
     client.wait_for_workers(2, timeout=60)
     before = client.run(os.getpid)
 
