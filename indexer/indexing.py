@@ -10,7 +10,7 @@ from indexer.pipeline.captures import find_captures
 from indexer.pipeline.furniture import FRAME_PAGES
 from indexer.pipeline.identity import FURNITURE, FURNITURE_PREFIX, Earlier, Identify
 from indexer.pipeline.merging import DOCUMENTS, Merge
-from indexer.pipeline.reading import CAPTURES, SIGHTINGS, read_pieces
+from indexer.pipeline.reading import SIGHTINGS, read_pieces
 from indexer.pipeline.run import Run
 from indexer.pipeline.spill import Partition, Spill
 from indexer.record import Piece, Reject
@@ -77,7 +77,7 @@ def busy_sites(run: Run) -> dict[str, int]:
 
 def _identified(run: Run, pieces: Sequence[Piece], earlier: Earlier | None, here: bool) -> Spill:
     read = read_pieces(run, pieces)
-    found = find_captures(run, read[SIGHTINGS], read[CAPTURES])
+    found = find_captures(run, read)
     if not found and not read.counts.get("nameless"):
         return read[SIGHTINGS]
     identify = Identify(found.runs, busy_sites(run), earlier)

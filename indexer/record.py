@@ -58,6 +58,13 @@ class Capture(Struct, tag=True, gc=False):
     picture: Picture | None
 
 
+class Redirect(Struct, gc=False):
+    """An archived response that sends the browser elsewhere, perhaps to a picture."""
+
+    url: str
+    target: str
+
+
 class Page(Struct, gc=False):
     """A page was read, whether or not it had a content image."""
 
@@ -78,7 +85,7 @@ class Passed(Struct, gc=False):
     count: int = 1
 
 
-Item = Record | Capture | Page | Reject | Passed
+Item = Record | Capture | Redirect | Page | Reject | Passed
 
 
 class Piece(Protocol):

@@ -5,14 +5,16 @@ from functools import partial
 
 from msgspec import Struct, structs
 
-from indexer.pipeline.reading import CAPTURES, SIGHTINGS
+from indexer.pipeline.reading import CAPTURES, REDIRECTS, SIGHTINGS
 from indexer.pipeline.run import Run
 from indexer.pipeline.spill import Partition, Spill, Stream
-from indexer.pipeline.task import Task
+from indexer.pipeline.task import Outcome, Task
 from indexer.record import Capture
 
+MAX_REDIRECTS = 3
 
-class Wanted(Struct, array_like=True, gc=False):
+
+class Wanted(Struct, frozen=True, array_like=True, gc=False):
     url: str
     key: str
     rank: int  # 0 for the record's best address
@@ -27,14 +29,20 @@ WANTED: Stream[Wanted] = Stream("wanted", Wanted)
 FOUND: Stream[Found] = Stream("found", Found)
 
 
-def find_captures(run: Run, sightings: Spill, captures: Spill) -> Spill:
+def find_captures(run: Run, read: Outcome) -> Spill:
     """The captures that sightings want, spilled by the sightings' keys."""
-    if not captures:
-        return Spill()
-    by_address = run.stage("following revisits", _follow_revisits, captures.partitions())[CAPTURES]
-    wanted = run.stage("listing addresses", _list_addresses, sightings.partitions())[WANTED]
-    partitions = (wanted + by_address.sizes_only()).partitions()
-    return run.stage("finding pictures", partial(_match, by_address.runs), partitions)[FOUND]
+    found = Spill()
+    if not read[CAPTURES]:
+        return found
+    by_address = run.stage("following revisits", _follow_revisits, read[CAPTURES].partitions())[CAPTURES]
+    wanted = run.stage("listing addresses", _list_addresses, read[SIGHTINGS].partitions())[WANTED]
+    match = partial(_match, by_address.runs, read[REDIRECTS].runs)
+    for hops in range(MAX_REDIRECTS + 1):
+        if wanted:
+            stage = f"following redirect {hops}" if hops else "finding pictures"
+            matched = run.stage(stage, match, (wanted + by_address.sizes_only()).partitions())
+            found, wanted = found + matched[FOUND], matched[WANTED]
+    return found
 
 
 def best_captures(found: Iterable[Found]) -> dict[str, Capture]:
@@ -61,12 +69,12 @@ def _list_addresses(task: Task, partition: Partition) -> None:
                 task.spill(WANTED, url, Wanted(url, sighting.key, rank))
 
 
-def _match(capture_runs: tuple[str, ...], task: Task, partition: Partition) -> None:
+def _match(capture_runs: tuple[str, ...], redirect_runs: tuple[str, ...], task: Task, partition: Partition) -> None:
     captures = task.read(CAPTURES, structs.replace(partition, runs=capture_runs))
     latest = {capture.url: capture for capture in sorted(captures, key=lambda each: (each.captured, each.digest))}
-    answered = set()
-    for wanted in task.read(WANTED, partition):
-        request = structs.astuple(wanted)
-        if wanted.url in latest and request not in answered:
-            answered.add(request)
+    targets = dict(sorted(map(structs.astuple, task.read(REDIRECTS, structs.replace(partition, runs=redirect_runs)))))
+    for wanted in dict.fromkeys(task.read(WANTED, partition)):
+        if wanted.url in latest:
             task.spill(FOUND, wanted.key, Found(wanted, latest[wanted.url]))
+        elif target := targets.get(wanted.url):
+            task.spill(WANTED, target, structs.replace(wanted, url=target))

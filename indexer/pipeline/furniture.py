@@ -17,8 +17,10 @@ FEW_PAGES = 2
 
 def is_speck(record: Record) -> bool:
     """A page need not declare a pixel's size, but its bytes give it away."""
-    picture = record.picture
-    return record.segmented and picture is not None and 0 < min(picture.width, picture.height) <= ICON_SIDE
+    picture, texts = record.picture, record.texts
+    if not record.segmented or picture is None or texts.alt or texts.caption:
+        return False
+    return 0 < min(picture.width, picture.height) <= ICON_SIDE
 
 
 def without_furniture(sightings: list[Sighting], pages_by_site: Mapping[str, int]) -> list[Sighting]:

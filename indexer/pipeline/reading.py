@@ -7,7 +7,7 @@ from msgspec import Struct
 from indexer.pipeline.run import Run
 from indexer.pipeline.spill import Stream
 from indexer.pipeline.task import Outcome, Task
-from indexer.record import Capture, Page, Passed, Piece, Record
+from indexer.record import Capture, Page, Passed, Piece, Record, Redirect
 from search_api.sites import site_name
 
 
@@ -22,6 +22,7 @@ class Sighting(Struct, array_like=True, gc=False):
 
 SIGHTINGS: Stream[Sighting] = Stream("sightings", Sighting)
 CAPTURES: Stream[Capture] = Stream("captures", Capture)
+REDIRECTS: Stream[Redirect] = Stream("redirects", Redirect)
 
 
 def read_pieces(run: Run, pieces: Sequence[Piece]) -> Outcome:
@@ -39,6 +40,8 @@ def _read(task: Task, piece: Piece) -> None:
             nameless += not item.id
         elif isinstance(item, Capture):
             task.spill(CAPTURES, item.digest, item)
+        elif isinstance(item, Redirect):
+            task.spill(REDIRECTS, item.url, item)
         elif isinstance(item, Page):
             task.pages_by_site[site_name(item.url)] += 1
         elif isinstance(item, Passed):

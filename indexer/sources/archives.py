@@ -10,8 +10,8 @@ from typing import IO
 from annotator.errors import PicdexError
 from indexer.pages.limits import MAX_PAGE_BYTES
 from indexer.pages.reader import read_page
-from indexer.record import Capture, Item, Passed, Place, Reject
-from indexer.sources.addresses import normal_url
+from indexer.record import Capture, Item, Passed, Place, Redirect, Reject
+from indexer.sources.addresses import absolute_url, normal_url
 from indexer.sources.archives_framing import MAX_RECORD_BYTES, Damage, RawRecord, read_records
 from indexer.sources.archives_http import Response
 from indexer.sources.pictures import read_picture
@@ -97,6 +97,8 @@ def _read_response(record: RawRecord, place: Place) -> Iterator[Item]:
             yield Passed("revisits of pages and other files")
     elif response.status not in ("200", "203"):
         yield Passed("unsuccessful responses")
+        if response.status.startswith("3") and (target := absolute_url(response.headers.get("location", ""), url)):
+            yield Redirect(url, target)
     elif not response.stored:
         yield Passed("empty responses")
     elif media_type.startswith("image/") or _PICTURE_START.match(response.stored):

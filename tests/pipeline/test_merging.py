@@ -27,13 +27,16 @@ def page(*figures, more=""):
     return f"<html><title>Notes</title><body><article><h1>Notes</h1>{more}{body}</article></body></html>".encode()
 
 
-def archive(path, responses, revisits=()):
+def archive(path, responses, revisits=(), redirects=()):
     with path.open("wb") as file:
         writer = WARCWriter(file)
         for url, body in responses.items():
             kind = "text/html" if body.startswith(b"<") else "image/png"
             headers = StatusAndHeaders("200 OK", [("Content-Type", kind)], "HTTP/1.1")
             writer.write_record(writer.create_warc_record(url, "response", BytesIO(body), http_headers=headers))
+        for url, target in redirects:
+            headers = StatusAndHeaders("302 Found", [("Location", target)], "HTTP/1.1")
+            writer.write_record(writer.create_warc_record(url, "response", BytesIO(), http_headers=headers))
         for url, body in revisits:
             digest = "sha1:" + b32encode(hashlib.sha1(body).digest()).decode()
             headers = StatusAndHeaders("200 OK", [("Content-Type", "image/png")], "HTTP/1.1")
@@ -129,17 +132,19 @@ def test_what_fifty_pages_repeat_is_furniture_in_later_runs_too(store_address, t
     assert not found(store_address, "orchard")
 
 
-def test_a_pictures_bytes_are_found_in_any_file_at_any_size_and_through_revisits(store, tmp_path):
+def test_a_pictures_bytes_are_found_in_any_file_at_any_size_through_revisits_and_redirects(store, tmp_path):
     sizes = '<figure><img src="/s.png" srcset="/s.png 320w, /l.png 1600w"><figcaption>Tractor</figcaption></figure>'
-    html = page(("/heron.png", "A heron"), ("/again.png", "A weir"), ("/dot.png", "Spacer"), more=sizes)
+    html = page(("/moved", "A heron"), ("/again.png", "A weir"), more=sizes + '<img src="/dot.png">')
     pages = archive(
         tmp_path / "pages.warc.gz", {"https://a.example/": html}, [("https://a.example/again.png", picture("blue"))]
     )
     pictures = {"heron": picture(), "s": picture("red"), "original": picture("blue"), "dot": picture(size=(1, 1))}
     bodies = {f"https://a.example/{name}.png": data for name, data in pictures.items()}
-    index(store, pages, archive(tmp_path / "pictures.warc.gz", bodies))
+    redirects = [("https://a.example/moved", "/twice"), ("https://a.example/twice", "/heron.png")]
+    summary = index(store, pages, archive(tmp_path / "pictures.warc.gz", bodies, redirects=redirects))
 
     lines = exported(store)
+    assert summary.left_out["pixels and bullets"] == 1
     assert sorted(line["caption"] for line in lines.values()) == ["A heron", "A weir", "Tractor"]
     for image_id, line in lines.items():
         assert line["captured"]
