@@ -35,7 +35,7 @@ class Run:
         slug = name.replace(" ", "-")
         notes = self._notes(name)
         noted = notes.names()
-        finished = {n for n in range(len(jobs)) if str(n) in noted and _recall(notes, str(n), Outcome)}
+        finished = {n for n in range(len(jobs)) if str(n) in noted and _recall(notes, str(n), Outcome) is not None}
         self.resumed_tasks += len(finished)
         calls = (partial(_perform, self.scratch, slug, n, work, job) for n, job in enumerate(jobs) if n not in finished)
         fresh = self.cluster.run(calls, here)
