@@ -1,7 +1,9 @@
 """From an address to its store. Only the library of the store in use is imported."""
 
+import re
 from pathlib import Path
 
+from annotator.errors import PicdexError
 from search_api.stores.base import Store
 from search_api.stores.credentials import Credentials
 
@@ -13,6 +15,11 @@ def open_store(address: str, credentials: Credentials | None = None) -> Store:
         from search_api.stores.elastic.store import ElasticStore
 
         return ElasticStore(Connection(address, credentials))
+
+    if re.match(r"([^/@]*@)?[\w.-]+:\d{2,5}(/|$)", address):
+        raise PicdexError(
+            "The store looks like a server's address: start it with http:// or https:// (a folder, with ./)."
+        )
 
     from search_api.stores.embedded.store import EmbeddedStore
 

@@ -3,6 +3,7 @@
 import pytest
 
 from annotator.units import Related, Unit
+from search_api.budget import lifting_words, within_budget
 from search_api.compiling import MAX_CLAUSES, compile_words, count_clauses
 from search_api.parsing import Parsed, parse
 from search_api.query import MAX_QUERY_WORDS
@@ -53,6 +54,16 @@ class WordyLexicon:
 
     def guarded(self, term):
         return False
+
+
+def test_a_large_collection_gives_up_frequent_guesses_and_never_a_sure_word():
+    images = {"dog": 1000, "puppy": 500_000, "park": 100_000, "leash": 5000}
+    related = (Related("puppy", 0.5, "", True), Related("park", 0.2, "", False), Related("leash", 0.1, "", False))
+    dog = Unit("dog", (("dog",),), related=related)
+    assert within_budget(dog, 1, lambda key: images[key] / 100) == dog
+    large = within_budget(dog, 1, images.get)
+    assert [word.key for word in large.related] == ["puppy", "leash"]
+    assert [word.key for word in lifting_words([large], images.get)] == ["leash"]
 
 
 def test_the_longest_query_stays_under_the_servers_limit_on_clauses():

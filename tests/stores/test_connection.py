@@ -106,6 +106,8 @@ def test_a_cloud_id_says_where_the_server_is(tls_proxy, index_name, tmp_path):
         f"http://127.0.0.1:9200/photos?key={SECRET}",
         f"ftp://ann:{SECRET}@127.0.0.1/photos",
         "cloud://photos",
+        "127.0.0.1:9200/photos",
+        f"ann:{SECRET}@127.0.0.1:9200/photos",
     ],
 )
 def test_a_bad_address_is_refused_without_repeating_it(address):
@@ -130,8 +132,14 @@ def test_a_write_that_times_out_is_repeated(client, proxy, index_name, monkeypat
     assert len(list(reader.scan())) == 10
 
 
-def test_the_wrong_client_names_the_cure(proxy, server_address, monkeypatch):
-    monkeypatch.setattr(connection, "READ_PATIENCE", 0.0)
+def test_a_search_that_times_out_is_not_repeated(proxy, server_address, monkeypatch):
+    monkeypatch.setattr(clients, "TIMEOUT_SECONDS", 0.3)
+    proxy.lose_reply(delay=30, path="")
+    with pytest.raises(StoreUnavailable, match="Timeout"):
+        open_store(server_address).manifest()
+
+
+def test_the_wrong_client_names_the_cure(proxy, server_address):
     proxy.fail(400, "media_type_header_exception", path="")
     with pytest.raises(StoreUnavailable, match=r"pip install 'elasticsearch>=8\.19,<9'"):
         open_store(server_address).manifest()

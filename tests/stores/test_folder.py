@@ -1,5 +1,6 @@
 """What is particular to the store in a folder."""
 
+import os
 import subprocess
 import sys
 
@@ -60,6 +61,18 @@ def test_what_is_not_committed_is_dropped(tmp_path):
         writer.accept(writer.ship([entry(2)]))
         writer.delete(["1"])
     assert list(store.reader("g1").get(["1", "2"])) == ["1"]
+
+
+def test_a_store_can_be_read_by_one_who_may_not_write_it(tmp_path, monkeypatch):
+    store = open_store(str(tmp_path))
+    publish(store, [entry(1)])
+    folder = tmp_path / "generations" / "g1"
+    assert (folder / "meta.json").stat().st_mode == (tmp_path / "manifest.json").stat().st_mode
+    (folder / ".tantivy-meta.lock").unlink()
+    before = sorted(folder.iterdir())
+    monkeypatch.setattr(os, "access", lambda *_: False)  # root may write whatever the mode
+    assert list(store.reader("g1").get(["1"])) == ["1"]
+    assert sorted(folder.iterdir()) == before
 
 
 def test_a_damaged_manifest_is_reported(tmp_path):

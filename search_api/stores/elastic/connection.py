@@ -14,6 +14,7 @@ from msgspec import structs
 from annotator.errors import PicdexError
 from search_api.stores.base import StoreUnavailable
 from search_api.stores.credentials import Credentials
+from search_api.stores.elastic import clients
 from search_api.stores.elastic.clients import Endpoint, NoAnswer, Sender, make_sender
 
 PASSING_FAULTS = frozenset({408, 429, 500, 502, 503, 504})
@@ -81,7 +82,7 @@ class Connection:
         if patience is None:
             patience = WRITE_PATIENCE if self._has_answered else READ_PATIENCE
         query = {name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in params.items()}
-        waits = pauses(patience)
+        waits, start = pauses(patience), time.monotonic()
         while True:
             failure: StoreUnavailable
             try:
@@ -97,7 +98,8 @@ class Connection:
                 failure = self._refusal(status, reply)
                 if status not in PASSING_FAULTS:
                     raise failure
-            if (wait := next(waits, None)) is None:
+            read_timed_out = patience <= READ_PATIENCE and time.monotonic() - start >= clients.TIMEOUT_SECONDS
+            if read_timed_out or (wait := next(waits, None)) is None:
                 raise failure
             time.sleep(wait)
 

@@ -15,6 +15,7 @@ from typing import Any
 
 from msgspec import Struct, ValidationError, convert, structs, to_builtins
 
+from annotator.errors import PicdexError
 from search_api.stores.base import StoreUnavailable
 from search_api.stores.elastic.connection import READ_PATIENCE, Connection, Refused
 from search_api.stores.elastic.indices import write_alias
@@ -52,8 +53,10 @@ class StateDocument:
         except Refused as error:
             if error.status != 404:
                 raise
-        except ValidationError:  # not picdex's, which the index's mark will show
-            pass
+        except ValidationError as error:
+            raise PicdexError(
+                f"{self._connection} is damaged or of a newer format ({error}): upgrade picdex."
+            ) from error
         else:
             return state, {"if_seq_no": found["_seq_no"], "if_primary_term": found["_primary_term"]}
         return State(), {"op_type": "create"}

@@ -1,6 +1,9 @@
 """Reads one generation as it stood when it was opened."""
 
+import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from msgspec import json
@@ -20,8 +23,20 @@ _DECODER = json.Decoder(Document)
 _Row = tuple[float, int, DocAddress]  # minus the score, and the rank: ascending is best first
 
 
+def open_reader(folder: Path) -> "EmbeddedReader":
+    if os.access(folder, os.W_OK):
+        return EmbeddedReader(folder)
+    # tantivy writes a lock file even to read, so a read-only store is opened through links. Open files outlive them.
+    with TemporaryDirectory() as links:
+        for path in folder.glob("[!.]*"):
+            Path(links, path.name).symlink_to(path)
+        return EmbeddedReader(Path(links))
+
+
 class EmbeddedReader:
-    def __init__(self, index: Index) -> None:
+    def __init__(self, folder: Path) -> None:
+        index = Index.open(str(folder))
+        index.config_reader("manual")
         self._searcher = index.searcher()
 
     def search(self, match: Match, limit: int, offset: int = 0, after: Position | None = None) -> list[Hit]:

@@ -13,7 +13,7 @@ from annotator.errors import PicdexError
 from search_api.manifest import Manifest
 from search_api.stores.base import GenerationGone, Reader, StoreUnavailable, Writer
 from search_api.stores.embedded.blobs import BlobFile
-from search_api.stores.embedded.reader import EmbeddedReader
+from search_api.stores.embedded.reader import open_reader
 from search_api.stores.embedded.schema import SCHEMA
 from search_api.stores.embedded.writer import EmbeddedWriter
 from search_api.stores.formats import decode_manifest, locked_error
@@ -123,11 +123,9 @@ class EmbeddedStore:
 
     def reader(self, generation: str) -> Reader:
         try:
-            index = Index.open(str(self._folder / _GENERATIONS / generation))
-            index.config_reader("manual")
-            return EmbeddedReader(index)
+            return open_reader(self._folder / _GENERATIONS / generation)
         except (ValueError, OSError) as error:
-            raise GenerationGone(f"Cannot read the index in {self} ({error}): index again with --replace.") from error
+            raise GenerationGone(f"Cannot read the index in {self} ({error}).") from error
 
     @contextmanager
     def writer(self, generation: str) -> Iterator[Writer]:
@@ -137,8 +135,13 @@ class EmbeddedStore:
             folder.mkdir(parents=True, exist_ok=True)
             index = Index(SCHEMA, str(folder))
             index.config_reader("manual")
-        with closing(EmbeddedWriter(index, str(self))) as writer:
-            yield writer
+        try:
+            with closing(EmbeddedWriter(index, str(self))) as writer:
+                yield writer
+        finally:
+            with suppress(OSError):  # tantivy lets only its own user read these
+                for path in folder.glob("*.json"):
+                    shutil.copymode(self._folder / _MARK, path)
 
     def drop(self, generation: str) -> None:
         if generation in self.generations():
