@@ -1,6 +1,9 @@
 """The web page's routes. Every state has an address, and nothing here changes anything."""
 
+from functools import lru_cache
+
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
 
 from search_api.collection import Collection
 from search_api.query import NotFound, Query
@@ -13,7 +16,7 @@ from search_api.workshop import Workshop
 from taxonomy.view import DEFAULT_VIEW
 
 PAGE_SIZE = 60
-RELATED_IMAGES = 18
+RELATED_IMAGES = 12
 
 
 def page_routes(collection: Collection, workshop: Workshop | None, renderer: Renderer) -> APIRouter:
@@ -26,14 +29,18 @@ def page_routes(collection: Collection, workshop: Workshop | None, renderer: Ren
     def query_of(request: Request) -> Query:
         return read_query({**request.query_params, "page_size": ""}, PAGE_SIZE)
 
+    @lru_cache(maxsize=32)
+    def directory(view: str, revision: str) -> bytes:
+        query, top = Query(view=view, page_size=PAGE_SIZE), collection.category(view, covers=3)
+        has_classes = any(child.count for child in top.children)
+        return bytes(page("home", query, top=top, images=[] if has_classes else collection.search(query).results).body)
+
     @router.get("/")
     def home(request: Request) -> Response:
         query = query_of(request)
         if query != Query(view=query.view, page_size=PAGE_SIZE):
             return results(request)
-        top = collection.category(query.view, covers=3)
-        has_directory = any(child.count for child in top.children)
-        return page("home", query, top=top, images=[] if has_directory else collection.search(query).results)
+        return HTMLResponse(directory(query.view, collection.manifest().revision))
 
     @router.get("/all")
     def results(request: Request) -> Response:

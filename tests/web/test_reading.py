@@ -184,3 +184,12 @@ def test_completion_and_correction(api):
     assert "guitar" in found["keywords"]
     assert [match["path"] for match in found["categories"]] == [["Music", "Guitar"]]
     assert search(api, q="trumpat")["did_you_mean"] == "trumpet"
+
+
+def test_a_collection_of_one_wordless_image_has_every_page(tmp_path):
+    with served(build(tmp_path, [{"id": "only"}], encoder="none")) as client:
+        for path in ("/", "/all", "/?category=unfiled"):
+            assert 'href="/images/only"' in client.get(path).text, path
+        assert "Untitled</h1>" in client.get("/images/only").text
+        assert "no words" in client.get("/images/only/cut").text
+        assert "no classes" in client.get("/my?edit=default").text

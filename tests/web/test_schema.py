@@ -10,6 +10,7 @@ from schemathesis.checks import CHECKS, load_all_checks
 
 from indexer.workshop import ServedWorkshop
 from search_api.collection import Collection
+from search_api.web.addresses import QUERY_DEFAULTS
 from tests.web.serving import AUTHORIZED, class_ids, served
 
 CHECK_NAMES = [
@@ -62,3 +63,21 @@ def test_no_server_error_and_no_reply_outside_the_schema(client):
     for operation in operations:
         exercise(operation)
     assert {operation.label for operation in operations} - succeeded == {"GET /api/jobs/{id}"}
+
+
+def test_no_address_breaks_a_page(client):
+    real = ["dog", "shelves", "unfiled", "2", "true", "2001", "small", *class_ids(client, "shelves").values()]
+    values = st.sampled_from(real) | st.text(max_size=12)
+
+    @seed(7)
+    @settings(max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+    @given(
+        st.sampled_from(["/", "/all", "/my", "/images/dog-0", "/images/vase/cut"]),
+        st.dictionaries(st.sampled_from([*QUERY_DEFAULTS, "edit"]), values, max_size=3),
+    )
+    def run(path, parameters):
+        reply = client.get(path, params={"view": "shelves", **parameters})
+        assert reply.status_code in (200, 404, 422)
+        assert "</html>" in reply.text
+
+    run()

@@ -94,3 +94,11 @@ def test_a_failed_job_says_why_without_a_path_and_stops_no_other(api_library):
     assert (crashed["state"], told["state"]) == ("failed", "failed")
     assert told["error"] == "no room in (a local path) for AC/DC"
     assert "private-folder" not in crashed["error"]
+
+
+def test_the_home_page_follows_a_change(api):
+    assert "Vehicles" in api.get("/?view=shelves").text
+    address = f"/api/views/shelves/categories/{class_ids(api, 'shelves')['Vehicles']}"
+    for name in ("Wheels", "Vehicles"):
+        finished(api, api.patch(address, headers=AUTHORIZED, json={"action": "rename", "name": name}))
+        assert name in api.get("/?view=shelves").text
