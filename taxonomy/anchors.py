@@ -16,10 +16,9 @@ from taxonomy.vectors import (
     with_values,
 )
 
-LITERAL = 0.25  # what it adds to an image's fit to have all of an anchor's own words
-_EVIDENCE = 0.05
-_LEAST_FIT = 0.2
-_SHARE_OF_BEST = 0.7
+LITERAL = 0.1  # what it adds to an image's fit to have all of an anchor's own words
+_EVIDENCE = 0.08
+_LEAST_FIT = 0.1
 _FALLBACK = 0.4
 
 
@@ -27,7 +26,7 @@ class Anchors(Struct):
     vectors: Floats
     matches: Sparse  # words by anchors: the share of the anchor's own text that a word stands for
     evidence: Sparse  # words by anchors: how much the word points to it, learnt from the sample
-    background: Floats  # the collection's own themes: an image much nearer to one of these fits no anchor
+    background: Floats  # themes that the view leaves out: an image nearer to one of these fits no anchor
     fallbacks: Ints  # the anchors of parents, which take only what fits no child
 
     def nearest(self, vectors: Floats, weighted: Sparse, count: int) -> tuple[Ints, Floats]:
@@ -48,13 +47,13 @@ class Anchors(Struct):
         fit = vectors @ self.vectors.T
         least = np.full(len(fit), _LEAST_FIT, np.float32)
         if len(self.background):
-            least = np.maximum(least, _SHARE_OF_BEST * (vectors @ self.background.T).max(axis=1))
+            least = np.maximum(least, (vectors @ self.background.T).max(axis=1))
         literal = np.zeros(fit.shape, bool)
         if self.matches.nnz:
             covered = presence(weighted) @ self.matches
             places = entry_rows(covered), covered.indices
             fit[places] += LITERAL * np.minimum(covered.data, 1) ** 2
-            literal[places] = covered.data > 0.99
+            literal[places] = covered.data > 0.79
         totals = (weighted @ self.evidence).toarray()
         totals += fit
         totals[:, self.fallbacks] *= _FALLBACK

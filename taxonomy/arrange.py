@@ -5,26 +5,36 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taxonomy.levels import Linkage, split
+from annotator.model import WordModel
+from taxonomy.grouping import Grouping
+from taxonomy.items import Items
+from taxonomy.naming import Namer
 from taxonomy.vectors import Floats, Ints, membership, unit
 from taxonomy.view import Class, View, class_id
 
 MAX_DEPTH = 4
 MAX_CHILDREN = 20
+_TERMS_A_SMALL_CLASS = 3  # so few make one class, with no level below it
 _NEAR = 0.35  # a new leaf goes under a parent that is at least this similar
 
 
-@dataclass
-class Arrangement:
-    """The items are terms or topics. Each belongs to a class, or to "" while it is new."""
+def arrange(view: View, items: Items, owners: list[str], model: WordModel) -> list[str]:
+    """`owners` has each item's class so far, or "" if it is new. Returns each item's class in the grown view."""
+    namer = Namer(model, items)
+    arrangement = _Arrangement(view, items, owners, namer)
+    arrangement.grow()
+    namer.name_new_classes(view, _items_below(view, arrangement.owners))
+    for ids in (view.top, *(found.children for found in view.classes.values())):
+        ids.sort(key=lambda id: view.classes[id].name.casefold())
+    return arrangement.owners
 
+
+@dataclass
+class _Arrangement:
     view: View
+    items: Items
     owners: list[str]
-    seeds: list[str]  # for the ids of new classes
-    features: Floats
-    sizes: Floats
-    linkage: Linkage
-    leaf_items: int = 1  # so few new items make one class, with no level below it
+    namer: Namer
 
     def grow(self) -> None:
         """Gives each new item a class and removes classes left with none. New classes have no name yet."""
@@ -56,15 +66,17 @@ class Arrangement:
             del self.view.classes[child.id]
 
     def _insert_new_items(self) -> None:
-        below = items_below(self.view, self.owners)
+        below = _items_below(self.view, self.owners)
         centres = {
-            id: unit(self.features[items].sum(axis=0, keepdims=True))[0]
+            id: unit(self.items.features[items].sum(axis=0, keepdims=True))[0]
             for id, items in below.items()
             if self.view.classes[id].children
         }
         for item, owner in enumerate(self.owners):
             if not owner:
-                leaf = self._new_class(self.seeds[item], self._nearest_parent(self.features[item], centres))
+                leaf = self._new_class(
+                    self.items.labels[item], self._nearest_parent(self.items.features[item], centres)
+                )
                 self.owners[item] = leaf.id
 
     def _nearest_parent(self, feature: Floats, centres: dict[str, Floats]) -> str | None:
@@ -101,26 +113,33 @@ class Arrangement:
         former = [(found, self._leaves_below(found)) for found in loose if found.children]
         freed = {child.id for child in free}
         self.view.child_ids(parent)[:] = [id for id in self.view.child_ids(parent) if id not in freed]
-        place = {leaf.id: at for at, leaf in enumerate(leaves)}
-        members = membership(np.array([place.get(owner, -1) for owner in self.owners]), len(leaves))
-        features, sizes = unit(members @ self.features), members @ self.sizes
-        self._add_level(parent, depth + 1, leaves, np.arange(len(leaves)), features, sizes)
+        self._add_level(parent, depth + 1, leaves, np.arange(len(leaves)), self._grouping(leaves))
         self.owners = [self._heir(owner) for owner in self.owners]
         self._restore(former)
 
-    def _add_level(
-        self, parent: str | None, depth: int, leaves: list[Class], chosen: Ints, features: Floats, sizes: Floats
-    ) -> None:
-        labels = split(features[chosen], sizes[chosen], self.linkage)
-        for label in range(labels.max() + 1):
-            group = chosen[labels == label]
+    def _grouping(self, leaves: list[Class]) -> Grouping:
+        items, place = self.items, {leaf.id: at for at, leaf in enumerate(leaves)}
+        members = membership(np.array([place.get(owner, -1) for owner in self.owners]), len(leaves))
+        # A person's terms are grouped by their own likeness alone.
+        subjects = items.shares[:, items.subjects.is_broad & (not items.are_terms)]
+        return Grouping(
+            unit(members @ items.features),
+            members @ items.sizes,
+            members @ subjects / members.sum(axis=1)[:, None],
+            items.linkage,
+            lambda group: self.namer.merit(members[group].indices.tolist()),
+        )
+
+    def _add_level(self, parent: str | None, depth: int, leaves: list[Class], chosen: Ints, grouping: Grouping) -> None:
+        smallest = _TERMS_A_SMALL_CLASS if self.items.are_terms and depth > 1 else 1
+        for group in grouping.groups(chosen, depth, len(chosen) if depth >= MAX_DEPTH else smallest):
             found = [leaves[at] for at in group]
-            is_small = depth > 1 and len(found) <= self.leaf_items and not any(leaf.name for leaf in found)
+            is_small = len(found) <= smallest and not any(leaf.name for leaf in found)
             if len(found) == 1 or is_small or depth >= MAX_DEPTH:
                 self.view.attach(self._joined(found), parent)
             else:
                 inner = self._new_class(" ".join(leaf.id for leaf in found), parent)
-                self._add_level(inner.id, depth + 1, leaves, group, features, sizes)
+                self._add_level(inner.id, depth + 1, leaves, group, grouping)
 
     def _joined(self, leaves: list[Class]) -> Class:
         keeper = next((leaf for leaf in leaves if leaf.name), leaves[0])
@@ -155,15 +174,10 @@ class Arrangement:
         return top.edited or any(found.edited for found in self.view.walk(top.id, hidden=True))
 
 
-def items_below(view: View, owners: list[str]) -> dict[str, list[int]]:
+def _items_below(view: View, owners: list[str]) -> dict[str, list[int]]:
     """For each class that has any, the items of it and of all classes below it."""
     below: dict[str, list[int]] = {}
     for item, owner in enumerate(owners):
         for step in view.path(owner) if owner else ():
             below.setdefault(step.id, []).append(item)
     return below
-
-
-def sort_by_name(view: View) -> None:
-    for ids in (view.top, *(found.children for found in view.classes.values())):
-        ids.sort(key=lambda id: view.classes[id].name.casefold())

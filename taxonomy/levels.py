@@ -12,8 +12,8 @@ Linkage = Literal["ward", "average", "complete"]
 
 FEW, MANY = 5, 15  # classes a level
 MAX_CLUSTERED = 2000  # the distance matrix grows with the square of this
-_FLAT_SEPARATION = 0.1  # groups must be better separated than this to be worth a level
-_COST_OF_TOO_FEW = 0.03
+_FLAT_SEPARATION = 0.04  # groups must be better separated than this to be worth a level
+_COST_OF_TOO_FEW = 0.015
 _LARGEST_SHARE = 0.45
 _EPSILON = 1e-3
 
@@ -34,14 +34,6 @@ def dendrogram(between: Floats, linkage: Linkage) -> Floats:
 def cut(tree: Floats, clusters: int) -> Ints:
     """At most this many clusters, numbered from 0."""
     return np.asarray(hierarchy.fcluster(tree, clusters, "maxclust") - 1)
-
-
-def duplicates(features: Floats, similarity: float) -> Ints:
-    """Labels that join rows which are all at least this similar."""
-    if len(features) < 2:
-        return np.zeros(len(features), np.int64)
-    tree = dendrogram(distances(features), "complete")
-    return np.asarray(hierarchy.fcluster(tree, 1 - similarity, "distance") - 1)
 
 
 def split(features: Floats, sizes: Floats, linkage: Linkage) -> Ints:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from annotator.encoder import Encoder
-from taxonomy.arrange import Arrangement, items_below, sort_by_name
+from taxonomy.arrange import arrange
 from taxonomy.filer import Filer
-from taxonomy.naming import Namer
+from taxonomy.items import Items
 from taxonomy.queries import Queries
 from taxonomy.selection import fit_selector
 from taxonomy.space import Sample, is_encodable
@@ -27,19 +27,18 @@ def grow_from_topics(view: View, sample: Sample, encoder: Encoder | None, previo
         owners = [""] * len(topics.sizes)
     words = _words_of_topics(topics)
     terms = sample.model.terms
-    subjects = load_subjects(encoder) if encoder else None
-    meanings = _meanings(topics)
-    features = topics.anchors.vectors
-    if subjects:
-        features = np.hstack([features, subjects.features(meanings)])
-    seeds = [terms[own[0]] if own else "" for own in words]
-    arrangement = Arrangement(view, owners, seeds, unit(features), topics.sizes, "ward")
-    arrangement.grow()
-    owners = arrangement.owners
-    Namer(sample.model, topics.counts, topics.sizes, None, subjects, meanings).name_new_classes(
-        view, items_below(view, owners)
+    subjects, meanings, centres = load_subjects(encoder), _meanings(topics), topics.anchors.vectors
+    items = Items(
+        labels=[terms[own[0]] if own else "" for own in words],
+        are_terms=False,
+        features=unit(np.hstack([centres, subjects.features(meanings)])),
+        linkage="ward",
+        sizes=topics.sizes,
+        counts=topics.counts,
+        subjects=subjects,
+        shares=subjects.shares(meanings, centres),
     )
-    sort_by_name(view)
+    owners = arrange(view, items, owners, sample.model)
     for found in view.classes.values():
         found.terms = []
     for owner, own in zip(owners, words, strict=True):
@@ -71,4 +70,5 @@ def _meanings(topics: Topics) -> Floats:
     readable = np.array([is_encodable(term) for term in model.terms], np.float32)
     is_readable = marks @ readable > 0.6 * marks.sum(axis=1)
     shared = model.encoded.mean(axis=0) if len(model.encoded) > 200 else 0
-    return unit(marks @ model.encoded - 0.8 * marks.sum(axis=1)[:, None] * shared) * is_readable[:, None]
+    by_words = unit(marks @ model.encoded - 0.8 * marks.sum(axis=1)[:, None] * shared)
+    return unit(by_words + unit(counts.multiply(model.idf) @ model.fitted)) * is_readable[:, None]

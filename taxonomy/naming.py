@@ -1,140 +1,133 @@
-"""Names for new classes: a word that most of the class has, a broad subject that it falls under, or two of its parts."""
+"""Names for new classes: a word that most of the class has, a subject that it falls under, or two of its parts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, count
 
 import numpy as np
 
 from annotator.model import WordModel
+from taxonomy.items import Items
 from taxonomy.recipe import fold
-from taxonomy.subjects import Subjects
-from taxonomy.vectors import Floats, Sparse, unit
+from taxonomy.vectors import Floats, row_of
 from taxonomy.view import Class, View
-from taxonomy.wording import headline, name_merits, word_name
+from taxonomy.wording import headline, name_fit, name_merits, word_name
 
-_LONGEST_PAIR = 44
-_WORDS_TRIED = 8
-_COST_OF_A_PAIR = 0.8
+_LONGEST_PAIR = 40
+_WORDS_TRIED = 6
+_SECOND_BEST = 0.55  # a class whose best name is taken prefers "Golf (General)" to a name worse than this share of it
 
 Option = tuple[float, str]  # merit and name
 
 
-@dataclass(frozen=True)
 class Namer:
-    """The items are a person's terms, each named by itself, or topics, each named by the words of its images."""
+    def __init__(self, model: WordModel, items: Items) -> None:
+        self._model, self._items = model, items
+        self._word_merits = name_merits(model)
+        self._word_totals = items.counts.sum(axis=0)
+        self._subject_sizes = items.subjects.with_parts_filled(items.shares) * items.sizes[:, None]
+        self._subject_totals = self._subject_sizes.sum(axis=0) + 1e-6
 
-    model: WordModel
-    counts: Sparse  # items by words: how much of the item's size has the word
-    sizes: Floats
-    terms: list[str] | None
-    subjects: Subjects | None
-    meanings: Floats
+    def merit(self, members: list[int]) -> float:
+        """How well one word or subject names these items."""
+        return max([*self._words(members), *self._subjects(members)], default=(0.0, ""))[0]
 
     def name_new_classes(self, view: View, below: dict[str, list[int]], parent: Class | None = None) -> None:
-        """From the top down, since a name need not repeat what its parent's says."""
-        children = view.children(parent and parent.id, hidden=True)
-        around = below.get(parent.id, []) if parent else list(range(len(self.sizes)))
+        """From the top down, since a class must not repeat a name above it."""
+        children = view.children(parent.id if parent else None, hidden=True)
         taken: set[str] = set()
         for child in sorted(children, key=lambda child: not child.edited):
             if fold(child.name) in taken:
                 child.name = ""
             taken.add(fold(child.name))
         above = {fold(step.name) for step in view.path(parent.id)} if parent else set()
-        unnamed = [child for child in children if not child.name]
-        options = [(*option, child) for child in unnamed for option in self._options(view, child, below, around)]
-        for _, name, child in sorted(options, key=lambda option: -option[0]):
-            is_own_term = self.terms is not None and len(below[child.id]) == 1
-            if not child.name and fold(name) not in taken and (is_own_term or fold(name) not in above):
+        options = {child.id: self._options(child, below) for child in children if not child.name}
+        ranked = [(merit, name, id) for id, own in options.items() for merit, name in own]
+        for merit, name, id in sorted(ranked, key=lambda option: -option[0]):
+            child = view.classes[id]
+            if not child.name and fold(name) not in taken | above and merit >= _SECOND_BEST * options[id][0][0]:
                 child.name = name
                 taken.add(fold(name))
-        for child in unnamed:
-            if not child.name:
-                best = max((option[:2] for option in options if option[2] is child), default=(0, "Other"))[1]
-                spare = chain([f"{best} (General)"], (f"{best} ({number})" for number in count(2)))
-                child.name = next(name for name in spare if fold(name) not in taken)
-                taken.add(fold(child.name))
+        for id, own in options.items():
+            if not view.classes[id].name:
+                spare = chain([f"{own[0][1]} (General)"], (f"{own[0][1]} ({number})" for number in count(2)))
+                view.classes[id].name = next(name for name in spare if fold(name) not in taken)
+                taken.add(fold(view.classes[id].name))
         for child in children:
             if child.children:
                 self.name_new_classes(view, below, child)
 
-    def _options(self, view: View, named: Class, below: dict[str, list[int]], around: list[int]) -> Iterator[Option]:
-        items = below[named.id]
-        if self.terms is not None and len(items) == 1:
-            yield 2, headline(self.terms[items[0]])
-            return
-        yield from self._words(items, around)
-        yield from self._subjects(items, around, is_leaf=not named.children)
-        parts = [below[id] for id in named.children if id in below] or [[item] for item in items]
+    def _options(self, named: Class, below: dict[str, list[int]]) -> list[Option]:
+        """Best first; never none."""
+        members = below[named.id]
+        options = self._single_names(members, is_top=named.parent is None and bool(named.children))
+        parts = [below[id] for id in named.children if id in below] or [[item] for item in members]
         if len(parts) > 1:
-            yield from self._two_parts(parts, items)
+            options += self._two_parts(parts)
+        elif not self._items.are_terms:
+            options += self._two_words(members[0])
+        return sorted(options, key=lambda option: -option[0]) or [(0, "Other")]
 
-    def _words(self, items: list[int], around: list[int]) -> list[Option]:
-        size = self.sizes[items].sum()
-        inside = self._word_counts(items)
-        words = np.flatnonzero(inside)
-        # A word that the siblings have too says little; one that the whole collection has says less.
-        rivalry = (2 * self._word_counts(around)[words] + self._all_counts[words]) / 3
-        merits = _f_measure(inside[words] / size, inside[words] / rivalry) * self._merits[words]
-        best = np.argsort(-merits, kind="stable")[:_WORDS_TRIED]
-        if self.terms is not None:
-            best = best[inside[words[best]] > 1]
-        return [(float(merits[at]), word_name(self.model, int(words[at]))) for at in best if merits[at] > 0]
+    def _single_names(self, members: list[int], is_top: bool = False) -> list[Option]:
+        if self._items.are_terms and len(members) == 1:
+            return [(2, headline(self._items.labels[members[0]]))]
+        return [*self._words(members), *self._subjects(members, is_top)]
 
-    def _subjects(self, items: list[int], around: list[int], is_leaf: bool) -> list[Option]:
-        if self.subjects is None:
-            return []
-        inside = self._subject_sizes[items].sum(axis=0)
-        share = inside / self.sizes[items].sum()
-        merits = _f_measure(share, inside / (self._subject_sizes[around].sum(axis=0) + 1e-6))
-        merits *= (0.6 if is_leaf and self.terms is None else 1) * np.where(self.subjects.is_broad, 1, 0.95)
-        return [(float(merits[at]), self.subjects.names[at]) for at in np.argsort(-merits, kind="stable")[:3]]
+    def _words(self, members: list[int]) -> list[Option]:
+        words, merits = self._ranked_words(members)
+        return [(merit, word_name(self._model, word)) for word, merit in zip(words, merits, strict=True)]
 
-    def _two_parts(self, parts: list[list[int]], items: list[int]) -> Iterator[Option]:
-        parts = sorted(parts, key=lambda part: -self.sizes[part].sum())
-        names = [self._best_name(part, items) for part in parts[:2]]
-        if len({fold(name) for name in names if name}) == 2:
-            share = self.sizes[parts[0] + parts[1]].sum() / self.sizes[items].sum()
-            pair = (", " if any("&" in name for name in names) else " & ").join(names)
-            if len(pair) <= _LONGEST_PAIR:
-                yield float(0.55 * share), pair
-        if names[0]:
-            yield 0.15, f"{names[0]} & More" if self.terms is not None else names[0]
+    def _ranked_words(self, members: list[int]) -> tuple[list[int], list[float]]:
+        found = [row_of(self._items.counts, item) for item in members]
+        words, places = np.unique(np.concatenate([columns for columns, _ in found]), return_inverse=True)
+        inside = np.bincount(places, np.concatenate([values for _, values in found]))
+        covered = inside / self._items.sizes[members].sum()
+        merits = name_fit(covered, inside / self._word_totals[words]) * self._word_merits[words]
+        if len(members) > 1:
+            # A parent's name must reach most of its parts, and not just the largest.
+            reached = np.concatenate(
+                [own > 0.2 * self._items.sizes[item] for item, (_, own) in zip(members, found, strict=True)]
+            )
+            merits *= np.minimum(1, np.bincount(places, reached) / len(members) / 0.7) ** 2
+        best = [at for at in np.argsort(-merits, kind="stable")[:_WORDS_TRIED] if merits[at] > 0]
+        return words[best].tolist(), merits[best].tolist()
 
-    def _best_name(self, part: list[int], around: list[int]) -> str:
-        if self.terms is not None and len(part) == 1:
-            return headline(self.terms[part[0]])
-        options = [*self._words(part, around), *self._subjects(part, around, is_leaf=len(part) == 1)]
-        return max(options, default=(0, headline(self.terms[part[0]]) if self.terms else ""))[1]
+    def _subjects(self, members: list[int], is_top: bool = False) -> list[Option]:
+        subjects = self._items.subjects
+        inside = self._subject_sizes[members].sum(axis=0)
+        merits: Floats = name_fit(inside / self._items.sizes[members].sum(), inside / self._subject_totals)
+        if len(members) == 1:
+            merits *= 0.4 * ~subjects.is_broad
+        elif is_top:
+            merits *= 1 + 0.3 * subjects.is_broad
+        return [
+            (float(merits[at]), subjects.names[at]) for at in np.argsort(-merits, kind="stable")[:2] if merits[at] > 0.1
+        ]
 
-    def _word_counts(self, items: list[int]) -> Floats:
-        key = (items[0], len(items)) if items else (0, 0)
-        if key not in self._counted:
-            if len(self._counted) > 64:
-                self._counted.clear()
-            rows = self.counts[items]
-            self._counted[key] = np.bincount(rows.indices, rows.data, rows.shape[1])
-        return self._counted[key]
+    def _two_parts(self, parts: list[list[int]]) -> Iterator[Option]:
+        sizes = [float(self._items.sizes[part].sum()) for part in parts]
+        largest = sorted(range(len(parts)), key=lambda at: -sizes[at])[:2]
+        first, second = (self._best_name(parts[at]) for at in largest)
+        share = sum(sizes[at] for at in largest) / sum(sizes)
+        if pair := _pair(first, second):
+            yield max(0.3, 0.55 * share), pair if share > 0.75 else f"{first}, {second} etc."
+        yield 0.25, f"{first} etc."
 
-    @cached_property
-    def _counted(self) -> dict[tuple[int, int], Floats]:
-        return {}
+    def _best_name(self, members: list[int]) -> str:
+        return max(self._single_names(members), default=(0, headline(self._items.labels[members[0]])))[1]
 
-    @cached_property
-    def _all_counts(self) -> Floats:
-        return np.asarray(self.counts.sum(axis=0))
-
-    @cached_property
-    def _merits(self) -> Floats:
-        return name_merits(self.model)
-
-    @cached_property
-    def _subject_sizes(self) -> Floats:
-        assert self.subjects is not None
-        return self.subjects.shares(unit(self.meanings), sharpness=25) * self.sizes[:, None]
+    def _two_words(self, topic: int) -> Iterator[Option]:
+        """For a topic that no one word covers."""
+        words, merits = self._ranked_words([topic])
+        for word, merit in zip(words[1:3], merits[1:3], strict=True):
+            pair = _pair(word_name(self._model, words[0]), word_name(self._model, word))
+            is_noun = self._model.nounlike[word] >= 0.7
+            if pair and is_noun and merits[0] < 0.35 and merit > 0.7 * merits[0]:
+                yield merits[0] + 0.3 * merit, pair
 
 
-def _f_measure(covered: Floats, precision: Floats) -> Floats:
-    """It matters more that a name covers its class than that it covers nothing else."""
-    return np.asarray(3 * covered * precision / (covered + 2 * precision + 1e-9))
+def _pair(first: str, second: str) -> str:
+    """Empty if the two share a word or are too long."""
+    stems = [{word[:4] for word in fold(name).split()} - {"&"} for name in (first, second)]
+    if not all(stems) or stems[0] & stems[1] or len(first + second) > _LONGEST_PAIR:
+        return ""
+    return f"{first}, {second}" if "&" in first + second else f"{first} & {second}"

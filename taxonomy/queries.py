@@ -9,6 +9,8 @@ from scipy import sparse
 
 from annotator import english
 from annotator.encoder import Encoder
+from annotator.english import Kind
+from annotator.traits import KIND
 from annotator.units import Unit
 from taxonomy.space import Sample, Space, is_encodable
 from taxonomy.vectors import (
@@ -22,13 +24,13 @@ from taxonomy.vectors import (
     kept,
     largest_entries,
     snapped,
-    unit,
     with_values,
 )
 
 TOP_RESULTS = 200
-_RELATED = 0.8  # the share of a word that a synonym or a kind of it stands for
+RELATED = 0.8  # the share of a word that a synonym or a kind of it stands for
 _BATCH = 256
+_CONCRETE = (Kind.ANIMAL, Kind.PLANT, Kind.FOOD, Kind.VEHICLE, Kind.CLOTHING)
 _BY_QUERY = ("words", "results", "meanings")
 
 
@@ -63,7 +65,8 @@ class Queries:
 
     def _words_of(self, part: Unit) -> Iterator[tuple[int, float]]:
         rows = self.sample.model.vocabulary.rows
-        yield from ((rows[other.key], _RELATED) for other in part.related if other.sure and other.key in rows)
+        yield from ((rows[other.key], RELATED) for other in part.related if other.sure and other.key in rows)
+        yield from ((word, RELATED) for way in part.ways[:1] for word in self._kinds_of(way[0]))
         if part.sequence:
             yield from self._words_holding("".join(part.sequence))
         whole = [rows[way[0]] for way in part.ways if len(way) == 1 and way[0] in rows]
@@ -72,10 +75,29 @@ class Queries:
         else:
             yield from ((rows[key], 1 / len(way)) for way in part.ways for key in way if key in rows)
 
+    def _kinds_of(self, key: str) -> list[int]:
+        """A search can afford only the commonest kinds of "animal"; a class of that name needs them all."""
+        facts = english.facts_of(key)
+        if key in self._words_below:
+            return self._words_below[key]
+        return self._words_below.get(facts.senses[0], []) if facts and facts.senses and facts.kind in _CONCRETE else []
+
+    @cached_property
+    def _words_below(self) -> dict[int | str, list[int]]:
+        """The concrete nouns under each dictionary sense, and under each kind's name."""
+        model = self.sample.model
+        found: dict[int | str, list[int]] = {}
+        is_concrete = np.isin(model.vocabulary.traits[:, KIND], _CONCRETE) & (model.visible > 0.5) & ~model.guarded
+        for word in np.flatnonzero(is_concrete).tolist():
+            if (facts := english.facts_of(model.keys[word])) and facts.senses:
+                for above in (facts.kind.name.lower(), *english.ancestors(facts.senses[0])):
+                    found.setdefault(above, []).append(word)
+        return found
+
     def _words_holding(self, text: str) -> Iterator[tuple[int, float]]:
         """In scripts without spaces, a word that holds the query is a kind of it."""
         keys = self.sample.model.keys
-        return ((word, _RELATED) for word in self._words_by_letter.get(text[0], ()) if text in keys[word])
+        return ((word, RELATED) for word in self._words_by_letter.get(text[0], ()) if text in keys[word])
 
     @cached_property
     def _words_by_letter(self) -> dict[str, list[int]]:

@@ -7,9 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from annotator.encoder import Encoder
-from taxonomy.vectors import Flags, Floats, Ints, centred, membership, snapped, softmax
+from taxonomy.vectors import Flags, Floats, Ints, batches, best_columns, centred, membership, snapped, softmax
 
-_NO_SUBJECT = 0.2  # the similarity at which a subject is as likely as none
+_SHARPNESS = 25
+_NEIGHBOURS = 7
+_LEANING = 0.15
+_NO_SUBJECT = 0.25  # the similarity at which a subject is as likely as none
 
 
 @dataclass(frozen=True)
@@ -18,18 +21,41 @@ class Subjects:
     broad: Ints  # the subject that each is a part of, or itself
     vectors: Floats
 
-    def shares(self, meanings: Floats, sharpness: float) -> Floats:
-        """Meanings by subjects. A broad subject's share includes its parts'."""
+    def shares(self, meanings: Floats, features: Floats) -> Floats:
+        """Items by subjects. Like items lean to one subject, which settles the sense of a word such as "mouse"."""
+        if not self.names or not len(meanings):
+            return np.zeros((len(meanings), len(self.names)), np.float32)
         similarity = snapped(meanings) @ self.vectors.T
-        none = np.full((len(meanings), 1), _NO_SUBJECT, np.float32)
-        own = softmax(sharpness * np.hstack([similarity, none]))[:, :-1]
-        parts = membership(np.where(self.is_broad, -1, self.broad), len(self.names))
-        return np.asarray(own + (parts @ own.T).T) * meanings.any(axis=1, keepdims=True)
+        readable = meanings.any(axis=1, keepdims=True)
+        leaning = np.zeros_like(similarity)
+        broad = (self._likelihoods(similarity, _SHARPNESS) * readable)[:, self.broad]
+        features = snapped(features)
+        for rows in batches(len(features), len(features)):
+            near, likeness = best_columns(features[rows] @ features.T, _NEIGHBOURS)
+            weights = np.maximum(likeness[:, 1:], 0) ** 2
+            leaning[rows] = np.einsum("in,ins->is", weights, broad[near[:, 1:]]) / (weights.sum(axis=1)[:, None] + 0.2)
+        return np.asarray(self._likelihoods(similarity + _LEANING * leaning, _SHARPNESS) * readable)
 
     def features(self, meanings: Floats) -> Floats:
         """For clustering: they draw together what one name can cover."""
-        roots = np.sqrt(self.shares(meanings, sharpness=12))
-        return np.hstack([0.75 * centred(roots[:, ~self.is_broad]), 0.65 * centred(roots[:, self.is_broad])])
+        if not self.names:
+            return np.zeros((len(meanings), 0), np.float32)
+        roots = np.sqrt(self._likelihoods(snapped(meanings) @ self.vectors.T, _SHARPNESS / 2))
+        roots *= meanings.any(axis=1, keepdims=True)
+        return np.hstack([0.75 * centred(roots[:, ~self.is_broad]), 0.5 * centred(roots[:, self.is_broad])])
+
+    def with_parts_filled(self, shares: Floats) -> Floats:
+        """Gives the parts of a subject most of what it holds itself: Italy is a place, and so it is in Europe."""
+        in_parts = (membership(np.where(self.is_broad, -1, self.broad), len(self.names)) @ shares.T).T
+        filled = shares * shares[:, self.broad] / (0.9 * in_parts + 0.1 * shares + 1e-9)[:, self.broad]
+        return np.where(self.is_broad, shares, filled)
+
+    def _likelihoods(self, similarity: Floats, sharpness: float) -> Floats:
+        """A broad subject's includes its parts'."""
+        none = np.full((len(similarity), 1), _NO_SUBJECT, np.float32)
+        own = softmax(sharpness * np.hstack([similarity, none]))[:, :-1]
+        parts = membership(np.where(self.is_broad, -1, self.broad), len(self.names))
+        return np.asarray(own + (parts @ own.T).T)
 
     @property
     def is_broad(self) -> Flags:
@@ -37,7 +63,10 @@ class Subjects:
 
 
 @lru_cache(maxsize=2)
-def load_subjects(encoder: Encoder) -> Subjects:
+def load_subjects(encoder: Encoder | None) -> Subjects:
+    """Without an encoder there are none."""
+    if encoder is None:
+        return Subjects([], np.zeros(0, np.int64), np.zeros((0, 0), np.float32))
     text = (Path(__file__).parent / "subjects.txt").read_text(encoding="utf-8")
     lines = [line for line in text.splitlines() if not line.startswith("#")]
     broad = np.maximum.accumulate([0 if line.startswith(" ") else at for at, line in enumerate(lines)])

@@ -4,16 +4,31 @@ from dataclasses import dataclass
 
 import numpy as np
 from msgspec import Struct
+from scipy.sparse.csgraph import connected_components
 
 from annotator.english import Kind
-from annotator.traits import KIND
+from annotator.traits import KIND, NAME, PHRASE
 from taxonomy.anchors import Anchors, evidence_of
-from taxonomy.levels import cut, dendrogram, distances, duplicates
+from taxonomy.levels import cut, dendrogram, distances
 from taxonomy.space import Sample, Space, fit_space
-from taxonomy.vectors import Flags, Floats, Ints, Sparse, as_sparse, from_entries, membership, no_entries, snapped
+from taxonomy.vectors import (
+    Flags,
+    Floats,
+    Ints,
+    Sparse,
+    as_sparse,
+    entry_rows,
+    largest_entries,
+    membership,
+    no_entries,
+    snapped,
+    with_values,
+)
+from taxonomy.wording import name_fit, name_merits
 
-MINED_TERMS = 1500
+MINED_TERMS = 1200
 _SAME_TOPIC = 0.8
+_SAME_SENSE = 0.25
 _NOVEL = 0.2  # a fresh topic joins a refitted view if it fits its images this much better than the old ones do
 
 
@@ -42,7 +57,7 @@ class Topics:
 def mine_topics(sample: Sample) -> Topics:
     space, vectors, _ = browsing_space(sample)
     topics = _settle(sample, space, vectors, _seeds(sample, vectors, _topic_count(sample)), rounds=2)
-    joined = duplicates(topics.anchors.vectors, _SAME_TOPIC)
+    joined = _same_topics(topics)
     merging = membership(joined, joined.max(initial=-1) + 1)
     centres = snapped(merging @ (topics.anchors.vectors * topics.sizes[:, None]))
     centres = centres[merging @ topics.sizes >= _least_size(sample)]
@@ -80,17 +95,18 @@ def mine_terms(sample: Sample, vectors: Floats, limit: int = MINED_TERMS) -> tup
     weights = subject_weights(sample)
     usable = np.flatnonzero((frequency >= min(2, sample.size / 10)) & (weights > 0.3))[: 4 * limit]
     sums, counts = sample.by_word[usable] @ vectors, frequency[usable]
-    agreement = (np.einsum("ij,ij->i", sums, sums) - counts + 0.1) / (counts * (counts - 1) + 1)
-    merit = agreement * np.log1p(counts) * counts / (counts + _least_size(sample)) * weights[usable]
-    best = np.argsort(-merit, kind="stable")[: min(limit, 10 * _topic_count(sample))]
+    merit = _agreement(sums, counts) * np.log1p(counts) * counts / (counts + _least_size(sample)) * weights[usable]
+    best = np.argsort(-merit, kind="stable")[: min(limit, 5 * _topic_count(sample))]
     return usable[best], snapped(sums[best])
 
 
 def browsing_space(sample: Sample) -> tuple[Space, Floats, Floats]:
     """A space, the sample's images in it, and rough themes. Words that tell the themes apart weigh more in it."""
-    space = fit_space(sample, subject_weights(sample))
+    vectors = fit_space(sample, _word_weights(sample)).project(sample.model, sample.weighted)
+    agreement = _agreement(sample.by_word @ vectors, sample.model.frequency)
+    space = fit_space(sample, _word_weights(sample) * np.maximum(agreement, 0.01) ** 0.6)
     vectors = space.project(sample.model, sample.weighted)
-    rough = _settle(sample, space, vectors, _seeds(sample, vectors, _topic_count(sample) * 2 // 3 + 1), rounds=2)
+    rough = _settle(sample, space, vectors, _seeds(sample, vectors, _topic_count(sample) // 2 + 1), rounds=2)
     space = fit_space(sample, _topical_weights(sample, rough.counts))
     vectors = space.project(sample.model, sample.weighted)
     return space, vectors, snapped(membership(rough.labels, len(rough.sizes)) @ vectors)
@@ -111,11 +127,22 @@ def subject_weights(sample: Sample) -> Floats:
     return np.where(model.junk | is_colour, 0.25, 0.5 + 0.5 * np.minimum(1, 2 * model.nounlike)).astype(np.float32)
 
 
+def _word_weights(sample: Sample) -> Floats:
+    """A phrase is counted beside its words, and a name says little of what is shown."""
+    traits = sample.model.vocabulary.traits
+    return np.asarray(subject_weights(sample) ** 0.5 * (1 - 0.5 * traits[:, PHRASE]) * (1 - 0.3 * traits[:, NAME]))
+
+
+def _agreement(sums: Floats, counts: Floats) -> Floats:
+    """The mean similarity of two images with a word, from the sum of their vectors."""
+    return np.asarray((np.einsum("ij,ij->i", sums, sums) - counts + 0.1) / (counts * (counts - 1) + 1))
+
+
 def _topical_weights(sample: Sample, counts: Sparse) -> Floats:
     """By the chance that two images with a word are in one topic."""
     totals = counts.sum(axis=0)
     pairs = np.bincount(counts.indices, counts.data * (counts.data - 1), sample.words)
-    return np.asarray(subject_weights(sample) * ((pairs + 0.3) / (totals * (totals - 1) + 3)) ** 0.4, np.float32)
+    return np.asarray(_word_weights(sample) * ((pairs + 0.3) / (totals * (totals - 1) + 3)) ** 0.4, np.float32)
 
 
 def _seeds(sample: Sample, vectors: Floats, count: int) -> Anchors:
@@ -145,6 +172,18 @@ def _from_labels(sample: Sample, space: Space, vectors: Floats, labels: Ints, co
     anchors = _plain(sample, snapped(members @ vectors))
     anchors.evidence = evidence_of(counts, sizes, sample.model.frequency, sample.size)
     return Topics(sample, space, vectors, labels, anchors, counts, sizes)
+
+
+def _same_topics(topics: Topics) -> Ints:
+    """Labels that join topics which lie together, or which one word marks best and mostly has."""
+    model, counts = topics.sample.model, topics.counts
+    covered = counts.data / topics.sizes[entry_rows(counts)]
+    merits = name_fit(covered, counts.data / model.frequency[counts.indices]) * name_merits(model)[counts.indices]
+    heads = largest_entries(with_values(counts, merits * (covered > 0.3)), 1)
+    heads.eliminate_zeros()
+    near = topics.anchors.vectors @ topics.anchors.vectors.T
+    linked = (near > _SAME_TOPIC) | (((heads @ heads.T).toarray() > 0) & (near > _SAME_SENSE))
+    return np.asarray(connected_components(linked)[1]) if len(near) else np.zeros(0, np.int64)
 
 
 def _fit(topics: Topics) -> Floats:

@@ -10,6 +10,9 @@ from annotator.traits import KIND, PHRASE
 from taxonomy.vectors import Floats
 
 _LONGEST_NAME = 48
+_COUNTED = (Kind.PERSON, Kind.ANIMAL, Kind.PLANT, Kind.VEHICLE, Kind.CLOTHING, Kind.THING)
+_IRREGULAR = {"man": "men", "woman": "women", "child": "children", "person": "people"}
+_DATE_WORDS = {"jan", "feb", "apr", "jun", "jul", "aug", "sep", "oct", "nov", "dec", "mon", "tue", "wed", "thu", "fri"}
 _SMALL_WORDS = {"a", "an", "and", "at", "de", "for", "in", "of", "on", "the", "to", "with"}
 
 
@@ -24,12 +27,31 @@ def headline(text: str) -> str:
 
 
 def word_name(model: WordModel, word: int) -> str:
-    return headline(model.spellings[word])
+    """As the collection spells it, but in the plural for a thing that it ever has in the plural."""
+    spelling, spelt = model.spellings[word], model.lexicon.spelling.keys
+    start, _, last = spelling.lower().rpartition(" ")
+    if (
+        model.vocabulary.traits[word, KIND] in _COUNTED
+        and spelling.islower()
+        and last == model.terms[word].rpartition(" ")[2]
+    ):
+        plurals = (_IRREGULAR.get(last, ""), f"{last}s", f"{last[:-1]}ies", f"{last}es" * (last != "fish"))
+        spelling = next((f"{start} {plural}" for plural in plurals if spelt.get(plural) == last), spelling)
+    return headline(spelling.lower() if spelling.isupper() and len(spelling) > 4 else spelling)
+
+
+def name_fit(covered: Floats, precision: Floats) -> Floats:
+    """An F-measure: it matters more that a name covers its class than that it covers nothing else."""
+    return np.asarray(3 * covered * precision / (covered + 2 * precision + 1e-9))
 
 
 def name_merits(model: WordModel) -> Floats:
-    """How well each word would serve as a name, from 0 to a little over 1."""
+    """How well each word would serve as a name, from 0 to about 1."""
     traits = model.vocabulary.traits
-    merits = (0.3 + 0.7 * np.minimum(1, 1.5 * model.nounlike)) * (0.85 + 0.15 * model.visible)
-    merits *= 1 + 0.2 * traits[:, PHRASE]
-    return np.asarray(merits * np.where(model.junk | (traits[:, KIND] == Kind.COLOUR), 0.3, 1))
+    merits = (0.25 + 0.75 * np.minimum(1, 2 * model.nounlike + model.visible)) * (0.8 + 0.2 * model.visible)
+    merits *= 1 + 0.15 * traits[:, PHRASE]
+    merits *= np.where(model.english, 1, 0.6 if model.english.mean() > 0.5 else 1)
+    is_poor = [(len(term) < 3 and term.isascii()) or not _DATE_WORDS.isdisjoint(term.split()) for term in model.terms]
+    return np.asarray(
+        merits * np.where(model.junk | (traits[:, KIND] == Kind.COLOUR) | np.array(is_poor, bool), 0.3, 1)
+    )
