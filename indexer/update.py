@@ -73,7 +73,7 @@ class Update:
         return self.run.stage("reading the store", read, range(parts), self.out_of_reach(source.store))[DOCUMENTS]
 
     def refit(self, documents: Spill, count: int, manifest: Manifest, previous: Packed | None) -> None:
-        from indexer.pipeline.models import fit
+        from indexer.pipeline.fitting import fit
 
         now = datetime.now(UTC).isoformat(timespec="seconds")
         fitted = structs.replace(manifest, fitted_at=now, fitted_on=count, changed_since_fit=0)

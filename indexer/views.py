@@ -18,7 +18,7 @@ def create(update: Update, recipes: Mapping[str, Recipe], replace: bool) -> None
         check_view_name(name)
         if name in update.manifest.views and not replace:
             raise PicdexError(f"there is a view {name!r} already: choose another name, or add --replace")
-    from indexer.pipeline.models import with_views
+    from indexer.pipeline.fitting import with_views
 
     update.start("create views", recipes)
     update.refile(lambda: with_views(update.run, packed.fetch(update.store, update.manifest), recipes))

@@ -1,31 +1,11 @@
-"""A collection's word model and views together: fitting them, and moving them as bytes."""
+"""A collection's word model and views, ready to use."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-from msgspec import Struct
-
-from annotator.encoder import load_encoder
-from annotator.fit import SAMPLE_SIZE, fit_word_model
 from annotator.model import WordModel
-from annotator.settings import Settings
-from annotator.texts import Texts
 from indexer.pipeline.packed import Packed
-from indexer.pipeline.run import Run
-from indexer.pipeline.spill import Spill
-from indexer.pipeline.stored import latest_documents
-from taxonomy.build import build_view
 from taxonomy.filer import Filer
-from taxonomy.recipe import Mined, Recipe
-from taxonomy.view import DEFAULT_VIEW, View
-
-# Long texts end the sample sooner, so that fitting has a bound on its memory whatever the input.
-SAMPLE_CHARACTERS = 40_000_000
-
-
-class Sampled(Struct, gc=False):
-    id: str
-    texts: list[Texts]
+from taxonomy.view import View
 
 
 @dataclass(frozen=True)
@@ -41,44 +21,3 @@ class Models:
     def pack(self) -> Packed:
         views = {name: (view.to_bytes(), filer.to_bytes()) for name, (view, filer) in self.views.items()}
         return Packed(self.words.to_bytes(), self.words.lexicon.to_bytes(), views)
-
-
-def fit(run: Run, documents: Spill, settings: Settings, previous: Packed | None) -> Packed:
-    """Fits the word model on a sample, then every view, starting from its old tree."""
-    old = Models.unpack(previous) if previous else None
-    old_views = old.views if old else {}
-    recipes = {DEFAULT_VIEW: Mined()} | {name: view.recipe for name, (view, _) in old_views.items()}
-    run.progress("fitting words", 0, 1)
-    encoder = load_encoder(settings.encoder)
-    words = fit_word_model(_sample(run, documents), settings, encoder, old.words if old else None)
-    run.progress("fitting words", 1, 1)
-    views = {}
-    for done, (name, recipe) in enumerate(recipes.items()):
-        run.progress("building views", done, len(recipes))
-        views[name] = build_view(name, recipe, words, encoder, old_views.get(name))
-    run.progress("building views", len(recipes), len(recipes))
-    return Models(words, views).pack()
-
-
-def with_views(run: Run, packed: Packed, recipes: Mapping[str, Recipe]) -> Packed:
-    words = WordModel.from_bytes(packed.words)
-    encoder = load_encoder(words.settings.encoder)
-    views = dict(packed.views)
-    for done, (name, recipe) in enumerate(recipes.items()):
-        run.progress("building views", done, len(recipes))
-        view, filer = build_view(name, recipe, words, encoder)
-        views[name] = view.to_bytes(), filer.to_bytes()
-    run.progress("building views", len(recipes), len(recipes))
-    return Packed(packed.words, packed.lexicon, views)
-
-
-def _sample(run: Run, documents: Spill) -> list[Sampled]:
-    sample: list[Sampled] = []
-    characters = 0
-    for partition in documents.partitions():
-        for document in latest_documents(run.scratch, partition):
-            if len(sample) == SAMPLE_SIZE or characters >= SAMPLE_CHARACTERS:
-                return sample
-            sample.append(Sampled(document.id, document.texts))
-            characters += sum(len(each.text) + len(each.caption) + len(each.comments) for each in document.texts)
-    return sample
