@@ -16,7 +16,7 @@ from taxonomy.vectors import (
     with_values,
 )
 
-LITERAL = 0.1  # what it adds to an image's fit to have all of an anchor's own words
+_LITERAL = 0.1  # what it adds to an image's fit to have all of an anchor's own words
 _EVIDENCE = 0.08
 _LEAST_FIT = 0.1
 _FALLBACK = 0.4
@@ -24,7 +24,7 @@ _FALLBACK = 0.4
 
 class Anchors(Struct):
     vectors: Floats
-    matches: Sparse  # words by anchors: the share of the anchor's own text that a word stands for
+    matches: Sparse  # words by anchors: the share of the anchor's own text that a word stands for; below 0 for a rival
     evidence: Sparse  # words by anchors: how much the word points to it, learnt from the sample
     background: Floats  # themes that the view leaves out: an image nearer to one of these fits no anchor
     fallbacks: Ints  # the anchors of parents, which take only what fits no child
@@ -52,8 +52,8 @@ class Anchors(Struct):
         if self.matches.nnz:
             covered = presence(weighted) @ self.matches
             places = entry_rows(covered), covered.indices
-            fit[places] += LITERAL * np.minimum(covered.data, 1) ** 2
-            literal[places] = covered.data > 0.79
+            fit[places] += np.where(covered.data < 0, -1, _LITERAL * np.minimum(covered.data, 1) ** 2)
+            literal[places] = covered.data > 0.7
         totals = (weighted @ self.evidence).toarray()
         totals += fit
         totals[:, self.fallbacks] *= _FALLBACK

@@ -54,7 +54,7 @@ class Filer(Struct):
             classes += _vote(class_of[found], scores, ids, 1 if is_paper else _SHARPNESS)
             nearest[rows] = np.where((scores[:, 0] > 0) & (class_of[found[:, 0]] >= 0), found[:, 0], -1)
         allowed = class_of[self.selector.anchors] >= 0
-        suggested = self.selector.suggest(annotated, presence(weighted), nearest, allowed)
+        suggested = self.selector.suggest(annotated, weighted, nearest, allowed)
         return list(map(Filing, classes, suggested))
 
     def similarities(self, model: WordModel, annotated: Annotated, terms: Sequence[str]) -> Floats:

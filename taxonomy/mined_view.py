@@ -43,7 +43,7 @@ def grow_from_topics(view: View, sample: Sample, encoder: Encoder | None, previo
         found.terms = []
     for owner, own in zip(owners, words, strict=True):
         view.classes[owner].terms += [terms[word] for word in own]
-    queries = Queries(sample, [terms[word] for own in words for word in own], None)
+    queries = Queries(sample, [terms[word] for own in words for word in own], None, with_kinds=False)
     holders = np.repeat(np.arange(len(words)), [len(own) for own in words])
     selector = fit_selector(queries, holders, topics.labels, len(owners))
     return Filer(topics.space, topics.anchors, owners, selector, topics.profiles())

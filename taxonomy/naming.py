@@ -14,7 +14,9 @@ from taxonomy.wording import headline, name_fit, name_merits, word_name
 
 _LONGEST_PAIR = 40
 _WORDS_TRIED = 6
-_SECOND_BEST = 0.55  # a class whose best name is taken prefers "Golf (General)" to a name worse than this share of it
+_SECOND_BEST = (
+    0.55  # a class whose best name is its parent's prefers "Golf (General)" to a name worse than this share of it
+)
 
 Option = tuple[float, str]  # merit and name
 
@@ -39,12 +41,14 @@ class Namer:
             if fold(child.name) in taken:
                 child.name = ""
             taken.add(fold(child.name))
-        above = {fold(step.name) for step in view.path(parent.id)} if parent else set()
-        options = {child.id: self._options(child, below) for child in children if not child.name}
+        above = self._names_above(view.path(parent.id) if parent else [])
+        options = {child.id: self._options(child, below, above) for child in children if not child.name}
         ranked = [(merit, name, id) for id, own in options.items() for merit, name in own]
         for merit, name, id in sorted(ranked, key=lambda option: -option[0]):
             child = view.classes[id]
-            if not child.name and fold(name) not in taken | above and merit >= _SECOND_BEST * options[id][0][0]:
+            best_merit, best_name = options[id][0]
+            is_general = fold(best_name) in above and merit < _SECOND_BEST * best_merit
+            if not (child.name or is_general or fold(name) in taken or fold(name) in above):
                 child.name = name
                 taken.add(fold(name))
         for id, own in options.items():
@@ -56,13 +60,19 @@ class Namer:
             if child.children:
                 self.name_new_classes(view, below, child)
 
-    def _options(self, named: Class, below: dict[str, list[int]]) -> list[Option]:
+    def _names_above(self, path: list[Class]) -> set[str]:
+        """With the subjects that those are parts of: there is no "Nature" under "Mountains"."""
+        names, subjects = {fold(step.name) for step in path}, self._items.subjects
+        parts = [at for at, name in enumerate(subjects.names) if fold(name) in names]
+        return names | {fold(subjects.names[subjects.broad[at]]) for at in parts}
+
+    def _options(self, named: Class, below: dict[str, list[int]], above: set[str]) -> list[Option]:
         """Best first; never none."""
         members = below[named.id]
-        options = self._single_names(members, is_top=named.parent is None and bool(named.children))
+        options = self._single_names(members, is_top=named.parent is None and not self._items.are_terms)
         parts = [below[id] for id in named.children if id in below] or [[item] for item in members]
         if len(parts) > 1:
-            options += self._two_parts(parts)
+            options += self._two_parts(parts, above)
         elif not self._items.are_terms:
             options += self._two_words(members[0])
         return sorted(options, key=lambda option: -option[0]) or [(0, "Other")]
@@ -94,7 +104,9 @@ class Namer:
     def _subjects(self, members: list[int], is_top: bool = False) -> list[Option]:
         subjects = self._items.subjects
         inside = self._subject_sizes[members].sum(axis=0)
-        merits: Floats = name_fit(inside / self._items.sizes[members].sum(), inside / self._subject_totals)
+        covered = inside / self._items.sizes[members].sum()
+        # A subject is a fair name for any part of it, as long as it covers that part.
+        merits: Floats = name_fit(covered, np.sqrt(inside / self._subject_totals)) * np.minimum(1, covered / 0.65)
         if len(members) == 1:
             merits *= 0.4 * ~subjects.is_broad
         elif is_top:
@@ -103,17 +115,19 @@ class Namer:
             (float(merits[at]), subjects.names[at]) for at in np.argsort(-merits, kind="stable")[:2] if merits[at] > 0.1
         ]
 
-    def _two_parts(self, parts: list[list[int]]) -> Iterator[Option]:
+    def _two_parts(self, parts: list[list[int]], above: set[str]) -> Iterator[Option]:
         sizes = [float(self._items.sizes[part].sum()) for part in parts]
         largest = sorted(range(len(parts)), key=lambda at: -sizes[at])[:2]
-        first, second = (self._best_name(parts[at]) for at in largest)
+        first, second = (self._best_name(parts[at], above) for at in largest)
         share = sum(sizes[at] for at in largest) / sum(sizes)
         if pair := _pair(first, second):
             yield max(0.3, 0.55 * share), pair if share > 0.75 else f"{first}, {second} etc."
         yield 0.25, f"{first} etc."
 
-    def _best_name(self, members: list[int]) -> str:
-        return max(self._single_names(members), default=(0, headline(self._items.labels[members[0]])))[1]
+    def _best_name(self, members: list[int], above: set[str]) -> str:
+        options = [option for option in self._single_names(members) if option[0] > 0.3 and fold(option[1]) not in above]
+        largest = max(members, key=lambda item: self._items.sizes[item])
+        return max(options, default=(0, headline(self._items.labels[largest])))[1]
 
     def _two_words(self, topic: int) -> Iterator[Option]:
         """For a topic that no one word covers."""
@@ -126,8 +140,8 @@ class Namer:
 
 
 def _pair(first: str, second: str) -> str:
-    """Empty if the two share a word or are too long."""
+    """Empty if the two share a word, or would be hard to read together."""
     stems = [{word[:4] for word in fold(name).split()} - {"&"} for name in (first, second)]
-    if not all(stems) or stems[0] & stems[1] or len(first + second) > _LONGEST_PAIR:
+    if not all(stems) or stems[0] & stems[1] or len(first + second) > _LONGEST_PAIR or "," in first + second:
         return ""
     return f"{first}, {second}" if "&" in first + second else f"{first} & {second}"

@@ -10,6 +10,7 @@ from scipy import sparse
 from annotator import english
 from annotator.encoder import Encoder
 from annotator.english import Kind
+from annotator.texts import Texts
 from annotator.traits import KIND
 from annotator.units import Unit
 from taxonomy.space import Sample, Space, is_encodable
@@ -23,6 +24,8 @@ from taxonomy.vectors import (
     from_entries,
     kept,
     largest_entries,
+    membership,
+    presence,
     snapped,
     with_values,
 )
@@ -30,8 +33,16 @@ from taxonomy.vectors import (
 TOP_RESULTS = 200
 RELATED = 0.8  # the share of a word that a synonym or a kind of it stands for
 _BATCH = 256
-_CONCRETE = (Kind.ANIMAL, Kind.PLANT, Kind.FOOD, Kind.VEHICLE, Kind.CLOTHING)
+_CONCRETE = (Kind.ANIMAL, Kind.PLANT, Kind.FOOD, Kind.VEHICLE, Kind.CLOTHING, Kind.THING)
+# A picture of one of these is seldom also of another, and a wrong guess would be glaring.
+_EXCLUSIVE = (Kind.ANIMAL, Kind.PLANT, Kind.FOOD, Kind.VEHICLE, Kind.TIME)
 _BY_QUERY = ("words", "results", "meanings")
+
+
+@dataclass(frozen=True)
+class _Query:
+    id: str
+    texts: Sequence[Texts]
 
 
 @dataclass(frozen=True)
@@ -39,10 +50,11 @@ class Queries:
     sample: Sample
     texts: Sequence[str]
     encoder: Encoder | None
+    with_kinds: bool = True  # whether "dog" finds puppies too
 
     def subset(self, chosen: Ints) -> "Queries":
         """Some of the queries, with what is already worked out for them."""
-        part = Queries(self.sample, [self.texts[at] for at in chosen], self.encoder)
+        part = Queries(self.sample, [self.texts[at] for at in chosen], self.encoder, self.with_kinds)
         part.__dict__.update({name: self.__dict__[name][chosen] for name in _BY_QUERY if name in self.__dict__})
         part.__dict__["units"] = [self.units[at] for at in chosen]
         return part
@@ -65,8 +77,8 @@ class Queries:
 
     def _words_of(self, part: Unit) -> Iterator[tuple[int, float]]:
         rows = self.sample.model.vocabulary.rows
-        yield from ((rows[other.key], RELATED) for other in part.related if other.sure and other.key in rows)
-        yield from ((word, RELATED) for way in part.ways[:1] for word in self._kinds_of(way[0]))
+        if self.with_kinds and part.ways:
+            yield from ((word, RELATED) for word in self._kinds_of(part.ways[0][0]))
         if part.sequence:
             yield from self._words_holding("".join(part.sequence))
         whole = [rows[way[0]] for way in part.ways if len(way) == 1 and way[0] in rows]
@@ -76,20 +88,22 @@ class Queries:
             yield from ((rows[key], 1 / len(way)) for way in part.ways for key in way if key in rows)
 
     def _kinds_of(self, key: str) -> list[int]:
-        """A search can afford only the commonest kinds of "animal"; a class of that name needs them all."""
+        """Its synonyms and kinds, by main senses of concrete nouns alone: a class is more exacting than a search."""
         facts = english.facts_of(key)
         if key in self._words_below:
             return self._words_below[key]
-        return self._words_below.get(facts.senses[0], []) if facts and facts.senses and facts.kind in _CONCRETE else []
+        if not (facts and facts.senses and facts.kind in _CONCRETE):
+            return []
+        return self._words_below.get(facts.senses[0], [])
 
     @cached_property
     def _words_below(self) -> dict[int | str, list[int]]:
         """The concrete nouns under each dictionary sense, and under each kind's name."""
         model = self.sample.model
         found: dict[int | str, list[int]] = {}
-        is_concrete = np.isin(model.vocabulary.traits[:, KIND], _CONCRETE) & (model.visible > 0.5) & ~model.guarded
+        is_concrete = np.isin(model.vocabulary.traits[:, KIND], _CONCRETE) & (model.visible > 0.6) & ~model.guarded
         for word in np.flatnonzero(is_concrete).tolist():
-            if (facts := english.facts_of(model.keys[word])) and facts.senses:
+            if (facts := english.facts_of(model.keys[word])) and facts.senses and facts.kind in _CONCRETE:
                 for above in (facts.kind.name.lower(), *english.ancestors(facts.senses[0])):
                     found.setdefault(above, []).append(word)
         return found
@@ -106,6 +120,26 @@ class Queries:
             for letter in () if key.isascii() else set(key):
                 found.setdefault(letter, []).append(word)
         return found
+
+    @cached_property
+    def rivals(self) -> Sparse:
+        """Queries by words: for a query that names an animal, ones for all other animals; and so for other kinds."""
+        model = self.sample.model
+        kinds = np.where(model.visible > 0.3, model.vocabulary.traits[:, KIND], -1).astype(np.int64)
+        of_kind = membership(np.where(np.isin(kinds, _EXCLUSIVE), kinds, -1), len(Kind))
+        named = np.array([self._kind_named(units) for units in self.units], np.int64)
+        same = as_sparse(membership(named, len(Kind)).T) @ of_kind
+        return as_sparse(same - same.multiply(presence(self.words)))
+
+    def _kind_named(self, units: list[Unit]) -> int:
+        """Of the last word, which is the head in English; -1 if it has none."""
+        facts = english.facts_of(units[-1].ways[0][0]) if units and units[-1].ways else None
+        return int(facts.kind) if facts else -1
+
+    @cached_property
+    def own_words(self) -> Sparse:
+        """Queries by words: ones for its words and phrases, and the words of those."""
+        return presence(self.sample.model.count([_Query(text, (Texts(title=text),)) for text in self.texts]))
 
     @cached_property
     def results(self) -> Sparse:

@@ -14,7 +14,7 @@ from annotator.model import WordModel
 from annotator.traits import KIND
 from annotator.units import Unit
 from taxonomy.filing import RankedTerm
-from taxonomy.queries import Queries
+from taxonomy.queries import RELATED, Queries
 from taxonomy.vectors import (
     Flags,
     Ints,
@@ -26,7 +26,6 @@ from taxonomy.vectors import (
     largest_entries,
     membership,
     presence,
-    row_of,
     with_values,
 )
 from taxonomy.view import View
@@ -36,38 +35,41 @@ if TYPE_CHECKING:
 
 MOST_SUGGESTED = 5
 _LEAST_SCORE = 0.15
-_LEAST_CHANCE = 0.08
+_LEAST_CHANCE = 0.05
 _LEAST_LIFT = 2
 _IMPLIED_BY_A_WORD = 24
-_CERTAIN = 0.9  # the chance given to a term of which the image names a synonym or a kind
-# A picture of one of these is seldom also of another, and a wrong guess would be glaring.
-_EXCLUSIVE = (Kind.ANIMAL, Kind.PLANT, Kind.VEHICLE, Kind.TIME)
+_KIND_OF = 0.8  # the score of a term of which the image names a synonym or a kind
+_BATCH = 500
 
 
 class Selector(Struct):
     terms: list[str]
     keys: list[str]
     anchors: Ints  # the anchor whose class holds each term
-    implied: Sparse  # words, then anchors, by terms: the squared chance of the term
+    by_word: Sparse  # words by terms: the chance of the term in an image with the word
+    by_anchor: Sparse  # the same for an image nearest to the anchor
+    kinds: Sparse  # words by terms: the word is a synonym or a kind of the term
     barred: Sparse  # words by terms: the word is the term itself, or its rival
 
     def suggest(
-        self, annotated: Annotated, present: Sparse, nearest: Ints, allowed: Flags
+        self, annotated: Annotated, weighted: Sparse, nearest: Ints, allowed: Flags
     ) -> list[list[tuple[str, float]]]:
-        """From each image's words and its nearest anchor, or -1."""
-        words = present.shape[1]
-        filed = membership(nearest, self.implied.shape[0] - words).T
-        squares = as_sparse(_side_by_side(present, filed) @ self.implied)
-        squares = kept(squares, (squares.data >= _LEAST_SCORE**2) & allowed[squares.indices])
-        squares = as_sparse(squares - squares.multiply(presence(present @ self.barred)))
-        images = entry_rows(squares)
-        scores = np.sqrt(squares.data / (1 + squares.data)).astype(np.float64).round(3)
-        order = np.lexsort((squares.indices, -scores, images))
-        order = order[np.arange(len(order)) - squares.indptr[images] < MOST_SUGGESTED]
+        """An image's class and its own words must both point to a term. `nearest` is its anchor, or -1."""
+        present = presence(weighted)
+        from_class = as_sparse(membership(nearest, self.by_anchor.shape[0]).T) @ self.by_anchor
+        from_words = (weighted.power(2) @ self.by_word.power(2)).sqrt()
+        guessed = from_class.multiply(from_words).sqrt()
+        guessed = kept(guessed, guessed.data >= _LEAST_SCORE)
+        guessed = guessed - guessed.multiply(presence(present @ self.barred))
+        found = as_sparse(guessed.maximum(_KIND_OF * presence(present @ self.kinds)))
+        found = kept(found, allowed[found.indices])
+        images, scores = entry_rows(found), found.data.astype(np.float64).round(3)
+        order = np.lexsort((found.indices, -scores, images))
+        order = order[np.arange(len(order)) - found.indptr[images] < MOST_SUGGESTED]
         ends = np.searchsorted(images[order], np.arange(len(nearest) + 1)).tolist()
-        found = list(zip(squares.indices[order].tolist(), scores[order].tolist(), strict=True))
+        best = list(zip(found.indices[order].tolist(), scores[order].tolist(), strict=True))
         return [
-            [(self.terms[term], score) for term, score in found[start:end] if self.keys[term] not in own]
+            [(self.terms[term], score) for term, score in best[start:end] if self.keys[term] not in own]
             for own, (start, end) in zip(annotated.levels, pairwise(ends), strict=True)
         ]
 
@@ -75,20 +77,27 @@ class Selector(Struct):
 def fit_selector(queries: Queries, holders: Ints, labels: Ints, anchors: int) -> Selector:
     """`holders` is the anchor of each term, and `labels` of each sample image."""
     sample, model = queries.sample, queries.sample.model
-    causes = _side_by_side(sample.present, membership(labels, anchors).T)
     guessable = np.array([_may_guess(model, units) for units in queries.units], bool)
-    own = kept(queries.words, ~np.isclose(queries.words.data, 0.8))
-    chances = []
-    for start in range(0, max(1, len(queries.texts)), 500):
-        has = queries.words[start : start + 500] @ sample.by_word
-        has = presence(kept(has, (has.data > 0.79) & guessable[start + entry_rows(has)]))
-        chances.append(_chances(has, causes))
-    sure = kept(queries.words, np.isclose(queries.words.data, 0.8))
-    sure.resize((len(queries.texts), causes.shape[1]))
-    implied = largest_entries(sparse.vstack(chances).T, _IMPLIED_BY_A_WORD).maximum(presence(sure).T * _CERTAIN)
-    barred = kept(own, own.data > 0.99) + _rivals(queries, guessable)
-    keys = [model.lexicon.key_of(text) for text in queries.texts]
-    return Selector(list(queries.texts), keys, holders, as_sparse(implied.power(2)), as_sparse(barred.T))
+    filed = as_sparse(membership(labels, anchors).T)
+    by_word, by_anchor = [], []
+    for start in range(0, max(1, len(queries.texts)), _BATCH):
+        has = queries.words[start : start + _BATCH] @ sample.by_word
+        has = presence(kept(has, (has.data > 0.99) & guessable[start + entry_rows(has)]))
+        by_word.append(_chances(has, sample.present))
+        by_anchor.append(_chances(has, filed))
+    words = queries.words
+    is_one_thing = np.array([len(units) == 1 for units in queries.units], bool)
+    kinds = kept(words, np.isclose(words.data, RELATED) & is_one_thing[entry_rows(words)])
+    barred = kept(words, words.data > 0.99) + queries.rivals + _opposites(queries)
+    return Selector(
+        terms=list(queries.texts),
+        keys=[model.lexicon.key_of(text) for text in queries.texts],
+        anchors=holders,
+        by_word=largest_entries(sparse.vstack(by_word).T, _IMPLIED_BY_A_WORD),
+        by_anchor=largest_entries(sparse.vstack(by_anchor).T, 2 * _IMPLIED_BY_A_WORD),
+        kinds=as_sparse(kinds.T),
+        barred=as_sparse(kept(barred, guessable[entry_rows(barred)]).T),
+    )
 
 
 def rank_terms(filer: "Filer", view: View, model: WordModel, annotated: Annotated) -> list[RankedTerm]:
@@ -101,10 +110,6 @@ def rank_terms(filer: "Filer", view: View, model: WordModel, annotated: Annotate
         for at, (term, score) in enumerate(zip([*own, *suggested], similarity, strict=True))
     ]
     return sorted(ranked, key=lambda line: -line.score)
-
-
-def _side_by_side(left: Sparse, right: Sparse) -> Sparse:
-    return as_sparse(sparse.hstack([left, as_sparse(right)]))
 
 
 def _chances(has: Sparse, causes: Sparse) -> Sparse:
@@ -132,19 +137,9 @@ def _may_guess(model: WordModel, units: list[Unit]) -> bool:
     )
 
 
-def _rivals(queries: Queries, guessable: Flags) -> Sparse:
-    """Terms by words: the term's siblings and opposites."""
-    model = queries.sample.model
-    rows, kinds = model.vocabulary.rows, model.vocabulary.traits[:, KIND]
-    of_kind = {int(kind): np.flatnonzero(kinds == kind).tolist() for kind in _EXCLUSIVE}
-    terms: list[int] = []
-    words: list[int] = []
-    for term in np.flatnonzero(guessable).tolist():
-        found: set[int] = set()
-        for part in queries.units[term]:
-            found.update(rows[key] for key in part.rivals if key in rows)
-            found.update(of_kind.get(int(kinds[rows[part.ways[0][0]]]), ()))
-        found.difference_update(row_of(queries.words, term)[0].tolist())
-        terms += [term] * len(found)
-        words += found
-    return from_entries(np.ones(len(terms)), terms, words, queries.words.shape)
+def _opposites(queries: Queries) -> Sparse:
+    """Terms by words: the rivals that a search for the term knows, as "night" for "day"."""
+    rows = queries.sample.model.vocabulary.rows
+    pairs = [(term, rows[key]) for term, units in enumerate(queries.units) for part in units for key in part.rivals]
+    terms, words = np.array(pairs, np.int64).reshape(-1, 2).T
+    return from_entries(np.ones(len(pairs)), terms, words, queries.words.shape)

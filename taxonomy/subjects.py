@@ -1,7 +1,7 @@
 """Broad subject names, such as "Animals", and how far a meaning falls under each."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -62,13 +62,26 @@ class Subjects:
         return np.asarray(self.broad == np.arange(len(self.names)))
 
 
+def names_a_subject(text: str) -> bool:
+    return text.casefold().removesuffix("s") in _words_of_names()
+
+
+@cache
+def _words_of_names() -> set[str]:
+    return {word.removesuffix("s") for line in _lines() for word in line.partition(":")[0].casefold().split()}
+
+
+def _lines() -> list[str]:
+    text = (Path(__file__).parent / "subjects.txt").read_text(encoding="utf-8")
+    return [line for line in text.splitlines() if not line.startswith("#")]
+
+
 @lru_cache(maxsize=2)
 def load_subjects(encoder: Encoder | None) -> Subjects:
     """Without an encoder there are none."""
     if encoder is None:
         return Subjects([], np.zeros(0, np.int64), np.zeros((0, 0), np.float32))
-    text = (Path(__file__).parent / "subjects.txt").read_text(encoding="utf-8")
-    lines = [line for line in text.splitlines() if not line.startswith("#")]
+    lines = _lines()
     broad = np.maximum.accumulate([0 if line.startswith(" ") else at for at, line in enumerate(lines)])
     vectors = encoder.encode([line.strip() for line in lines])
     return Subjects([line.partition(":")[0].strip() for line in lines], broad, snapped(vectors - vectors.mean(axis=0)))

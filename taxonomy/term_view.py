@@ -18,7 +18,7 @@ from taxonomy.subjects import load_subjects
 from taxonomy.term_features import meanings_in_context, term_features
 from taxonomy.topics import browsing_space, mine_terms, subject_weights
 from taxonomy.training import train_anchors
-from taxonomy.vectors import no_entries, presence
+from taxonomy.vectors import no_entries
 from taxonomy.view import View
 
 
@@ -51,7 +51,7 @@ def grow_from_terms(view: View, counts: Mapping[str, int], sample: Sample, encod
         features=features,
         linkage=linkage,
         sizes=np.ones(len(terms), np.float32),
-        counts=presence(queries.words),
+        counts=queries.own_words,
         subjects=subjects,
         shares=subjects.shares(meanings, features),
     )

@@ -179,7 +179,7 @@ def _same_topics(topics: Topics) -> Ints:
     model, counts = topics.sample.model, topics.counts
     covered = counts.data / topics.sizes[entry_rows(counts)]
     merits = name_fit(covered, counts.data / model.frequency[counts.indices]) * name_merits(model)[counts.indices]
-    heads = largest_entries(with_values(counts, merits * (covered > 0.3)), 1)
+    heads = largest_entries(with_values(counts, merits * (covered > 0.2)), 1)
     heads.eliminate_zeros()
     near = topics.anchors.vectors @ topics.anchors.vectors.T
     linked = (near > _SAME_TOPIC) | (((heads @ heads.T).toarray() > 0) & (near > _SAME_SENSE))

@@ -50,7 +50,7 @@ def name_merits(model: WordModel) -> Floats:
     traits = model.vocabulary.traits
     merits = (0.25 + 0.75 * np.minimum(1, 2 * model.nounlike + model.visible)) * (0.8 + 0.2 * model.visible)
     merits *= 1 + 0.15 * traits[:, PHRASE]
-    merits *= np.where(model.english, 1, 0.6 if model.english.mean() > 0.5 else 1)
+    merits *= np.where(model.english | (2 * model.english.sum() < len(merits)), 1, 0.6)
     is_poor = [(len(term) < 3 and term.isascii()) or not _DATE_WORDS.isdisjoint(term.split()) for term in model.terms]
     return np.asarray(
         merits * np.where(model.junk | (traits[:, KIND] == Kind.COLOUR) | np.array(is_poor, bool), 0.3, 1)
