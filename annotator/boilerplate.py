@@ -7,7 +7,7 @@ from annotator.english import Kind
 from annotator.junk import Reason
 from annotator.reader import BREAK_TOKEN, BY, CREDITS, LABELS_CREDIT, NEGATES, STOP, Reader
 from annotator.sieve import MIX, Hashes, hash_texts
-from annotator.stream import FIELDS, OWN_FIELDS, Flags, Ints, Stream
+from annotator.stream import FIELDS, OWN_FIELDS, TAGS, Flags, Ints, Stream
 from annotator.traits import KIND, VISIBLE
 
 LONGEST_CREDIT = 6
@@ -46,13 +46,13 @@ def _is_foreign_stop_word(reader: Reader, stream: Stream, flags: NDArray[np.int3
     languages = np.zeros(len(stream.value_sites), np.int32)
     np.bitwise_or.at(languages, stream.values[is_foreign], masks[is_foreign])
     lead = np.bincount(stream.values, is_foreign.astype(int) - (is_english & (masks == 1)), len(languages))
-    in_prose = stream.fields != FIELDS.index("tags")
+    in_prose = stream.fields != TAGS
     found: Flags = doubtful & in_prose & (masks & np.where(lead > 0, languages, 0)[stream.values] > 0)
     return found
 
 
 def _fingerprints(reader: Reader, stream: Stream) -> tuple[Hashes, Hashes, Hashes]:
-    """For each token, a hash of what may be repeated, one of its site and field, and one of the field's whole text.
+    """For each token, a hash of what may be repeated, one of its site and field, and one of the text around it.
 
     What may be repeated is a clause of an image's own text, or any word of the text that it has from its page.
     """
@@ -60,7 +60,9 @@ def _fingerprints(reader: Reader, stream: Stream) -> tuple[Hashes, Hashes, Hashe
     ends = stream.tokens == BREAK_TOKEN
     clauses = _sum_runs(np.where(ends, np.uint64(0), words), np.cumsum(ends) - ends)
     places = hash_texts(stream.value_sites)[stream.values] * MIX + stream.fields.astype(np.uint64)
-    return np.where(stream.fields < OWN_FIELDS, clauses, words) * MIX + places, places, _sum_runs(words, stream.values)
+    is_own = stream.fields < OWN_FIELDS
+    texts = np.where(is_own, _sum_runs(words, stream.values), _sum_runs(words, stream.images))
+    return np.where(is_own, clauses, words) * MIX + places, places, texts
 
 
 def _sum_runs(hashes: Hashes, runs: Ints) -> Hashes:

@@ -8,7 +8,7 @@ from annotator.boilerplate import junk_in_place
 from annotator.junk import Reason
 from annotator.reader import BREAK_TOKEN, MODIFIER_SHARE, NOUNISH, SETTING, STOP, UNRELATED_SHARE, VOUCHED, Reader
 from annotator.sieve import Hashes
-from annotator.stream import FIELD_WEIGHTS, TAG_FIELDS, Flags, Floats, Ints, Stream, find_phrases, look_up_grams, spread
+from annotator.stream import FIELD_WEIGHTS, TAGS, Flags, Floats, Ints, Stream, find_phrases, look_up_grams, spread
 
 MOST_CANDIDATES = 48
 _WEIGHTS = np.array(list(FIELD_WEIGHTS.values()), np.float32)
@@ -63,9 +63,9 @@ def find_candidates(reader: Reader, stream: Stream, boilerplate: Hashes) -> Cand
     reasons = np.where(columns["reason"] > 0, columns["reason"], misplaced)
     weights = np.where(misplaced > 0, 0, _WEIGHTS[stream.fields[at]])
 
-    # A candidate is shown as at its first clean mention.
+    # A candidate is shown as at its first clean mention, or as its trusted tag.
     codes = stream.images[at] * len(reader.keys) + columns["key"]
-    order = np.argsort(codes * 2 + (reasons > 0), kind="stable")
+    order = np.argsort(codes * 4 + 2 * (reasons > 0) + ~vouched, kind="stable")
     starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
     by_mention = np.argsort(order[starts])
     first = order[starts][by_mention]
@@ -131,7 +131,7 @@ def _halves(reader: Reader, stream: Stream) -> Flags:
     """Tags "sea" and "lion" in a row may be one tag that was split, and then neither is the subject."""
     tokens = stream.tokens
     half = np.zeros(len(tokens), np.bool_)
-    is_tag = (stream.fields == TAG_FIELDS[0]) & (tokens != BREAK_TOKEN)
+    is_tag = (stream.fields == TAGS) & (tokens != BREAK_TOKEN)
     at = np.flatnonzero(is_tag[:-2] & ~is_tag[1:-1] & is_tag[2:] & (stream.values[:-2] == stream.values[2:]))
     phrases = look_up_grams(reader, [tokens[at], tokens[at + 2]])
     reader.tabulate()

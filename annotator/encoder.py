@@ -42,7 +42,7 @@ class OnnxEncoder:
         self._tokenizer.enable_truncation(MOST_TOKENS)
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        # A quantised model's output depends on its batch, so batches are fixed by sorting. Equal lengths need no padding.
+        # A quantised model's output depends on its batch, so sorting fixes the batches. Equal lengths need no padding.
         distinct = sorted(set(texts)) or [""]
         by_length: dict[int, list[tuple[str, list[int]]]] = {}
         for text in distinct:

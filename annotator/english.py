@@ -1,14 +1,16 @@
 """What picdex knows of English before it sees a collection. The tables come from WordNet; each loads on first use."""
 
 import gzip
+import re
 from collections.abc import Iterable
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from msgspec import Struct
 
 DATA = Path(__file__).parent / "data"
+_PLURAL = re.compile("[a-z]{3,}[^siua]s")
 
 
 class Kind(IntEnum):
@@ -66,6 +68,7 @@ def _senses() -> list[str]:
     return _lines("senses")
 
 
+@lru_cache(maxsize=50_000)
 def facts_of(key: str) -> Facts | None:
     row = words().get(key)
     if row is None:
@@ -84,6 +87,11 @@ def facts_of(key: str) -> Facts | None:
         tuple(map(int, rare.split())),
         tuple(map(int, senses.split())),
     )
+
+
+def singular_of_unknown(word: str) -> str:
+    """For a word that no dictionary has: selfies, but not its neighbours in -ss, -us, -is or -as."""
+    return word[:-1] if _PLURAL.fullmatch(word) else word
 
 
 def keys_with_senses(senses: Iterable[int]) -> list[str]:

@@ -14,15 +14,22 @@ from annotator.candidates import rank_within
 from annotator.context import PAIRWISE, compare
 from annotator.english import DATA, Kind
 from annotator.model import Reading, WordModel
-from annotator.stream import TAG_FIELDS, Flags, Floats, Ints
-from annotator.traits import FAMILIAR, GENERAL, KIND, NAME, NOUN, PHRASE, UNKNOWN, VERB, VISIBLE
+from annotator.stream import TAGS, Flags, Floats, Ints
+from annotator.traits import FAMILIAR, GENERAL, KIND, NAME, NOUN, PHRASE, UNKNOWN, VAGUE, VERB, VISIBLE
 
 CONTEXT = (*PAIRWISE, "other_names", "other_scenes")
 MEANING_SHARE = 0.5
 WEIGHTS_FILE = DATA / "weights.json"
-# Set by judgement, since no labelled set has several fields.
+# Set by judgement, since no labelled set has several fields, or labels a name or an idea as right.
 FIELDS = {"fields": 1.5, "weaker_field": -2.0}
-SUBJECT_FIELDS = {"fields": 3.0, "weaker_field": -3.0}
+SUBJECT_BY_JUDGEMENT = {
+    "fields": 3.0,
+    "weaker_field": -3.0,
+    "name": 1.5,
+    "unknown": 1.5,
+    "vague": -2.5,
+    "mention_share": 0.5,
+}
 
 Features = dict[str, np.ndarray]
 Weights = dict[str, dict[str, float]]
@@ -73,11 +80,13 @@ def mention_features(model: WordModel, reading: Reading, contest: Contest) -> Fe
     def over_image(combine: np.ufunc, values: np.ndarray) -> np.ndarray:
         return np.repeat(combine.reduceat(values, contest.starts[:-1][sizes > 0]), sizes[sizes > 0])
 
+    is_tag = found.fields[chosen] >> TAGS & 1
     coherence = contest.context[:, CONTEXT.index("mean_pmi")]
     outlier = np.empty(len(chosen))
     outlier[np.lexsort((-coherence, images))] = rank_within(images)
     return dict(zip(CONTEXT, context.T, strict=True)) | {
-        "tag": found.fields[chosen] >> TAG_FIELDS[0] & 1,
+        "tag": is_tag,
+        "tags": is_tag * np.log(over_image(np.add, is_tag).clip(1)),
         "size": np.log(size),
         "place": np.log1p(rank_within(images)),
         "mention_share": np.log(mentions / over_image(np.maximum, mentions)),
@@ -98,12 +107,13 @@ def shown_evidence(mention: Features, weights: Weights) -> Floats:
 
 
 def subject_evidence(mention: Features, word: Features, shown: Floats, weights: Weights) -> Floats:
-    return weigh(mention | word | {"shown": shown}, weights["subject"] | SUBJECT_FIELDS)
+    features = mention | word | {"shown": shown}
+    return weigh(features, weights["subject"]) + weigh(features, SUBJECT_BY_JUDGEMENT)
 
 
 def word_features(model: WordModel, contest: Contest) -> Features:
     traits, rows = contest.traits, contest.rows
-    frequency = np.append(model.frequency, 1)[rows]
+    share = (np.append(model.frequency, 1)[rows] + 1) / (model.sample.shape[0] + 1000)
     kind, visible = traits[:, KIND], traits[:, VISIBLE]
     return {
         "noun": traits[:, NOUN],
@@ -114,7 +124,8 @@ def word_features(model: WordModel, contest: Contest) -> Features:
         "name": traits[:, NAME],
         "unknown": traits[:, UNKNOWN],
         "phrase": traits[:, PHRASE],
-        "frequency": np.log(((frequency + 1) / (model.sample.shape[0] + 1000)).clip(0.002, 0.015)) + 6,
+        "common_sight": visible * np.log(share.clip(0.002, 0.015) / 0.002),
+        "vague": traits[:, VAGUE] * ((kind < Kind.PERSON) | (kind > Kind.VEHICLE)),
         "person": visible * (kind == Kind.PERSON),
         "creature": (kind == Kind.ANIMAL) | (kind == Kind.VEHICLE),
         "object": visible * np.isin(kind, (Kind.PLANT, Kind.FOOD, Kind.THING)),

@@ -19,7 +19,7 @@ from annotator.related import link_words
 from annotator.settings import Settings
 from annotator.stream import Floats, read_stream
 from annotator.texts import Described
-from annotator.traits import NAME, UNKNOWN, VISIBLE
+from annotator.traits import NAME, UNKNOWN, VAGUE, VISIBLE
 from annotator.vectors import pmi_vectors, presence, ridge_fit, tf_idf, unit_rows
 from annotator.vocabulary import choose_vocabulary, count_terms
 
@@ -31,6 +31,7 @@ MOST_ENCODED_TEXTS = 8_000
 ENCODED_CHARACTERS = 700_000
 LONGEST_ENCODED_TEXT = 240
 FEWEST_FOR_PROBE = 200
+FEWEST_FOR_VAGUENESS = 20
 
 
 def fit_word_model(
@@ -53,6 +54,7 @@ def fit_word_model(
         present = presence(model.sample)
         together = (present.T @ present).tocsr()
         model.pmi_vectors = as_stored(pmi_vectors(together))
+        model.vocabulary.traits[:, VAGUE] = _vagueness(model, present)
         if encoded and targets:
             model.encoded = encoded.result()
             _fit_text_vectors(model, targets.result())
@@ -127,6 +129,19 @@ def _fit_text_vectors(model: WordModel, targets: Floats) -> None:
     # All words share a part of their vectors, which would add up in a long text and drown what differs.
     prior -= prior.mean(axis=0) if len(prior) > FEWEST_FOR_PROBE else 0
     model.fitted = as_stored(ridge_fit(weighted[: len(targets)], targets, prior))
+
+
+def _vagueness(model: WordModel, present: csr_matrix) -> Floats:
+    """From 0 to 1, for frequent terms whose images have less in common than most terms' do: "area", "information"."""
+    sizes = np.bincount(present.indices, minlength=len(model.terms))
+    frequent = np.flatnonzero(sizes >= FEWEST_FOR_VAGUENESS)
+    vagueness = np.zeros(len(sizes), np.float32)
+    if len(frequent) >= FEWEST_FOR_VAGUENESS:
+        images = unit_rows(model.weigh(model.sample) @ model.pmi_vectors)
+        sums, sizes = present[:, frequent].T @ unit_rows(images - images.mean(axis=0)), sizes[frequent]
+        agreement = ((sums**2).sum(axis=1) - sizes) / (sizes * (sizes - 1))  # the mean cosine of two of its images
+        vagueness[frequent] = (1 - agreement / max(np.median(agreement[:400]), 1e-3)).clip(0, 1)
+    return vagueness
 
 
 def _guess_visible(model: WordModel) -> None:

@@ -39,7 +39,8 @@ _WHOLE = {
     Reason.MACHINE_TAG: r"\w+:\w+=.*",
     Reason.LICENCE_OR_CREDIT: r"cc[-_ ]?(0|zero|by([-_ ]?(nc|nd|sa))*)([-_ ]?\d\.\d)?|pd-\w+|(©|\(c\)).+",
     Reason.FILE_NAME: r"(img|imgp|dsc[nf]?|pxl|p)[-_ ]?\d{3,}[\w.]*|(file|image|datei|fichier):",
-    Reason.CAMERA_GEAR: r"f/?\d+(\.\d)?|[\d.-]+ ?mm|iso ?\d+|(canon|nikon|pentax|olympus|fuji|sony) ?[a-z ]*\d.*",
+    Reason.CAMERA_GEAR: r"f/?\d+(\.\d)?|[\d.-]+ ?mm|iso ?\d+"
+    r"|(canon|nikon|pentax|olympus|fuji|sony) ?(eos ?|[a-z]{0,3})\d.*",
 }
 _WHOLE_PATTERN = re.compile("|".join(f"(?P<{reason.name}>{rule})" for reason, rule in _WHOLE.items()), re.IGNORECASE)
 _LONGEST_WHOLE = 300

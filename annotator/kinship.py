@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from annotator import english
 from annotator.english import Facts, Kind
-from annotator.wordlists import COLOURS
+from annotator.wordlists import COLOURS, IDENTITIES
 
 # Any two of these are alternatives to each other, however far apart in the dictionary's tree.
 EXCLUSIVE_KINDS = frozenset(
@@ -14,16 +14,24 @@ SPECIFIC_DEPTH = 8  # furniture and sport are this deep; artifact and device are
 NATURE_DEPTH = 4  # body of water
 
 
+def is_plain_noun(facts: Facts) -> bool:
+    """A noun that is no name, identity or colour. A bear is one beside a picture, although it is mostly a verb."""
+    is_noun = facts.noun >= 0.4 or (Kind.ANIMAL <= facts.kind <= Kind.THING and facts.visible >= 0.15)
+    is_colour = facts.text in COLOURS and facts.kind != Kind.FOOD
+    return is_noun and not (facts.proper or facts.identity or is_colour or facts.text in IDENTITIES)
+
+
 def families(facts: Facts) -> frozenset[int]:
     """The groups in which a word is one alternative: senses, and kinds as negative numbers."""
     found = {-int(facts.kind)} if facts.kind in EXCLUSIVE_KINDS else set()
     if facts.text in COLOURS:
         found.add(-int(Kind.COLOUR))
-    for sense in facts.senses[:2]:
+    for sense in facts.senses + facts.rare_senses:
         found |= {min(sense, opposite) for opposite in english.opposites(sense)}
+    for sense in facts.senses[:2]:
         for above, steps in english.ancestors(sense).items():
             depth = len(english.ancestors(above))
-            is_near = (steps <= 3 and depth >= SPECIFIC_DEPTH) or (steps <= 1 and depth >= NATURE_DEPTH)
+            is_near = (steps <= 4 and depth >= SPECIFIC_DEPTH) or (steps <= 1 and depth >= NATURE_DEPTH)
             if steps and (is_near or (facts.kind == Kind.NATURE and steps == 2 and depth >= NATURE_DEPTH)):
                 found.add(above)
     return frozenset(found)

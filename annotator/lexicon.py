@@ -1,9 +1,9 @@
 """The part of the word model that searching needs. It imports nothing heavy."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import msgspec
 from msgspec import Struct
@@ -52,6 +52,10 @@ class Lexicon(Struct, dict=True):
     def _folded_terms(self) -> list[tuple[str, str]]:
         return [(fold(term), term) for row, term in enumerate(self.terms) if row not in self.unlisted]
 
+    @cached_property
+    def _key_of(self) -> Callable[[str], str]:
+        return lru_cache(maxsize=50_000)(self.spelling.key_of)
+
     def keys(self, text: str) -> list[str]:
         """As they would stand in an image's words."""
         keys: list[str] = []
@@ -64,7 +68,7 @@ class Lexicon(Struct, dict=True):
 
     def key_of(self, term: str) -> str:
         """The key of a keyword or phrase."""
-        return self.spelling.key_of(term)
+        return self._key_of(term)
 
     def guarded(self, term: str) -> bool:
         """Whether it is a name or a word for who a person is."""
@@ -91,7 +95,7 @@ class Lexicon(Struct, dict=True):
 
     def _unit(self, words: Sequence[str]) -> Unit:
         key = join_keys([self.spelling.key(word) for word in words])
-        ways = [(key,)]
+        ways: list[tuple[str, ...]] = [(key,)]
         for spelt in (words, self.spelling.glued.get(key, "").split()):
             if len(spelt) > 1:
                 ways.append(tuple(self.spelling.key(word) for word in spelt if not is_stop_word(word.lower())))

@@ -2,6 +2,8 @@
 
 from array import array
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -68,11 +70,13 @@ class Reader:
     """Not safe to share between threads. Numbers depend on what was read before, so no result may depend on them."""
 
     def __init__(self, spelling: Spelling, settings: Settings) -> None:
-        self.spelling, self.trust_tags = spelling, settings.trust_tags
+        self.spelling = spelling
         self.listed = {
             spelling.key_of(term): Reason[reason.upper().replace(" ", "_")]
             for reason, terms in wordlists.JUNK.items()
             for term in terms
+            # A German Kind is a child.
+            if reason != "says little" or spelling.languages[0] == "en"
         }
         self.protected = {spelling.key_of(term) for term in settings.protected}
         self.banned = {spelling.key_of(term) for term in settings.banned}
@@ -83,6 +87,7 @@ class Reader:
         self.words = Memo(self._word)
         self.chunks = Memo(self._chunk)
         self.tags = Memo(self._tag)
+        self.own_tags = Memo(partial(self._tag, trusted=True)) if settings.trust_tags else self.tags
         self.grams = Memo(self._gram)
         self._terms = Memo(self._term)
         self.sieve = Sieve(spelling.phrases)
@@ -119,6 +124,7 @@ class Reader:
         """For when the spelling has learnt more."""
         self.sieve = Sieve(self.spelling.phrases)
         self.tags.clear()
+        self.own_tags.clear()
         self.grams.clear()
 
     def alias(self, number: int) -> int:
@@ -171,8 +177,10 @@ class Reader:
 
     def _chunk(self, chunk: str) -> bytes:
         """The tokens of a stretch of text between spaces."""
-        if prefix := WIKI_PREFIX.match(chunk):
-            return self.chunks[prefix[0]] + self.chunks[chunk[prefix.end() :]]
+        prefix = WIKI_PREFIX.match(chunk)
+        return self._stretch(prefix[0]) + self._stretch(chunk[prefix.end() :]) if prefix else self._stretch(chunk)
+
+    def _stretch(self, chunk: str) -> bytes:
         numbers = [self.words[word] for word in split(chunk)]
         if numbers and (reason := junk_as_a_whole(chunk)):
             numbers.insert(0, self._cover(chunk, numbers, reason))
@@ -181,7 +189,7 @@ class Reader:
             numbers = [self._add(Token(chunk, label.text, label.key, label.traits, flags=CREDITS))]
         return array("i", numbers).tobytes()
 
-    def _tag(self, tag: str) -> bytes:
+    def _tag(self, tag: str, trusted: bool = False) -> bytes:
         """A short tag is one candidate, whatever its words."""
         words = split(tag)
         if len(words) == 1:
@@ -190,7 +198,7 @@ class Reader:
         parts = [self.tokens[number] for number in numbers]
         if set(numbers) <= {BREAK_TOKEN}:
             return b""
-        if self.trust_tags:
+        if trusted:
             whole = self._phrase(parts)
             whole.text, whole.flags = " ".join(tag.split()), VOUCHED
         elif reason := junk_as_a_whole(tag) or (len(parts) == 1 and parts[0].flags & STOP and Reason.STOP_WORD):
@@ -222,7 +230,7 @@ class Reader:
         words = [part for part in parts if part.key != BREAK]
         key = join_keys([word.key for word in words])
         # "Statue of Liberty" is a statue; "sea lion" would be a lion, were it not in the dictionary.
-        head = next((word for word, after in zip(words, words[1:], strict=False) if after.flags & STOP), words[-1])
+        head = next((word for word, after in pairwise(words) if after.flags & STOP), words[-1])
         facts = english.facts_of(key)
         named = facts is None and all(word.flags & UNCOMMON and not word.flags & UNSPACED for word in words)
         last = words[-1].written.lower()

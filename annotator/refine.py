@@ -23,8 +23,8 @@ from annotator.sieve import hash_texts
 from annotator.stream import Floats, Ints
 
 # What sort of word is worth keeping, on the scale of `shown`. Labels cover only a few nouns, so these are judgement.
-WORTH = {"bias": -0.3, "noun": 1.2, "visible": 0.3, "name": 0.5, "size": -0.35}
-PROSE_WORTH = 1.6
+WORTH = {"bias": -0.3, "noun": 1.2, "visible": 0.3, "name": 0.5, "tags": -0.35, "vague": -0.8, "modifier": 0.8}
+PROSE_WORTH = 0.7
 FEWEST_KEPT, LEAST_KEPT_SHARE = 2, 0.25
 STRONGEST_PULL = 2.0
 # Softened, so that scores and the few levels of search weight still tell good from better.
@@ -60,7 +60,7 @@ def refine(model: WordModel, reading: Reading, cut: bool = True) -> Verdicts:
         mention, words = mention_features(model, reading, contest), word_features(model, contest)
         shown = shown_evidence(mention, fitted_weights())
         subject = subject_evidence(mention, words, shown, fitted_weights())
-        features = {"shown": shown, "subject": subject, "size": mention["size"]} | words
+        features = {"shown": shown, "subject": subject} | mention | words
         features["repeat"] = repeats(reading, contest, subject)
         score, weight = sigmoid(weigh(features, SCORE)), sigmoid(weigh(features, SEARCH_WEIGHT))
         pulls = shown + weigh(features, WORTH) + np.float32(PROSE_WORTH) * (mention["tag"] == 0)

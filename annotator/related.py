@@ -1,7 +1,6 @@
 """Which words may stand in for a query's word.
 
-The dictionary gives the sure ones: synonyms and kinds. The collection gives those that only go with it, and for each
-word its rivals, whose presence shows that such a guess would be wrong.
+The dictionary gives the sure ones: synonyms and kinds. The collection gives guesses: words that only go with it.
 """
 
 from collections import defaultdict
@@ -15,19 +14,18 @@ from annotator import english
 from annotator.candidates import rank_within
 from annotator.context import cosines
 from annotator.english import Facts, Kind
-from annotator.kinship import EXCLUSIVE_KINDS, are_siblings
+from annotator.kinship import EXCLUSIVE_KINDS, are_siblings, is_plain_noun
 from annotator.lexicon import Links
 from annotator.model import WordModel
-from annotator.stream import Floats, Ints
+from annotator.rivals import MOST_RIVALS, find_rivals
+from annotator.stream import Floats
 from annotator.traits import IDENTITY, KIND, NAME, NOUN, VISIBLE
-from annotator.wordlists import COLOURS, IDENTITIES, SEXES
+from annotator.wordlists import SEXES
 
-MOST_SURE = 20
+MOST_SURE = 30
 MOST_GUESSES = 18
-MOST_RIVALS = 10
 SURE_BOOST = 0.5
 RELATED_SCALE = 0.25  # among literal matches, related words do little more than break ties
-LEAST_NOUN = 0.4
 # How alike the encoder must find two words that the dictionary links: by main senses, by a likely one, by a rare one.
 LIKENESS_NEEDED = (0.25, 0.55, 0.7)
 FEWEST_TOGETHER = 3
@@ -38,9 +36,8 @@ LEAST_BOOST = 0.025
 # The share of a word's images that must have the query's word too: if that is an animal, which texts seldom leave out;
 # if the other word is broader or seems a sibling; and if the dictionary cannot check the two.
 SHARE_FOR_ANIMAL, SHARE_FOR_KIN, SHARE_UNCHECKED = 0.1, 0.25, 0.5
-SHARE_FROM_STRANGE = 0.12
-RIVAL_LIKENESS = 0.3
-RIVALS_CONSIDERED = 60
+SHARE_FROM_DOUBTFUL = 0.12  # to guess from what may be a name, or says a person's sex
+LEAST_SHARE = 0.025
 
 Boosts = dict[int, float]  # by row
 
@@ -50,20 +47,15 @@ def link_words(model: WordModel, together: csr_matrix) -> dict[str, bytes]:
     facts = [english.facts_of(key) for key in model.keys]
     sure = _kinds_and_synonyms(model, facts)
     guesses = _guesses(model, facts, together, sure)
+    rivals = find_rivals(model, facts, together, {model.vocabulary.rows[key] for key in guesses})
     links = {}
-    for key in sorted(sure.keys() | guesses.keys()):
-        own, guessed = sure.get(key, {}), guesses.get(key, {})
-        related = [(row, round(RELATED_SCALE * boost, 4), row in own) for row, boost in (guessed | own).items()]
-        rivals = _rivals(model, facts, together, model.vocabulary.rows[key], guessed, own) if guessed else []
-        links[key] = msgspec.msgpack.encode(Links(sorted(related, key=lambda link: -link[1]), rivals))
+    for key in sorted(sure.keys() | guesses.keys() | {model.keys[row] for row in rivals}):
+        own = sure.get(key, {})
+        boosts = guesses.get(key, {}) | own
+        related = [(row, round(RELATED_SCALE * boost, 4), row in own) for row, boost in boosts.items()]
+        against = [row for row in rivals.get(model.vocabulary.rows.get(key, -1), []) if row not in boosts]
+        links[key] = msgspec.msgpack.encode(Links(sorted(related, key=lambda link: -link[1]), against[:MOST_RIVALS]))
     return links
-
-
-def _is_plain_noun(facts: Facts) -> bool:
-    """A bear is one beside a picture, although it is mostly a verb."""
-    is_noun = facts.noun >= LEAST_NOUN or (Kind.ANIMAL <= facts.kind <= Kind.THING and facts.visible >= 0.15)
-    is_colour = facts.text in COLOURS and facts.kind != Kind.FOOD
-    return is_noun and not (facts.proper or facts.identity or is_colour or facts.text in IDENTITIES)
 
 
 def _kinds_and_synonyms(model: WordModel, facts: list[Facts | None]) -> dict[str, Boosts]:
@@ -71,16 +63,16 @@ def _kinds_and_synonyms(model: WordModel, facts: list[Facts | None]) -> dict[str
     traits = model.vocabulary.traits
     usable = ~model.junk & (traits[:, NAME] + traits[:, IDENTITY] == 0)
     under: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    for row in np.flatnonzero(usable).tolist():
-        if (own := facts[row]) and _is_plain_noun(own):
+    for other in np.flatnonzero(usable).tolist():
+        if (own := facts[other]) and is_plain_noun(own):
             for sense, doubt in _senses_with_doubt(own):
                 for above in [sense] if doubt == 2 else english.ancestors(sense):
-                    under[above].append((row, doubt))
+                    under[above].append((other, doubt))
 
     found: dict[str, Boosts] = {}
     for key in english.keys_with_senses(under.keys()):
         broad, row = english.facts_of(key), model.vocabulary.rows.get(key)
-        if broad is None or not _is_plain_noun(broad) or (row is not None and not usable[row]):
+        if broad is None or not is_plain_noun(broad) or (row is not None and not usable[row]):
             continue
         boosts: Boosts = {}
         for sense, own_doubt in _senses_with_doubt(broad):
@@ -115,16 +107,18 @@ def _least_shares(model: WordModel, facts: list[Facts | None]) -> tuple[Floats, 
     """The share that each term needs to be guessed, and to be guessed from. Infinite where it never may."""
     traits = model.vocabulary.traits
     barred = model.junk | (traits[:, NAME] + traits[:, IDENTITY] > 0) | (traits[:, KIND] == Kind.COLOUR)
-    nouns = np.array([own is None or _is_plain_noun(own) for own in facts], np.bool_) & (traits[:, NOUN] > 0)
+    nouns = np.array([own is None or is_plain_noun(own) for own in facts], np.bool_) & (traits[:, NOUN] > 0)
     sexed = np.array([not SEXES.isdisjoint(term.split()) for term in model.terms], np.bool_)
     # In English text, a word that the dictionary lacks is most often a name.
     latin = np.array([term.isascii() for term in model.terms], np.bool_)
     strange = ~model.english & latin & (model.lexicon.spelling.languages[0] == "en")
     never = barred | ~nouns | sexed | (strange & (traits[:, VISIBLE] < 0.5))
     as_asked = np.select(
-        [never, ~model.english, traits[:, KIND] == Kind.ANIMAL], [np.inf, SHARE_UNCHECKED, SHARE_FOR_ANIMAL]
+        [never, ~model.english, traits[:, KIND] == Kind.ANIMAL],
+        [np.inf, SHARE_UNCHECKED, SHARE_FOR_ANIMAL],
+        LEAST_SHARE,
     )
-    return as_asked, np.select([barred, strange], [np.inf, SHARE_FROM_STRANGE])
+    return as_asked, np.select([barred, strange | sexed], [np.inf, SHARE_FROM_DOUBTFUL])
 
 
 def _guesses(
@@ -159,7 +153,8 @@ def _guesses(
     for start, end in pairwise([*np.flatnonzero(np.diff(asked[order], prepend=-1)).tolist(), len(order)]):
         at = order[start:end]
         row = int(asked[at[0]])
-        key, own, boosts = model.keys[row], facts[row], {}
+        key, own = model.keys[row], facts[row]
+        boosts: Boosts = {}
         # "Fire hydrant" is no search for fire.
         modifiers = {model.lexicon.key_of(word) for word in model.terms[row].split()[:-1]}
         for other, value, part in zip(given[at].tolist(), boost[at].tolist(), share[at].tolist(), strict=True):
@@ -177,40 +172,3 @@ def _may_stand_in(asked: Facts, given: Facts, siblings: bool, share: float) -> b
         # WordNet has a rose as a shrub and not a flower; where roses are called flowers, the collection knows better.
         return asked.kind in (Kind.PLANT, Kind.FOOD) and asked.general > given.general + 0.2 and share >= SHARE_FOR_KIN
     return share >= SHARE_FOR_KIN or asked.kind not in EXCLUSIVE_KINDS or not english.is_kind_of(asked, given)
-
-
-def _rivals(
-    model: WordModel, facts: list[Facts | None], together: csr_matrix, row: int, guessed: Boosts, sure: Boosts
-) -> list[int]:
-    """The alternatives to a word that its guesses would most often bring in: for cat, the dog on the sofa."""
-    met = np.zeros(len(model.keys), np.float32)
-    for other, boost in guessed.items():
-        at = slice(together.indptr[other], together.indptr[other + 1])
-        met[together.indices[at]] += boost * together.data[at]
-    met[[row, *guessed, *sure]] = 0
-    own, kinds = facts[row], model.vocabulary.traits[:, KIND]
-    exclusive = own is not None and own.kind in EXCLUSIVE_KINDS
-    if own is not None:
-        met *= kinds == own.kind
-    common: Ints = np.flatnonzero(met)
-    common = common[np.argsort(-met[common], kind="stable")[:RIVALS_CONSIDERED]]
-    at = slice(together.indptr[row], together.indptr[row + 1])
-    shared = dict(zip(together.indices[at].tolist(), together.data[at].tolist(), strict=True))
-    likeness = model.pmi_vectors[common] @ model.pmi_vectors[row]
-    base = model.frequency[row] / model.sample.shape[0]
-    rivals = []
-    for other, alike in zip(common.tolist(), likeness.tolist(), strict=True):
-        # A sink and a toilet are of a kind, but one is no sign that the other is absent.
-        apart = shared.get(other, 0) < LEAST_LIFT * base * model.frequency[other]
-        if own is None:
-            is_rival = apart and alike >= RIVAL_LIKENESS
-        else:
-            theirs = facts[other]
-            is_rival = (
-                bool(theirs and _is_plain_noun(theirs))
-                and (exclusive or apart)
-                and are_siblings(model.keys[row], model.keys[other])
-            )
-        if is_rival:
-            rivals.append(other)
-    return rivals[:MOST_RIVALS]

@@ -1,6 +1,5 @@
 """From words to keys. Indexing and searching share this, so a query always meets the text's own keys."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -15,7 +14,7 @@ LONGEST_KEY = 100
 _ALWAYS_STOP = STOP_WORDS["en"] | STOP_WORDS["zh"] | STOP_WORDS["ko"]
 # A trash can is a thing, although "can" alone is a stop word.
 _OPEN_ENDS = _ALWAYS_STOP - {"can", "will", "mine"}
-_PLURAL = re.compile("[a-z]{3,}[^siua]s")  # of a word that no dictionary knows
+EVERYDAY = 0.4  # an English word this familiar is read as English in any collection
 
 
 class Spelling(Struct):
@@ -39,25 +38,24 @@ class Spelling(Struct):
             return stem, stem
         lemma = self._look_up(word)
         key = fold(lemma or word)
-        if lemma is None and _PLURAL.fullmatch(key):
-            key = key[:-1]
+        if lemma is None:
+            key = english.singular_of_unknown(key)
         # French thé is not English the.
         return lemma or word, lemma or word if key in _ALWAYS_STOP or not key else key
 
     def _look_up(self, word: str) -> str | None:
         if not word.isalpha() or is_stop_word(word):
             return word
-        folded = fold(word)
+        lemma = english.forms().get(fold(word))
+        facts = english.facts_of(lemma or fold(word))
         for language in self.languages:
+            if facts and (language == "en" or facts.familiar >= EVERYDAY):
+                return lemma or word
             if language != "en":
                 import simplemma
 
                 if simplemma.is_known(word, language):
                     return "".join(simplemma.lemmatize(word, language).lower().split())
-            elif folded in english.forms():
-                return english.forms()[folded]
-            elif folded in english.words():
-                return word
         return None
 
     def key_of(self, term: str) -> str:

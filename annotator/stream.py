@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.reader import BREAK_TOKEN, NAME_FLAGS, STOP, Reader
+from annotator.reader import BREAK_TOKEN, NAME_FLAGS, Reader
 from annotator.texts import Described
 
 Ints: TypeAlias = NDArray[np.int64]
@@ -23,7 +23,7 @@ FIELD_WEIGHTS = {
 }  # fmt: skip
 FIELDS = tuple(FIELD_WEIGHTS)
 OWN_FIELDS = 5
-TAG_FIELDS = (FIELDS.index("tags"), FIELDS.index("page_tags"))
+TAGS, PAGE_TAGS = TAG_FIELDS = FIELDS.index("tags"), FIELDS.index("page_tags")
 LONGEST_FIELD = 50_000  # characters
 MOST_TAGS = 2_000
 
@@ -51,7 +51,7 @@ def site_of(page_url: str) -> str:
 
 
 def read_stream(reader: Reader, images: Sequence[Described], longest: int = LONGEST_FIELD) -> Stream:
-    chunk, tag = reader.chunks.__getitem__, reader.tags.__getitem__
+    chunk, tag = reader.chunks.__getitem__, {TAGS: reader.own_tags.__getitem__, PAGE_TAGS: reader.tags.__getitem__}
     pieces, owners, fields, sites = [], [], [], []
     for number, image in enumerate(images):
         seen = set()
@@ -63,7 +63,7 @@ def read_stream(reader: Reader, images: Sequence[Described], longest: int = LONG
                     continue
                 seen.add(value)
                 if field in TAG_FIELDS:
-                    pieces.append(b"".join(map(tag, value[:MOST_TAGS])))
+                    pieces.append(b"".join(map(tag[field], value[:MOST_TAGS])))
                 else:
                     pieces.append(b"".join(map(chunk, value[:longest].replace("\n", " . ").split())) + _END)
                 owners.append(number)
@@ -82,7 +82,7 @@ def read_stream(reader: Reader, images: Sequence[Described], longest: int = LONG
 
 def spread(starts: Ints, lengths: Ints) -> Ints:
     """Every position of every run."""
-    return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    return np.asarray(np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths))
 
 
 def look_up_grams(reader: Reader, words: Sequence[Ints]) -> Ints:
@@ -100,13 +100,9 @@ def find_phrases(reader: Reader, stream: Stream, barred: Flags) -> tuple[Ints, I
     free = (tokens != BREAK_TOKEN) & ~barred
     covered = np.flatnonzero(spans)
     free[spread(covered, spans[covered])] = False
-    opens = free & (reader.columns["flags"][tokens] & STOP == 0)
     for length in (3, 2):
         room = max(0, len(tokens) - length + 1)
-        possible = opens[:room] & free[:room] & free[1 : room + 1] & free[length - 1 :]
-        if length == 3:
-            possible &= opens[2:]
-        at = np.flatnonzero(possible)
+        at = np.flatnonzero(free[:room] & free[1 : room + 1] & free[length - 1 :])
         found = look_up_grams(reader, [tokens[at + step] for step in range(length)])
         at, found = at[found > 0], found[found > 0]
         while (clash := np.diff(at) < length).any():

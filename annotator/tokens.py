@@ -14,7 +14,7 @@ _TOKENS = re.compile(
     f'([{UNSPACED}]+)|((?:[^\\W_{UNSPACED}]|[{_MARKS}])+|©)|[.,;:!?()\\[\\]{{}}|/"“”«»–—•·、。「」《》【】]'
 )
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200d\u2060\ufeff™®]")
-_CLITIC = re.compile(r"(?<=\w)['’]s\b|\b(?:can|won|don|haven)['’]t\b", re.IGNORECASE)
+_CLITIC = re.compile(r"(?<=\w)['’](?:s|d|m|ll|re|ve)\b|\b[a-z]{1,6}n['’]t\b", re.IGNORECASE)
 _ABBREVIATION = re.compile(r"\b(?:[^\W\d_]\.){2,}|\b(?:St|Mt|Dr|Mr|Mrs|Ms)\.")
 _SYMBOLIC_NAME = re.compile(r"\b([A-Za-z])(\+\+|#)(?!\w)")
 _ACCENTS = re.compile("(?<=[a-zα-ωе])[\u0300-\u036f]+")

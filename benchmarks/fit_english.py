@@ -16,7 +16,7 @@ from pathlib import Path
 
 from huggingface_hub import hf_hub_download
 
-from annotator.english import DATA, Kind
+from annotator.english import DATA, Kind, singular_of_unknown
 from annotator.settings import DEFAULT_ENCODER
 from annotator.wordlists import COLOURS
 
@@ -69,7 +69,7 @@ class WordNet:
             self.counts[word, part, int(number)] += int(count)
         self.nouns = {int(row[0]): self.synset(row) for row in self.rows("data.noun")}
         self.link_young()
-        self.senses["noun"]["people"] = self.senses["noun"]["person"][:1]
+        self.senses["noun"]["people"] = self.senses["noun"]["human"] = self.senses["noun"]["person"][:1]
         self.ancestors = cache(self._ancestors)
         self.kind_roots = {kind: self.named(names) for kind, names in KIND_ROOTS.items()}
         self.identity_roots = self.named(IDENTITY_ROOTS)
@@ -250,7 +250,10 @@ def main() -> None:
     by_key: dict[str, list] = {}
     phrases = defaultdict(str)
     for word, row in sorted(facts.items(), key=lambda item: (not item[0].isalpha(), -item[1][4], item[0])):
-        parts = [lemmas.get(part, part) for part in re.split("[-_]", word)]
+        parts = [
+            lemmas.get(part) or (part if part in facts else singular_of_unknown(part))
+            for part in re.split("[-_]", word)
+        ]
         if word not in lemmas:
             owner = by_key.setdefault("".join(parts), row)
             # "pen island" is no phrase, unless it means what the closed word does.
