@@ -12,6 +12,7 @@ from taxonomy.vectors import (
     best_columns,
     entry_rows,
     kept,
+    no_entries,
     presence,
     with_values,
 )
@@ -19,6 +20,7 @@ from taxonomy.vectors import (
 _LITERAL = 0.1  # what it adds to an image's fit to have all of an anchor's own words
 _EVIDENCE = 0.08
 _LEAST_FIT = 0.1
+_MORE_IF_NARROW = 0.4
 _FALLBACK = 0.4
 
 
@@ -26,8 +28,15 @@ class Anchors(Struct):
     vectors: Floats
     matches: Sparse  # words by anchors: the share of the anchor's own text that a word stands for; below 0 for a rival
     evidence: Sparse  # words by anchors: how much the word points to it, learnt from the sample
-    background: Floats  # themes that the view leaves out: an image nearer to one of these fits no anchor
+    background: Floats  # the collection's themes: in a narrow view, an image much nearer to one of these fits no anchor
     fallbacks: Ints  # the anchors of parents, which take only what fits no child
+    narrowness: float = 0.0  # from 0, for a view of the whole collection, to 1: how sure an image must be to enter
+
+    @staticmethod
+    def plain(vectors: Floats, words: int) -> "Anchors":
+        """Anchors that go by their vectors alone."""
+        nothing = no_entries(words, len(vectors))
+        return Anchors(vectors, nothing, nothing, vectors[:0], np.zeros(0, np.int64))
 
     def nearest(self, vectors: Floats, weighted: Sparse, count: int) -> tuple[Ints, Floats]:
         """Each image's nearest anchors and their scores. The score is 0 where the image does not fit."""
@@ -45,9 +54,9 @@ class Anchors(Struct):
 
     def _nearest(self, vectors: Floats, weighted: Sparse, count: int) -> tuple[Ints, Floats]:
         fit = vectors @ self.vectors.T
-        least = np.full(len(fit), _LEAST_FIT, np.float32)
+        least = np.full(len(fit), _LEAST_FIT + _MORE_IF_NARROW * self.narrowness**2, np.float32)
         if len(self.background):
-            least = np.maximum(least, (vectors @ self.background.T).max(axis=1))
+            least = np.maximum(least, self.narrowness * (vectors @ self.background.T).max(axis=1))
         literal = np.zeros(fit.shape, bool)
         if self.matches.nnz:
             covered = presence(weighted) @ self.matches

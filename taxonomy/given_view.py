@@ -10,9 +10,9 @@ from taxonomy.queries import Queries
 from taxonomy.recipe import GivenClass, Tree, fold
 from taxonomy.selection import fit_selector
 from taxonomy.space import Sample, Space
-from taxonomy.topics import browsing_space
+from taxonomy.topics import find_themes
 from taxonomy.training import train_anchors
-from taxonomy.vectors import Floats, Ints, no_entries, snapped, unit
+from taxonomy.vectors import Floats, Ints, snapped, unit
 from taxonomy.view import Class, View, class_id
 
 _PARENT = 0.35  # how much a parent's name says about what its child means
@@ -30,17 +30,18 @@ def fill_given_tree(view: View, recipe: Tree, sample: Sample, encoder: Encoder |
     space: Space | GramSpace
     if sample.model.settings.method == "paper":
         space, features = fit_grams(queries)
-        features = _in_context(features, held)
-        nothing = no_entries(sample.words, len(held))
-        anchors = Anchors(features, queries.words.T.tocsr(), nothing, features[:0], fallbacks)
+        anchors = Anchors.plain(_in_context(features, held), sample.words)
+        anchors.fallbacks = fallbacks
+        query_of: Ints = np.arange(len(held))
         labels: Ints = np.full(sample.size, -1)
     else:
-        space, vectors, background = browsing_space(sample)
-        start = _in_context(queries.centres(space, vectors), held)
-        anchors, labels = train_anchors(queries, start, vectors, background, fallbacks)
+        themes = find_themes(sample)
+        space = themes.space
+        start = _in_context(queries.centres(space, themes.vectors), held)
+        anchors, query_of, labels = train_anchors(queries, start, themes, fallbacks)
     first = np.array(sorted({fold(text): at for at, (_, text) in reversed(list(enumerate(held)))}.values()))
-    selector = fit_selector(queries.subset(first), first, labels, len(held))
-    return Filer(space, anchors, [found.id for found, _ in held], selector)
+    selector = fit_selector(queries.subset(first), first, labels, len(query_of))
+    return Filer(space, anchors, [held[at][0].id for at in query_of], selector)
 
 
 def _in_context(centres: Floats, held: list[tuple[Class, str]]) -> Floats:

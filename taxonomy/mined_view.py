@@ -8,10 +8,10 @@ from taxonomy.filer import Filer
 from taxonomy.items import Items
 from taxonomy.queries import Queries
 from taxonomy.selection import fit_selector
-from taxonomy.space import Sample, is_encodable
+from taxonomy.space import Sample
 from taxonomy.subjects import load_subjects
-from taxonomy.topics import Topics, mine_topics, refit_topics, subject_weights
-from taxonomy.vectors import Floats, entry_rows, largest_entries, row_of, unit, with_values
+from taxonomy.topics import Topics, mine_topics, refit_topics, subject_weights, topic_meanings
+from taxonomy.vectors import entry_rows, largest_entries, row_of, unit, with_values
 from taxonomy.view import View
 
 _TERMS_A_TOPIC = 15
@@ -27,7 +27,7 @@ def grow_from_topics(view: View, sample: Sample, encoder: Encoder | None, previo
         owners = [""] * len(topics.sizes)
     words = _words_of_topics(topics)
     terms = sample.model.terms
-    subjects, meanings, centres = load_subjects(encoder), _meanings(topics), topics.anchors.vectors
+    subjects, meanings, centres = load_subjects(encoder), topic_meanings(topics), topics.anchors.vectors
     items = Items(
         labels=[terms[own[0]] if own else "" for own in words],
         are_terms=False,
@@ -60,15 +60,3 @@ def _words_of_topics(topics: Topics) -> list[list[int]]:
     best = largest_entries(with_values(counts, merits), _TERMS_A_TOPIC)
     rows = (row_of(best, topic) for topic in range(len(topics.sizes)))
     return [[int(words[at]) for at in np.argsort(-values, kind="stable") if values[at] > 0] for words, values in rows]
-
-
-def _meanings(topics: Topics) -> Floats:
-    """Each topic in the encoder's space, by the words that mark it. Zeros if the encoder cannot read those."""
-    model, counts = topics.sample.model, topics.counts
-    marks = counts.data**1.5 / np.sqrt(model.frequency[counts.indices] + topics.sizes[entry_rows(counts)])
-    marks = with_values(counts, marks * subject_weights(topics.sample)[counts.indices] ** 2)
-    readable = np.array([is_encodable(term) for term in model.terms], np.float32)
-    is_readable = marks @ readable > 0.6 * marks.sum(axis=1)
-    shared = model.encoded.mean(axis=0) if len(model.encoded) > 200 else 0
-    by_words = unit(marks @ model.encoded - 0.8 * marks.sum(axis=1)[:, None] * shared)
-    return unit(by_words + unit(counts.multiply(model.idf) @ model.fitted)) * is_readable[:, None]

@@ -32,6 +32,7 @@ from taxonomy.vectors import (
 
 TOP_RESULTS = 200
 RELATED = 0.8  # the share of a word that a synonym or a kind of it stands for
+_LIKE_ITS_KIND = 0.33
 _BATCH = 256
 _CONCRETE = (Kind.ANIMAL, Kind.PLANT, Kind.FOOD, Kind.VEHICLE, Kind.CLOTHING, Kind.THING)
 # A picture of one of these is seldom also of another, and a wrong guess would be glaring.
@@ -70,15 +71,18 @@ class Queries:
         for query, units in enumerate(self.units):
             total = sum(part.boost for part in units)
             for part in units:
-                for word, share in dict(self._words_of(part)).items():
+                for word, share in dict(self._words_of(query, part)).items():
                     entries[query, word] = entries.get((query, word), 0) + share * part.boost / total
         queries, words = np.array(list(entries), np.int64).reshape(-1, 2).T
         return from_entries(list(entries.values()), queries, words, (len(self.texts), self.sample.words))
 
-    def _words_of(self, part: Unit) -> Iterator[tuple[int, float]]:
+    def _words_of(self, query: int, part: Unit) -> Iterator[tuple[int, float]]:
         rows = self.sample.model.vocabulary.rows
         if self.with_kinds and part.ways:
-            yield from ((word, RELATED) for word in self._kinds_of(part.ways[0][0]))
+            kinds = np.array(self._kinds_of(part.ways[0][0]), np.int64)
+            if self.encoder:  # the dictionary has an admiral as a butterfly
+                kinds = kinds[self.sample.model.encoded[kinds] @ self.meanings[query] > _LIKE_ITS_KIND]
+            yield from ((word, RELATED) for word in kinds.tolist())
         if part.sequence:
             yield from self._words_holding("".join(part.sequence))
         whole = [rows[way[0]] for way in part.ways if len(way) == 1 and way[0] in rows]

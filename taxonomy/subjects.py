@@ -11,6 +11,7 @@ from taxonomy.vectors import Flags, Floats, Ints, batches, best_columns, centred
 
 _SHARPNESS = 25
 _NEIGHBOURS = 7
+_SAME_NAME = 0.72
 _LEANING = 0.15
 _NO_SUBJECT = 0.25  # the similarity at which a subject is as likely as none
 
@@ -64,6 +65,12 @@ class Subjects:
 
 def names_a_subject(text: str) -> bool:
     return text.casefold().removesuffix("s") in _words_of_names()
+
+
+def subjects_named(encoder: Encoder, meanings: Floats) -> Ints:
+    """The subject whose name means the same as each text, as "Computers" does "Computing", or -1."""
+    likeness = snapped(meanings) @ snapped(encoder.encode(load_subjects(encoder).names)).T
+    return np.where(likeness.max(axis=1) >= _SAME_NAME, likeness.argmax(axis=1), -1)
 
 
 @cache

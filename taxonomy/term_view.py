@@ -16,9 +16,9 @@ from taxonomy.selection import fit_selector
 from taxonomy.space import Sample, Space, fit_space
 from taxonomy.subjects import load_subjects
 from taxonomy.term_features import meanings_in_context, term_features
-from taxonomy.topics import browsing_space, mine_terms, subject_weights
+from taxonomy.topics import find_themes, mine_terms, subject_weights
 from taxonomy.training import train_anchors
-from taxonomy.vectors import no_entries
+from taxonomy.vectors import Ints
 from taxonomy.view import View
 
 
@@ -36,12 +36,14 @@ def grow_from_terms(view: View, counts: Mapping[str, int], sample: Sample, encod
     linkage: Linkage
     if is_paper:
         space, features = fit_grams(queries)
-        nothing = no_entries(sample.words, len(features))
-        anchors = Anchors(features, queries.words.T.tocsr(), nothing, features[:0], np.zeros(0, np.int64))
-        labels, linkage = np.full(sample.size, -1), "complete"
+        anchors = Anchors.plain(features, sample.words)
+        term_of: Ints = np.arange(len(features))
+        labels: Ints = np.full(sample.size, -1)
+        linkage = "complete"
     else:
-        space, vectors, background = browsing_space(sample)
-        anchors, labels = train_anchors(queries, queries.centres(space, vectors), vectors, background, np.zeros(0, int))
+        themes = find_themes(sample)
+        space, vectors = themes.space, themes.vectors
+        anchors, term_of, labels = train_anchors(queries, queries.centres(space, vectors), themes, np.zeros(0, int))
         features, linkage = term_features(queries, vectors, subjects, meanings), "average"
 
     terms = list(queries.texts)
@@ -60,7 +62,8 @@ def grow_from_terms(view: View, counts: Mapping[str, int], sample: Sample, encod
         found.terms = []
     for owner, term in zip(owners, terms, strict=True):
         view.classes[owner].terms.append(term)
-    return Filer(space, anchors, owners, fit_selector(queries, np.arange(len(terms)), labels, len(terms)))
+    selector = fit_selector(queries, np.arange(len(terms)), labels, len(term_of))
+    return Filer(space, anchors, [owners[term] for term in term_of], selector)
 
 
 def mined_queries(sample: Sample, view: View) -> dict[str, int]:

@@ -10,7 +10,7 @@ from annotator.english import Kind
 from annotator.traits import KIND, NAME, PHRASE
 from taxonomy.anchors import Anchors, evidence_of
 from taxonomy.levels import cut, dendrogram, distances
-from taxonomy.space import Sample, Space, fit_space
+from taxonomy.space import Sample, Space, fit_space, is_encodable
 from taxonomy.vectors import (
     Flags,
     Floats,
@@ -20,8 +20,8 @@ from taxonomy.vectors import (
     entry_rows,
     largest_entries,
     membership,
-    no_entries,
     snapped,
+    unit,
     with_values,
 )
 from taxonomy.wording import name_fit, name_merits
@@ -55,13 +55,14 @@ class Topics:
 
 
 def mine_topics(sample: Sample) -> Topics:
-    space, vectors, _ = browsing_space(sample)
+    themes = find_themes(sample)
+    space, vectors = themes.space, themes.vectors
     topics = _settle(sample, space, vectors, _seeds(sample, vectors, _topic_count(sample)), rounds=2)
     joined = _same_topics(topics)
     merging = membership(joined, joined.max(initial=-1) + 1)
     centres = snapped(merging @ (topics.anchors.vectors * topics.sizes[:, None]))
     centres = centres[merging @ topics.sizes >= _least_size(sample)]
-    return _settle(sample, space, vectors, _plain(sample, centres), rounds=2)
+    return _settle(sample, space, vectors, Anchors.plain(centres, sample.words), rounds=2)
 
 
 def refit_topics(sample: Sample, old: Profiles, edited: Flags) -> tuple[Topics, Ints]:
@@ -71,7 +72,8 @@ def refit_topics(sample: Sample, old: Profiles, edited: Flags) -> tuple[Topics, 
     counts = as_sparse(old.counts @ membership(moved, sample.words).T)
     space = fit_space(sample, _topical_weights(sample, counts))
     vectors = space.project(sample.model, sample.weighted)
-    anchors = _plain(sample, space.project(sample.model, as_sparse(counts.multiply(sample.model.idf))))
+    centres = space.project(sample.model, as_sparse(counts.multiply(sample.model.idf)))
+    anchors = Anchors.plain(centres, sample.words)
     anchors.evidence = evidence_of(counts, old.sizes, counts.sum(axis=0), int(old.sizes.sum()))
     carried = _settle(sample, space, vectors, anchors, rounds=1)
     fresh = _settle(sample, space, vectors, _seeds(sample, vectors, _topic_count(sample)), rounds=2)
@@ -100,8 +102,8 @@ def mine_terms(sample: Sample, vectors: Floats, limit: int = MINED_TERMS) -> tup
     return usable[best], snapped(sums[best])
 
 
-def browsing_space(sample: Sample) -> tuple[Space, Floats, Floats]:
-    """A space, the sample's images in it, and rough themes. Words that tell the themes apart weigh more in it."""
+def find_themes(sample: Sample) -> Topics:
+    """Fewer and rougher topics than a directory has, in a space where the words that tell them apart weigh more."""
     vectors = fit_space(sample, _word_weights(sample)).project(sample.model, sample.weighted)
     agreement = _agreement(sample.by_word @ vectors, sample.model.frequency)
     space = fit_space(sample, _word_weights(sample) * np.maximum(agreement, 0.01) ** 0.6)
@@ -109,7 +111,19 @@ def browsing_space(sample: Sample) -> tuple[Space, Floats, Floats]:
     rough = _settle(sample, space, vectors, _seeds(sample, vectors, _topic_count(sample) // 2 + 1), rounds=2)
     space = fit_space(sample, _topical_weights(sample, rough.counts))
     vectors = space.project(sample.model, sample.weighted)
-    return space, vectors, snapped(membership(rough.labels, len(rough.sizes)) @ vectors)
+    return _from_labels(sample, space, vectors, rough.labels, len(rough.sizes))
+
+
+def topic_meanings(topics: Topics) -> Floats:
+    """Each topic in the encoder's space, by the words that mark it. Zeros if the encoder cannot read those."""
+    model, counts = topics.sample.model, topics.counts
+    marks = counts.data**1.5 / np.sqrt(model.frequency[counts.indices] + topics.sizes[entry_rows(counts)])
+    marks = with_values(counts, marks * subject_weights(topics.sample)[counts.indices] ** 2)
+    readable = np.array([is_encodable(term) for term in model.terms], np.float32)
+    is_readable = marks @ readable > 0.6 * marks.sum(axis=1)
+    shared = model.encoded.mean(axis=0) if len(model.encoded) > 200 else 0
+    by_words = unit(marks @ model.encoded - 0.8 * marks.sum(axis=1)[:, None] * shared)
+    return unit(by_words + unit(counts.multiply(model.idf) @ model.fitted)) * is_readable[:, None]
 
 
 def _topic_count(sample: Sample) -> int:
@@ -150,12 +164,7 @@ def _seeds(sample: Sample, vectors: Floats, count: int) -> Anchors:
     if len(features) > count:
         labels = cut(dendrogram(distances(features), "ward"), count)
         features = snapped(membership(labels, labels.max() + 1) @ features)
-    return _plain(sample, features)
-
-
-def _plain(sample: Sample, centres: Floats) -> Anchors:
-    nothing = no_entries(sample.words, len(centres))
-    return Anchors(centres, nothing, nothing, centres[:0], np.zeros(0, np.int64))
+    return Anchors.plain(features, sample.words)
 
 
 def _settle(sample: Sample, space: Space, vectors: Floats, anchors: Anchors, rounds: int) -> Topics:
@@ -169,7 +178,7 @@ def _settle(sample: Sample, space: Space, vectors: Floats, anchors: Anchors, rou
 def _from_labels(sample: Sample, space: Space, vectors: Floats, labels: Ints, count: int) -> Topics:
     members = membership(labels, count)
     counts, sizes = members @ sample.present, members.sum(axis=1)
-    anchors = _plain(sample, snapped(members @ vectors))
+    anchors = Anchors.plain(snapped(members @ vectors), sample.words)
     anchors.evidence = evidence_of(counts, sizes, sample.model.frequency, sample.size)
     return Topics(sample, space, vectors, labels, anchors, counts, sizes)
 

@@ -4,45 +4,76 @@ import numpy as np
 
 from taxonomy.anchors import Anchors, evidence_of
 from taxonomy.queries import Queries
-from taxonomy.subjects import names_a_subject
-from taxonomy.vectors import Floats, Ints, as_sparse, entry_rows, kept, membership, no_entries, snapped
+from taxonomy.subjects import load_subjects, names_a_subject, subjects_named
+from taxonomy.topics import Topics, topic_meanings
+from taxonomy.vectors import Floats, Ints, Sparse, as_sparse, entry_rows, kept, membership, no_entries, snapped
 
 _ROUNDS = 8
 _COMPARISONS = 60_000_000  # of an image with an anchor; very large views train for fewer rounds
-_NEAR = 0.5
-_NEAR_BY_RESULTS = 0.2  # without an encoder's help, a class starts further from the themes that it covers
+_CLAIMED = 0.45  # a theme this similar to an anchor is that anchor's own
+_NARROWEST = 0.85
 _RIVAL = 0.001  # enough to bar an image that lacks the anchor's own words, and no other
 _LOYALTY = 0.35  # how much an anchor stays where its own words put it
 
 
-def train_anchors(
-    queries: Queries, start: Floats, vectors: Floats, themes: Floats, fallbacks: Ints
-) -> tuple[Anchors, Ints]:
-    """The images that an anchor wins teach it their words. Also gives each sample image's anchor."""
-    sample, count = queries.sample, len(start)
-    missing, narrowness = _left_out(themes, start, has_meanings=bool(queries.meanings.any()))
-    background = missing * np.float32(narrowness)
-    # "Pets" is no rival of "cat", although the dictionary has both as animals.
-    is_specific = [
-        len(units) == 1 and not names_a_subject(text) for text, units in zip(queries.texts, queries.units, strict=True)
-    ]
-    rivals = kept(queries.rivals, np.array(is_specific, bool)[entry_rows(queries.rivals)])
-    matches = as_sparse((queries.words - _RIVAL * rivals).T)
-    anchors = Anchors(start, matches, no_entries(sample.words, count), background, fallbacks)
+def train_anchors(queries: Queries, start: Floats, themes: Topics, fallbacks: Ints) -> tuple[Anchors, Ints, Ints]:
+    """The images that an anchor wins teach it their words.
+
+    There is an anchor for each query, then one for each theme that a broad query adopts.
+    Also gives each anchor's query, and each sample image's anchor.
+    """
+    sample, vectors, centres = queries.sample, themes.vectors, themes.anchors.vectors
+    adopted, adopters = _adoptions(queries, start, themes, fallbacks)
+    query_of = np.concatenate([np.arange(len(start)), adopters])
+    narrowness = _narrowness(centres, start, adopted, has_meanings=bool(queries.meanings.any()))
+    start, count = np.vstack([start, centres[adopted]]), len(query_of)
+    matches = _matches(queries)
+    matches.resize((sample.words, count))
+    anchors = Anchors(
+        vectors=start,
+        matches=matches,
+        evidence=no_entries(sample.words, count),
+        background=centres if narrowness > 0.5 else centres[:0],
+        fallbacks=np.flatnonzero(np.isin(query_of, fallbacks)),
+        narrowness=narrowness,
+    )
+    # In a narrow view no other anchor holds one back from drifting to the nearest large theme.
+    loyalty = _LOYALTY + 3 * narrowness**2
     for _ in range(int(np.clip(_COMPARISONS // max(1, count * sample.size), 1, _ROUNDS))):
         labels = anchors.first(vectors, sample.weighted)
         members = membership(labels, count)
         sizes = members.sum(axis=1)
-        anchors.vectors = snapped(
-            (_LOYALTY + 2 * narrowness**2) * start + snapped(members @ vectors) * (sizes / (sizes + 5))[:, None]
-        )
+        anchors.vectors = snapped(loyalty * start + snapped(members @ vectors) * (sizes / (sizes + 5))[:, None])
         anchors.evidence = evidence_of(members @ sample.present, sizes, sample.model.frequency, sample.size)
-    return anchors, labels
+    return anchors, query_of, labels
 
 
-def _left_out(themes: Floats, anchors: Floats, has_meanings: bool) -> tuple[Floats, float]:
-    """The themes that no anchor is near, and the view's narrowness: how sure an image must be to enter it."""
-    missing = (themes @ anchors.T).max(axis=1, initial=0) < (_NEAR if has_meanings else _NEAR_BY_RESULTS)
-    strictness = (missing.sum() / max(1, len(themes))) ** (1 if has_meanings else 3)
-    # A multiple of a quarter keeps products exact.
-    return themes[missing], round(4 * strictness) / 4
+def _adoptions(queries: Queries, start: Floats, themes: Topics, fallbacks: Ints) -> tuple[Ints, Ints]:
+    """Few pictures of sport say "sport". A query that names a subject takes the unclaimed themes that fall under it."""
+    centres = themes.anchors.vectors
+    if queries.encoder is None or not len(start) or not len(centres):
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    subjects, named = load_subjects(queries.encoder), subjects_named(queries.encoder, queries.meanings)
+    shares = subjects.shares(topic_meanings(themes), centres)[:, named] * (named >= 0)
+    # A part of a subject has the first claim, and a parent the last.
+    claims = (shares > 0.4) * (shares + ~subjects.is_broad[named] + 2 * ~np.isin(np.arange(len(named)), fallbacks))
+    adopted = np.flatnonzero(claims.any(axis=1) & ((centres @ start.T).max(axis=1) < _CLAIMED))
+    return adopted, claims[adopted].argmax(axis=1)
+
+
+def _narrowness(themes: Floats, anchors: Floats, adopted: Ints, has_meanings: bool) -> float:
+    """By the share of the collection's themes that no anchor is near."""
+    # A few broad classes lie far from each theme that they cover; among many classes, one is near by chance.
+    near = min(0.5, 0.08 + 0.06 * np.log1p(len(anchors)))
+    missing = (themes @ anchors.T).max(axis=1, initial=0) < near
+    missing[adopted] = False
+    # Without an encoder's help an anchor starts further from its themes, so only a clear gap counts.
+    return min(_NARROWEST, float(missing.sum() / max(1, len(themes))) ** (1 if has_meanings else 4))
+
+
+def _matches(queries: Queries) -> Sparse:
+    # The dictionary has both as animals, but a cat is no rival of "Pets".
+    pairs = zip(queries.texts, queries.units, strict=True)
+    is_specific = np.array([len(units) == 1 and not names_a_subject(text) for text, units in pairs], bool)
+    rivals = kept(queries.rivals, is_specific[entry_rows(queries.rivals)])
+    return as_sparse((queries.words - _RIVAL * rivals).T)
