@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
+from annotator.groups import best_first, stable_order
 from annotator.levels import TOP_LEVEL
 from annotator.model import Reading, WordModel
 from annotator.reader import BREAK_TOKEN
@@ -53,7 +54,7 @@ def _by_image(items: list[Item], images: Ints, size: int) -> list[list[Item]]:
 def _keywords(model: WordModel, reading: Reading, verdicts: Verdicts) -> list[list[tuple[str, float]]]:
     found = reading.candidates
     kept = np.flatnonzero(verdicts.reasons == 0)
-    kept = kept[np.lexsort((-verdicts.scores[kept], found.images[kept]))]
+    kept = kept[best_first(found.images[kept], verdicts.shown_scores[kept])]
     scores = verdicts.shown_scores[kept].tolist()
     return _by_image(list(zip(texts_of(model, reading, kept), scores, strict=True)), found.images[kept], found.size)
 
@@ -74,6 +75,6 @@ def _levels(reading: Reading, verdicts: Verdicts) -> list[dict[str, int]]:
     weights = np.concatenate([verdicts.weights, verdicts.weights[parts.owners] * parts.shares])
     levels = np.rint(weights * TOP_LEVEL).clip(1, TOP_LEVEL).astype(np.int64)
     # Of a key's levels, the last and highest is the one that its dict keeps.
-    order = np.argsort(images * (TOP_LEVEL + 1) + levels, kind="stable")
-    pairs = list(zip(map(reader.keys.__getitem__, keys[order].tolist()), levels[order].tolist(), strict=True))
-    return list(map(dict, _by_image(pairs, images[order], found.size)))
+    order = stable_order(images * (TOP_LEVEL + 1) + levels)
+    texts = _by_image(list(map(reader.keys.__getitem__, keys[order].tolist())), images[order], found.size)
+    return list(map(dict, map(zip, texts, _by_image(levels[order].tolist(), images[order], found.size))))

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from annotator.english import Kind
 from annotator.junk import Reason
 from annotator.reader import BREAK_TOKEN, BY, CREDITS, LABELS_CREDIT, NEGATES, STOP, Reader
-from annotator.sieve import MIX, Hashes, hash_texts
-from annotator.stream import FIELDS, OWN_FIELDS, TAGS, Flags, Ints, Stream
+from annotator.sieve import MIX, Hashes, hash_texts, sum_runs
+from annotator.stream import FIELDS, OWN_FIELDS, TAGS, Flags, Stream
 from annotator.traits import KIND, VISIBLE
 
 LONGEST_CREDIT = 6
@@ -58,16 +58,11 @@ def _fingerprints(reader: Reader, stream: Stream) -> tuple[Hashes, Hashes, Hashe
     """
     words = reader.hashes[stream.tokens]
     ends = stream.tokens == BREAK_TOKEN
-    clauses = _sum_runs(np.where(ends, np.uint64(0), words), np.cumsum(ends) - ends)
+    clauses = sum_runs(np.where(ends, np.uint64(0), words), np.cumsum(ends) - ends)
     places = hash_texts(stream.value_sites)[stream.values] * MIX + stream.fields.astype(np.uint64)
     is_own = stream.fields < OWN_FIELDS
-    texts = np.where(is_own, _sum_runs(words, stream.values), _sum_runs(words, stream.images))
+    texts = np.where(is_own, sum_runs(words, stream.values), sum_runs(words, stream.images))
     return np.where(is_own, clauses, words) * MIX + places, places, texts
-
-
-def _sum_runs(hashes: Hashes, runs: Ints) -> Hashes:
-    starts = np.flatnonzero(np.diff(runs, prepend=-1))
-    return np.repeat(np.add.reduceat(hashes, starts), np.diff(starts, append=len(runs)))
 
 
 def learn_boilerplate(reader: Reader, stream: Stream) -> Hashes:

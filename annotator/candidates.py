@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotator.boilerplate import junk_in_place
+from annotator.groups import best_first, rank_within, spread, stable_order
 from annotator.junk import Reason
 from annotator.reader import BREAK_TOKEN, MODIFIER_SHARE, NOUNISH, SETTING, STOP, UNRELATED_SHARE, VOUCHED, Reader
 from annotator.sieve import Hashes
-from annotator.stream import FIELD_WEIGHTS, TAGS, Flags, Floats, Ints, Stream, find_phrases, look_up_grams, spread
+from annotator.stream import FIELD_WEIGHTS, TAGS, Flags, Floats, Ints, Stream, find_phrases, look_up_grams
 
 MOST_CANDIDATES = 48
 _WEIGHTS = np.array(list(FIELD_WEIGHTS.values()), np.float32)
@@ -65,12 +66,12 @@ def find_candidates(reader: Reader, stream: Stream, boilerplate: Hashes) -> Cand
 
     # A candidate is shown as at its first clean mention, or as its trusted tag.
     codes = stream.images[at] * len(reader.keys) + columns["key"]
-    order = np.argsort(codes * 4 + 2 * (reasons > 0) + ~vouched, kind="stable")
+    order = stable_order(codes * 4 + 2 * (reasons > 0) + ~vouched)
     starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
-    by_mention = np.argsort(order[starts])
+    by_mention = stable_order(order[starts])
     first = order[starts][by_mention]
     owners = np.empty(len(at), np.int64)
-    owners[order] = np.repeat(np.argsort(by_mention), np.diff(starts, append=len(at)))
+    owners[order] = np.repeat(stable_order(by_mention), np.diff(starts, append=len(at)))
 
     def total(values: np.ndarray) -> Floats:
         return np.bincount(owners, values, len(first)).astype(np.float32)
@@ -144,12 +145,6 @@ def _cap(reasons: Ints, images: Ints, counts: Floats, vouched: Flags) -> Ints:
     """Leaves each image its most frequent candidates, which bounds the work of a long text."""
     clean = np.flatnonzero((reasons == 0) & ~vouched)
     if len(clean) and np.bincount(images[clean]).max() > MOST_CANDIDATES:
-        clean = clean[np.lexsort((-counts[clean], images[clean]))]
+        clean = clean[best_first(images[clean], counts[clean])]
         reasons[clean[rank_within(images[clean]) >= MOST_CANDIDATES]] = Reason.TOO_MANY_CANDIDATES
     return reasons
-
-
-def rank_within(groups: Ints) -> Ints:
-    """Each item's place in its group, given groups in order."""
-    starts = np.flatnonzero(np.diff(groups, prepend=-1))
-    return np.arange(len(groups)) - np.repeat(starts, np.diff(starts, append=len(groups)))

@@ -11,6 +11,7 @@ from annotator import english
 from annotator.reader import BREAK_TOKEN, CAPITAL, NOUNISH, STOP, UNCOMMON, UNSPACED, Reader
 from annotator.scripts import doubtful_korean_stem, is_hangul, korean_stem
 from annotator.settings import Settings
+from annotator.sieve import MIX, sum_runs
 from annotator.spelling import Spelling, is_stop_word
 from annotator.stream import TAG_FIELDS, Flags, Stream
 from annotator.texts import Described
@@ -96,8 +97,10 @@ def _collocations(reader: Reader, stream: Stream, at: np.ndarray, pairs: np.ndar
     names = (flags[at] & flags[at + 1] & CAPITAL > 0) & ((flags[at] | flags[at + 1]) & UNCOMMON > 0)
     chosen = nouns | names
     # Copies of one text are one witness.
-    witnesses = np.unique(np.stack([pairs[chosen], _text_numbers(stream)[at[chosen]]], axis=1), axis=0)
-    common, images = np.unique(witnesses[:, 0], return_counts=True)
+    witnesses = (
+        pairs[chosen].astype(np.uint64) * MIX + sum_runs(reader.hashes[stream.tokens], stream.values)[at[chosen]]
+    )
+    common, images = np.unique(pairs[chosen][np.unique(witnesses, return_index=True)[1]], return_counts=True)
     distinct, counts = np.unique(pairs, return_counts=True)
     common = common[images >= FEWEST_PHRASE_IMAGES]
     together = counts[np.searchsorted(distinct, common)]
@@ -116,11 +119,6 @@ def _collocations(reader: Reader, stream: Stream, at: np.ndarray, pairs: np.ndar
         if a != b and BigramAssocMeasures.likelihood_ratio(count, margins, total) >= LEAST_LIKELIHOOD_RATIO:
             found.add(f"{reader.keys[a]} {reader.keys[b]}")
     return found
-
-
-def _text_numbers(stream: Stream) -> np.ndarray:
-    """For each token, a number that equal texts share."""
-    return np.bincount(stream.values, np.sqrt(stream.tokens + 2.0))[stream.values].view(np.int64)
 
 
 def _glued_tags(reader: Reader, stream: Stream, plain: Flags, written: set[int]) -> dict[str, str]:

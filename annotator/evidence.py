@@ -10,9 +10,9 @@ from functools import cache
 
 import numpy as np
 
-from annotator.candidates import rank_within
 from annotator.context import PAIRWISE, compare
 from annotator.english import DATA, Kind
+from annotator.groups import best_first, rank_within
 from annotator.model import Reading, WordModel
 from annotator.stream import TAGS, Flags, Floats, Ints
 from annotator.traits import FAMILIAR, GENERAL, KIND, NAME, NOUN, PHRASE, UNKNOWN, VAGUE, VERB, VISIBLE
@@ -83,7 +83,7 @@ def mention_features(model: WordModel, reading: Reading, contest: Contest) -> Fe
     is_tag = found.fields[chosen] >> TAGS & 1
     coherence = contest.context[:, CONTEXT.index("mean_pmi")]
     outlier = np.empty(len(chosen))
-    outlier[np.lexsort((-coherence, images))] = rank_within(images)
+    outlier[best_first(images, coherence)] = rank_within(images)
     return dict(zip(CONTEXT, context.T, strict=True)) | {
         "tag": is_tag,
         "tags": is_tag * np.log(over_image(np.add, is_tag).clip(1)),
@@ -144,8 +144,8 @@ def repeats(reading: Reading, contest: Contest, subject: Floats) -> Flags:
     """Whether a better candidate of the image says much the same: "bus" after "school bus", "person" after "man"."""
     found = reading.candidates
     heads = reading.reader.columns["head"][found.tokens[contest.chosen]]
-    groups = found.images[contest.chosen] << 32 | np.where(contest.traits[:, KIND] == Kind.PERSON, 0, heads + 1)
-    order = np.lexsort((-subject, groups))
+    groups = found.images[contest.chosen] << 24 | np.where(contest.traits[:, KIND] == Kind.PERSON, 0, heads + 1)
+    order = best_first(groups, subject)
     repeated = np.zeros(len(order), np.bool_)
     repeated[order[1:]] = np.diff(groups[order]) == 0
     return repeated

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from annotator.explanation import Candidate, Edge, Explanation
+from annotator.groups import best_first
 from annotator.junk import Reason
 from annotator.model import WordModel
 from annotator.refine import refine, texts_of
@@ -19,7 +20,7 @@ def explain(model: WordModel, image: Described) -> Explanation:
 def explain_all(model: WordModel, images: Sequence[Described]) -> Iterator[Explanation]:
     for reading in model.read(images):
         found, verdicts = reading.candidates, refine(model, reading)
-        order = np.lexsort((-verdicts.scores, verdicts.reasons > 0, found.images))
+        order = best_first(2 * found.images + (verdicts.reasons > 0), verdicts.shown_scores)
         candidates: list[list[Candidate]] = [[] for _ in range(found.size)]
         for at, term in zip(order.tolist(), texts_of(model, reading, order), strict=True):
             reason = Reason(verdicts.reasons[at])

@@ -20,12 +20,14 @@ from annotator.settings import Settings
 from annotator.stream import Floats, read_stream
 from annotator.texts import Described
 from annotator.traits import NAME, UNKNOWN, VAGUE, VISIBLE
-from annotator.vectors import pmi_vectors, presence, ridge_fit, tf_idf, unit_rows
+from annotator.vectors import MOST_WORDS_AN_IMAGE, pmi_vectors, presence, ridge_fit, tf_idf, unit_rows
 from annotator.vocabulary import choose_vocabulary, count_terms
 
 SAMPLE_SIZE = 40_000
-SAMPLE_CHARACTERS = 8_000_000  # a sample of longer texts has fewer images
-LONGEST_SAMPLED_FIELD = 3_000
+# A sample of longer texts has fewer images: time and memory go with its words, and with the pairs of them in an image.
+SAMPLE_WORDS = 900_000
+SAMPLE_PAIRS = 24_000_000
+LONGEST_SAMPLED_FIELD = 1_500
 MOST_ENCODED_TERMS = 14_000
 MOST_ENCODED_TEXTS = 8_000
 ENCODED_CHARACTERS = 700_000
@@ -41,7 +43,9 @@ def fit_word_model(
 
     `previous` supplies the encodings of the terms that it has.
     """
-    sample = sample[: _fitting([_length(image) for image in sample[:SAMPLE_SIZE]], SAMPLE_CHARACTERS)]
+    lengths = [_count_words(image) for image in sample[:SAMPLE_SIZE]]
+    pairs = [min(length, MOST_WORDS_AN_IMAGE) ** 2 for length in lengths]
+    sample = sample[: min(_fitting(lengths, SAMPLE_WORDS), _fitting(pairs, SAMPLE_PAIRS))]
     texts = [_text_to_encode(image) for image in sample[:MOST_ENCODED_TEXTS]]
     texts = texts[: _fitting([len(text) for text in texts], ENCODED_CHARACTERS)]
     # One BLAS thread rounds alike on every machine, and leaves the other cores to the encoder.
@@ -52,7 +56,7 @@ def fit_word_model(
             previous = None
         encoded = background.submit(_encode_terms, model, encoder, previous) if encoder else None
         present = presence(model.sample)
-        together = (present.T @ present).tocsr()
+        together = present.T.tocsr() @ present
         model.pmi_vectors = as_stored(pmi_vectors(together))
         model.vocabulary.traits[:, VAGUE] = _vagueness(model, present)
         if encoded and targets:
@@ -69,12 +73,14 @@ def _fitting(sizes: Sequence[int], budget: int) -> int:
     return int(np.searchsorted(np.cumsum(sizes), budget, "right")) or min(1, len(sizes))
 
 
-def _length(image: Described) -> int:
-    return sum(
-        min(len(value), LONGEST_SAMPLED_FIELD)
-        for texts in image.texts
-        for value in (texts.title, texts.alt, texts.caption, texts.text, texts.comments, " ".join(texts.tags))
-    )
+def _count_words(image: Described) -> int:
+    """Roughly, by characters."""
+    words = 0
+    for texts in image.texts:
+        for value in (texts.title, texts.alt, texts.caption, texts.text, texts.comments, texts.page_title):
+            words += min(len(value), LONGEST_SAMPLED_FIELD) // 7
+        words += len(texts.tags) + len(texts.page_tags)
+    return words
 
 
 def _text_to_encode(image: Described) -> str:

@@ -17,6 +17,7 @@ from annotator.evidence import (
     word_features,
 )
 from annotator.graph import cut_images
+from annotator.groups import best_first
 from annotator.junk import Reason
 from annotator.model import Reading, WordModel
 from annotator.sieve import hash_texts
@@ -69,7 +70,7 @@ def refine(model: WordModel, reading: Reading, cut: bool = True) -> Verdicts:
     result = cut_images(contest.starts, contest.alike, pulls, hash_texts(image.id for image in reading.images))
     kept = result.kept | (not cut)
     # An image whose words are all cut keeps the best of them.
-    best = np.lexsort((-score, images))[contest.starts[:-1][np.diff(contest.starts) > 0]]
+    best = best_first(images, score)[contest.starts[:-1][np.diff(contest.starts) > 0]]
     kept[best] |= np.bincount(images, kept)[images[best]] == 0
 
     reasons, clusters = found.reasons.copy(), np.zeros(len(found.reasons), np.int64)
@@ -82,7 +83,7 @@ def refine(model: WordModel, reading: Reading, cut: bool = True) -> Verdicts:
 
 def _lifted(pulls: Floats, images: Ints, starts: Ints) -> Floats:
     """A long list of tags speaks against each of them, but its best are still this image's keywords."""
-    ranked = pulls[np.lexsort((-pulls, images))]
+    ranked = pulls[best_first(images, pulls)]
     sizes = np.diff(starts)
     fewest = np.minimum(sizes, FEWEST_KEPT + (LEAST_KEPT_SHARE * sizes).astype(np.int64))
     marginal = ranked[(starts[:-1] + fewest - 1)[images]]

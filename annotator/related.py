@@ -11,9 +11,9 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from annotator import english
-from annotator.candidates import rank_within
 from annotator.context import cosines
 from annotator.english import Facts, Kind
+from annotator.groups import rank_within
 from annotator.kinship import EXCLUSIVE_KINDS, are_siblings, is_plain_noun
 from annotator.lexicon import Links
 from annotator.model import WordModel

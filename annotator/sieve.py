@@ -1,4 +1,4 @@
-"""A quick test of which runs of words could be a known phrase, so that few need looking up."""
+"""Hashes of words, and a quick test of which runs of words could be a known phrase, so that few need looking up."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -18,6 +18,12 @@ _BITS = 22
 
 def hash_texts(texts: Iterable[str]) -> Hashes:
     return np.fromiter((xxh3_64_intdigest(text.encode(errors="replace")) for text in texts), np.uint64)
+
+
+def sum_runs(hashes: Hashes, runs: NDArray[np.int64]) -> Hashes:
+    """For each item, a hash of all the items of its run."""
+    starts = np.flatnonzero(np.diff(runs, prepend=-1))
+    return np.repeat(np.add.reduceat(hashes, starts), np.diff(starts, append=len(runs)))
 
 
 class Sieve:

@@ -9,10 +9,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from annotator.groups import Ints as Ints
+from annotator.groups import spread
 from annotator.reader import BREAK_TOKEN, NAME_FLAGS, Reader
 from annotator.texts import Described
 
-Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]
 
@@ -78,11 +79,6 @@ def read_stream(reader: Reader, images: Sequence[Described], longest: int = LONG
     tokens, values = tokens[is_word], values[is_word]
     image_of, field_of = np.array(owners, np.int64)[values], np.array(fields, np.int64)[values]
     return Stream(len(images), tokens, image_of, field_of, values, sites, covers, spans)
-
-
-def spread(starts: Ints, lengths: Ints) -> Ints:
-    """Every position of every run."""
-    return np.asarray(np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths))
 
 
 def look_up_grams(reader: Reader, words: Sequence[Ints]) -> Ints:

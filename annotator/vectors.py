@@ -8,9 +8,10 @@ from annotator.stream import Floats
 
 PMI_DIMENSIONS = 128
 MOST_CONTEXTS = 4_000
-MOST_WORDS_AN_IMAGE = 64
+MOST_WORDS_AN_IMAGE = 56
 RIDGE = 1.2
 RIDGE_STEPS = 12
+_BLOCK = 256  # rows at a time, to bound memory
 
 
 def unit_rows(vectors: np.ndarray) -> Floats:
@@ -32,13 +33,19 @@ def presence(counts: csr_matrix) -> csr_matrix:
 
 def discounted_pmi(together: csr_matrix) -> csr_matrix:
     """The paper's equations 2 to 4, with the logarithm, for words by contexts. Negative values are left out."""
-    pairs = together.tocoo()
-    words, contexts = np.asarray(together.sum(1)).ravel()[pairs.row], np.asarray(together.sum(0)).ravel()[pairs.col]
-    rarer = np.minimum(words, contexts)
-    pmi = np.log(pairs.data * pairs.data.sum() / (words * contexts))
-    values = pmi * pairs.data / (pairs.data + 1) * rarer / (rarer + 1)
-    kept = values > 0
-    return csr_matrix((values[kept], (pairs.row[kept], pairs.col[kept])), together.shape, np.float32)
+    words, contexts = (np.asarray(together.sum(axis), np.float32).ravel() for axis in (1, 0))
+    total, pmi = np.float32(words.sum()), together.astype(np.float32)
+    for first in range(0, len(words), _BLOCK):
+        starts = pmi.indptr[first : first + _BLOCK + 1]
+        counts = pmi.data[starts[0] : starts[-1]]
+        word, context = (
+            np.repeat(words[first : first + _BLOCK], np.diff(starts)),
+            contexts[pmi.indices[starts[0] : starts[-1]]],
+        )
+        rarer = np.minimum(word, context)
+        counts[:] = np.log(counts * total / (word * context)).clip(0) * counts / (counts + 1) * rarer / (rarer + 1)
+    pmi.eliminate_zeros()
+    return pmi
 
 
 def pmi_vectors(together: csr_matrix) -> Floats:
@@ -59,8 +66,9 @@ def pmi_vectors(together: csr_matrix) -> Floats:
 
 
 def _unit_sparse_rows(matrix: csr_matrix) -> csr_matrix:
-    rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-    matrix.data /= np.sqrt(np.bincount(rows, matrix.data**2))[rows].astype(np.float32)
+    sizes = np.diff(matrix.indptr)
+    squares = np.add.reduceat(matrix.data**2, matrix.indptr[:-1][sizes > 0])
+    matrix.data /= np.repeat(np.sqrt(squares), sizes[sizes > 0])
     return matrix
 
 
