@@ -34,7 +34,7 @@ def lines_of(run: Run, content: Spill) -> Iterator[dict[str, Any]]:
 
 def _keep_content(pages_by_site: Mapping[str, int], starts: Sequence[int], task: Task, partition: Partition) -> None:
     for group in by_key(task.read(SIGHTINGS, partition)).values():
-        kept = furniture.without_furniture(group, pages_by_site)
+        kept, _ = furniture.without_furniture(group, pages_by_site)
         task.left_out[furniture.LEFT_OUT] += len(group) - len(kept)
         for sighting in kept:
             if picture := sighting.record.picture:

@@ -8,11 +8,11 @@ from indexer.pipeline import packed
 from indexer.pipeline.blocking import Blocklist
 from indexer.pipeline.captures import find_captures
 from indexer.pipeline.furniture import FRAME_PAGES
-from indexer.pipeline.identity import FURNITURE, FURNITURE_PREFIX, Earlier, Identify
+from indexer.pipeline.identity import FURNITURE, FURNITURE_PREFIX, Earlier, Identify, separate_reused_addresses
 from indexer.pipeline.merging import DOCUMENTS, Merge
 from indexer.pipeline.reading import SIGHTINGS, read_pieces
 from indexer.pipeline.run import Run
-from indexer.pipeline.spill import Partition, Spill
+from indexer.pipeline.spill import Spill
 from indexer.record import Piece, Reject
 from indexer.update import Update
 from search_api.manifest import Manifest
@@ -39,7 +39,7 @@ def ingest(
     summary.refitted = not earlier or _needs_refit(update.manifest, manifest, len(changed), options.refit)
     if summary.refitted:
         kept = update.read_back(earlier, update.count_before) if earlier else Spill()
-        previous = packed.fetch(update.store, update.before) if update.before else None
+        previous = packed.salvage(update.store, update.before) if update.before else None
         update.refit(kept + changed, summary.images, manifest, previous)
     else:
         update.amend(changed, manifest)
@@ -81,7 +81,10 @@ def _identified(run: Run, pieces: Sequence[Piece], earlier: Earlier | None, here
     if not found and not read.counts.get("nameless"):
         return read[SIGHTINGS]
     identify = Identify(found.runs, busy_sites(run), earlier)
-    return run.stage("identifying", identify, (read[SIGHTINGS] + found.sizes_only()).partitions(), here)[SIGHTINGS]
+    named = run.stage("identifying", identify, (read[SIGHTINGS] + found.sizes_only()).partitions(), here)
+    if named.counts.get("retouched"):
+        named = run.stage("comparing pictures", separate_reused_addresses, named[SIGHTINGS].partitions())
+    return named[SIGHTINGS]
 
 
 def _check(update: Update, summary: Summary, options: IndexOptions) -> None:
@@ -111,4 +114,4 @@ def _remember_furniture(update: Update, forget_old: bool) -> None:
     store, run = update.store, update.run
     if forget_old:
         store.delete_blobs(list(store.blob_names(FURNITURE_PREFIX)))
-    store.put_blobs(dict.fromkeys(FURNITURE.read(run.scratch, Partition(run.total[FURNITURE].runs)), b"-"))
+    store.put_blobs(dict(run.spilled(FURNITURE)))

@@ -68,7 +68,7 @@ class Library:
             before = Collection(origin).manifest()
             update.start("rebuild", choices, before)
             stored = Earlier(origin, before.generation)
-            count, previous = count_images(stored), packed.fetch(origin, before)
+            count, previous = count_images(stored), packed.salvage(origin, before)
             update.refit(update.read_back(stored, count), count, (choices or Choices()).applied_to(before), previous)
             if source:
                 self.store.put_blobs(source.get_blobs(list(source.blob_names(FURNITURE_PREFIX))))
@@ -79,7 +79,7 @@ class Library:
         with self._update() as update:
             return withdrawal.delete(update, ids)
 
-    def block(self, images: Sequence[str] = (), sites: Sequence[str] = ()) -> int:
+    def block(self, images: Sequence[str] = (), sites: Sequence[str] = ()) -> withdrawal.Blocked:
         with self._update() as update:
             return withdrawal.block(update, images, sites)
 

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -19,7 +19,7 @@ from indexer.pipeline.run import Run
 from indexer.pipeline.scratch import Scratch
 from indexer.pipeline.spill import Partition, Spill, hash_of
 from indexer.pipeline.stored import DOCUMENTS_A_PART, ReadStore
-from indexer.pipeline.task import Outcome, Task
+from indexer.pipeline.task import Task
 from search_api.manifest import Manifest
 from search_api.query import NoCollection
 from search_api.stores.base import Store, StoreUnavailable
@@ -47,10 +47,6 @@ class Update:
     def earlier(self) -> Earlier:
         return Earlier(self.store, self.manifest.generation)
 
-    @cached_property
-    def count_before(self) -> int:
-        return count_images(self.earlier) if self.before else 0
-
     def out_of_reach(self, store: Store) -> bool:
         """Whether tasks that touch this store must run in the client."""
         return bool(self.cluster.scheduler) and not store.is_server
@@ -63,6 +59,8 @@ class Update:
                 (self.folder / other).remove()
         self.run = Run(self.folder / name, self.cluster, self.progress)
         self._token = self.run.once("token", str, partial(secrets.token_hex, 6))
+        # Noted, since by the time a run resumes, its own writes are in the count.
+        self.count_before = self.run.once("count", int, lambda: count_images(self.earlier) if self.before else 0)
         self._drop_generations(keep={self._token, self.before.generation if self.before else ""})
 
     def read_back(self, source: Earlier, count: int) -> Spill:
@@ -90,13 +88,13 @@ class Update:
         models = self._models(make_models)
         if self.store.is_server and self._token not in self.store.generations():
             self.run.forget(FILING)
-        written = self._write(documents, self._token)
+        self._write(documents, self._token)
         found = count_images(Earlier(self.store, self._token))
         if found != count:
             self.run.scratch.remove()
             raise StoreUnavailable(f"{self.store} took {found:,} of {count:,} images, so nothing changed: run again")
         self.publish(packed.save(self.store, models, structs.replace(manifest, generation=self._token)))
-        self._keep_only_thumbnails(THUMBNAILS_IN_USE.read(self.run.scratch, Partition(written[THUMBNAILS_IN_USE].runs)))
+        self._keep_only_thumbnails(self.run.spilled(THUMBNAILS_IN_USE))
 
     def amend(self, documents: Spill, manifest: Manifest) -> None:
         """Adds to the live generation with the stored model, at a cost in proportion to the change."""
@@ -104,8 +102,7 @@ class Update:
             self._models(partial(packed.fetch, self.store, self.manifest))
             self._write(documents, manifest.generation)
         self.publish(structs.replace(manifest, changed_since_fit=manifest.changed_since_fit + len(documents)))
-        stale = Partition(self.run.total[STALE_THUMBNAILS].runs)
-        self.store.delete_blobs(STALE_THUMBNAILS.read(self.run.scratch, stale))
+        self.store.delete_blobs(self.run.spilled(STALE_THUMBNAILS))
 
     def publish(self, manifest: Manifest) -> None:
         self.store.publish(structs.replace(manifest, revision=secrets.token_hex(8)))
@@ -115,7 +112,7 @@ class Update:
     def _models(self, make: Callable[[], Packed]) -> Packed:
         return self.run.once(f"models-{self._token}", Packed, make)
 
-    def _write(self, documents: Spill, generation: str) -> Outcome:
+    def _write(self, documents: Spill, generation: str) -> None:
         # Never noted as done for good: a failed first run takes its blobs away with it.
         self.run.forget("saving thumbnails")
         thumbnails = self.run.total[THUMBNAILS].partitions()
@@ -123,11 +120,10 @@ class Update:
         self.run.stage("saving thumbnails", save, thumbnails, self.out_of_reach(self.store))
         with self.store.writer(generation) as writer:
             work = AnnotateAndFile(f"models-{self._token}", writer.ship)
-            written = self.run.stage(FILING, work, documents.partitions(), accept=writer.accept)
+            self.run.stage(FILING, work, documents.partitions(), accept=writer.accept)
             self.progress("committing", 0, 1)
             writer.commit()
         self.progress("committing", 1, 1)
-        return written
 
     def _drop_generations(self, keep: set[str]) -> None:
         for generation in set(self.store.generations()) - keep:

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from annotator.errors import PicdexError
 from indexer.pipeline.blocking import Blocklist, identifiers
 from indexer.pipeline.merging import DOCUMENTS
 from indexer.pipeline.task import Task
-from indexer.sources.addresses import normal_url
+from indexer.sources.addresses import file_url, normal_url
 from indexer.update import Update
 from search_api.document import Document
 from search_api.entries import site_label
@@ -32,44 +33,57 @@ def delete(update: Update, ids: Sequence[str]) -> list[str]:
     return list(thumbnails)
 
 
-def block(update: Update, images: Sequence[str], sites: Sequence[str]) -> int:
-    """Images are named by id or address. Returns how many stored images were withdrawn."""
-    hosts = [_host(site) for site in sites]
+class Blocked(Struct):
+    withdrawn: int
+    unmatched: list[str]  # on the list now, though no stored image has that name or site
+
+
+def block(update: Update, images: Sequence[str], sites: Sequence[str]) -> Blocked:
+    """Images are named by id, address or path."""
+    manifest, hosts = update.manifest, [_host(site) for site in sites]
+    reader = update.store.reader(manifest.generation)
     known_as = {name: _spellings(name) for name in images}
     name_of = {spelling: name for name, spellings in known_as.items() for spelling in spellings}
-    asked = Blocklist(known_as.values(), hosts)
+    matched = set()
     # An address is not indexed for records that bring their own id, so only sites can be looked up.
-    candidates = None if images else AnyOf(tuple(Label(site_label(host)) for host in hosts))
+    for document in reader.scan() if images else ():
+        for spelling in name_of.keys() & identifiers(document):
+            known_as[name_of[spelling]] |= identifiers(document)
+            matched.add(name_of[spelling])
+    unmatched = [name for name in images if name not in matched]
+    unmatched += [host for host in hosts if not reader.count(Label(site_label(host)))[0]]
+
+    blocklist = Blocklist(known_as.values(), hosts)
     withdrawn: dict[str, str] = {}
     trimmed: list[Document] = []
-    for document in update.store.reader(update.manifest.generation).scan(match=candidates):
-        allowed = asked.allowed_part(document)
+    for document in reader.scan(match=None if matched else AnyOf(tuple(Label(site_label(host)) for host in hosts))):
+        allowed = blocklist.allowed_part(document)
         if allowed is None:
             withdrawn[document.id] = document.thumbnail
-            for spelling in name_of.keys() & identifiers(document):
-                known_as[name_of[spelling]] |= identifiers(document)
         elif allowed is not document:
             trimmed.append(allowed)
-    earlier = update.manifest.blocked_images
-    manifest = structs.replace(
-        update.manifest,
-        blocked_images=earlier | {name: sorted({*ways, *earlier.get(name, ())}) for name, ways in known_as.items()},
-        blocked_sites=tuple(sorted({*update.manifest.blocked_sites, *hosts})),
-    )
-    # The list goes first: if the run dies after this, no later run brings the images back.
-    update.publish(manifest)
+    # The list is published last, so that a block that was cut short never looks complete.
     _remove(update, withdrawn)
+    earlier = manifest.blocked_images
+    manifest = structs.replace(
+        manifest,
+        blocked_images=earlier | {name: sorted({*ways, *earlier.get(name, ())}) for name, ways in known_as.items()},
+        blocked_sites=tuple(sorted({*manifest.blocked_sites, *hosts})),
+    )
     update.start("block", images, sites)
     update.amend(update.run.stage("trimming", partial(_spill, trimmed), [None], here=True)[DOCUMENTS], manifest)
-    return len(withdrawn)
+    return Blocked(len(withdrawn), unmatched)
 
 
 def unblock(update: Update, images: Sequence[str], sites: Sequence[str]) -> None:
-    manifest, names, hosts = update.manifest, set(images), {_host(site) for site in sites}
+    manifest, hosts = update.manifest, [_host(site) for site in sites]
+    unlisted = [name for name in images if name not in manifest.blocked_images]
+    if unlisted := unlisted + [host for host in hosts if host not in manifest.blocked_sites]:
+        raise PicdexError(f"{', '.join(unlisted)} is not blocked: `picdex status` lists what is")
     update.publish(
         structs.replace(
             manifest,
-            blocked_images={name: ways for name, ways in manifest.blocked_images.items() if names.isdisjoint(ways)},
+            blocked_images={name: ways for name, ways in manifest.blocked_images.items() if name not in images},
             blocked_sites=tuple(host for host in manifest.blocked_sites if host not in hosts),
         )
     )
@@ -83,7 +97,7 @@ def _host(site: str) -> str:
 
 
 def _spellings(name: str) -> set[str]:
-    return {name, normal_url(name)} - {""}
+    return {name, normal_url(name), file_url(name) if Path(name).suffix else ""} - {""}
 
 
 def _remove(update: Update, thumbnails_by_id: dict[str, str]) -> None:

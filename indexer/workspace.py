@@ -1,5 +1,6 @@
 """Where runs keep their scratch files, and when those are removed."""
 
+import os
 import secrets
 import shutil
 import time
@@ -19,17 +20,20 @@ ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
 @contextmanager
 def scratch_folder(root: str, store: str | None) -> Iterator[Scratch]:
     """A store's runs share one folder under `root`, which outlives a run only if that run could be resumed."""
-    folder = Scratch(root or _default_root()) / f"picdex-{short_hash(store) if store else secrets.token_hex(10)}"
-    resumable = False
+    name = f"picdex-{short_hash(store) if store else secrets.token_hex(10)}"
+    folder = Scratch(root or os.environ.get("PICDEX_SCRATCH") or _default_root()) / name
+    kept = folder.names()
     try:
         yield folder
+        kept = set()
     except BaseException as error:
-        refused = isinstance(error, PicdexError) and not isinstance(error, StoreUnavailable)
-        resumable = bool(store) and not refused
+        was_refused = isinstance(error, PicdexError) and not isinstance(error, StoreUnavailable)
+        if store and not was_refused:
+            kept = folder.names()
         raise
     finally:
-        if not resumable:
-            folder.remove()
+        for unwanted in (folder / name for name in folder.names() - kept) if kept else [folder]:
+            unwanted.remove()
 
 
 def _default_root() -> str:

@@ -24,6 +24,7 @@ class Document(Struct, omit_defaults=True, gc=False):
     thumbnail: str = ""  # the name of a WebP blob
     captured: str = ""  # ISO 8601; set only for what came from a web archive
     aliases: list[str] = []  # the addresses and digests by which later runs recognise this image
+    other_urls: list[str] = []  # of other sizes, by which it can be blocked too
     origin: str = ""  # the Elasticsearch index that it was read from, if any
     extra: dict[str, Any] = {}  # unmapped columns; private unless the manifest names them
 

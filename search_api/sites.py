@@ -35,10 +35,6 @@ def _domains(origin: str) -> tuple[str, ...]:
     return tuple(".".join(names[start:]) for start in range(len(names)))
 
 
-def is_on_site(address: str, site: str) -> bool:
-    return site_name(site) in sites_of_address(address)
-
-
 def sites_of(document: Document) -> set[str]:
     """The sites of an image and of the pages that show it."""
     sites = set(sites_of_address(document.image_url))

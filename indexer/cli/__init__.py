@@ -45,6 +45,6 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         app(prog_name="picdex")
-    except (PicdexError, OSError) as error:
+    except (PicdexError, OSError, UnicodeEncodeError) as error:
         say(f"picdex: {error}")
         sys.exit(1)

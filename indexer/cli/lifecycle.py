@@ -75,7 +75,9 @@ def delete(
 
 
 def block(
-    images: Annotated[list[str] | None, Argument(metavar="[IMAGE...]", help="Ids or addresses of images.")] = None,
+    images: Annotated[
+        list[str] | None, Argument(metavar="[IMAGE...]", help="Ids, addresses or paths of images.")
+    ] = None,
     site: Annotated[list[str] | None, Option(metavar="HOST", help="A site, with its subdomains. Repeatable.")] = None,
     undo: Annotated[bool, Option("--undo", help="Take them off the list, so that a run may add them again.")] = False,
     store: o.StoreAddress = o.DEFAULT_STORE,
@@ -87,8 +89,10 @@ def block(
         if undo:
             library.unblock(images or (), site or ())
             return
-        withdrawn = library.block(images or (), site or ())
-    say(f"{counted(withdrawn, 'image')} withdrawn; `picdex status` lists what is blocked")
+        blocked = library.block(images or (), site or ())
+    say(f"{counted(blocked.withdrawn, 'image')} withdrawn; `picdex status` lists what is blocked")
+    for name in blocked.unmatched:
+        say(f"No stored image matched {name}; it is blocked for later runs")
 
 
 def rebuild(

@@ -53,9 +53,8 @@ ScratchAddress = Annotated[
     str,
     Option(
         "--scratch",
-        envvar="PICDEX_SCRATCH",
         metavar="ADDRESS",
-        help="An fsspec address for working files, which all workers reach. By default your cache folder.",
+        help="An fsspec address for working files, which all workers reach. By default PICDEX_SCRATCH or a cache.",
     ),
 ]
 

@@ -93,7 +93,8 @@ def _look_up(
     collection: Collection, snapshot: Snapshot, rows: Sequence[Row], left_out: Counter[str]
 ) -> tuple[list[tuple[str, Row]], dict[str, Document]]:
     stored = Earlier(collection.store, snapshot.manifest.generation)
-    by_address = stored.ids_by_alias({row.image_url for row in rows if not row.id})
+    known = stored.by_alias({row.image_url for row in rows if not row.id})
+    by_address = {address: document.id for address, document in known.items()}
     named = [(row.id or by_address.get(row.image_url, ""), row) for row in rows]
     ids = sorted({id for id, _ in named} - {""})
     documents: dict[str, Document] = {}

@@ -10,6 +10,8 @@ from annotator.texts import Texts
 from indexer.record import Record
 from search_api.document import Document
 
+MAX_OTHER_URLS = 50
+
 _FILE_TYPES = {"jpeg": "jpg", "jpe": "jpg", "tif": "tiff"} | {
     name: name for name in ("jpg", "png", "gif", "webp", "avif", "svg", "tiff", "bmp", "heic", "jxl", "ico")
 }
@@ -29,6 +31,7 @@ def document_of(record: Record, image_id: str) -> Document:
         height=record.height,
         file_type=file_type,
         captured=record.captured,
+        other_urls=list(record.other_urls),
         origin=record.origin,
         extra=record.extra,
     )
@@ -36,27 +39,41 @@ def document_of(record: Record, image_id: str) -> Document:
 
 def merged(records: Sequence[Record], image_id: str, stored: Document | None) -> Document:
     """Each page's new texts replace its stored ones, and other pages keep theirs. Order does not matter."""
-    new = sorted((document_of(record, image_id) for record in records), key=_precedence)
-    known = [*new, stored] if stored else new
-    new_pages = {each.texts[0].page_url for each in new}
-    kept = [texts for texts in stored.texts if texts.page_url not in new_pages] if stored else []
+    new = sorted((document_of(record, image_id) for record in _latest_captures(records)), key=_precedence)
+    new_sources = {_source(each.texts[0]) for each in new}
+    kept = [texts for texts in stored.texts if _source(texts) not in new_sources] if stored else []
+    known = [*new, stored] if stored and kept else new
     largest = max(known, key=lambda each: each.width * each.height)
-    addressed = stored or new[0]
+    addressed = next((each for each in new if stored and each.image_url == stored.image_url), None)
+    addressed = addressed or (stored if stored and any(texts.page_url for texts in kept) else new[0])
+    addresses = {record.image_url for record in records}
     return Document(
         id=image_id,
         image_url=addressed.image_url,
         texts=sorted({*kept, *(each.texts[0] for each in new)}, key=_most_telling_first),
         credit=next((each.credit for each in known if each.credit), ""),
         license=next((each.license for each in known if each.license), ""),
-        date=_earliest(known if kept else new, "date"),
+        date=_earliest(known, "date"),
         width=largest.width,
         height=largest.height,
         file_type=addressed.file_type,
-        captured=_earliest(new, "captured") or addressed.captured,
-        aliases=sorted({*(each.image_url for each in new), *(stored.aliases if stored else ())}),
+        captured=_earliest(known, "captured"),
+        aliases=sorted(addresses.union(*(each.aliases for each in known)) - {stored.digest if stored else ""}),
+        other_urls=sorted(set().union(*(each.other_urls for each in known)))[:MAX_OTHER_URLS],
         origin=new[0].origin,
-        extra=(stored.extra if stored else {}) | _all_columns(new),
+        extra=(stored.extra if stored and kept else {}) | _all_columns(new),
     )
+
+
+def _latest_captures(records: Sequence[Record]) -> list[Record]:
+    on_pages = sorted((record.texts.page_url, record.captured) for record in records if record.segmented)
+    latest = dict(on_pages)
+    return [record for record in records if not record.segmented or record.captured == latest[record.texts.page_url]]
+
+
+def _source(texts: Texts) -> str:
+    """What said these texts: a page or, where there is none, a file of this name."""
+    return texts.page_url or texts.file_name
 
 
 def _name_and_type(url: str) -> tuple[str, str]:

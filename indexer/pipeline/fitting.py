@@ -15,8 +15,9 @@ from indexer.pipeline.run import Run
 from indexer.pipeline.spill import Spill
 from indexer.pipeline.stored import latest_documents
 from taxonomy.build import build_view
+from taxonomy.filer import Filer
 from taxonomy.recipe import Mined, Recipe
-from taxonomy.view import DEFAULT_VIEW
+from taxonomy.view import DEFAULT_VIEW, View
 
 # Long texts end the sample sooner, so that fitting has a bound on its memory whatever the input.
 SAMPLE_CHARACTERS = 40_000_000
@@ -29,12 +30,17 @@ class Sampled(Struct, gc=False):
 
 def fit(run: Run, documents: Spill, settings: Settings, previous: Packed | None) -> Packed:
     """Fits the word model on a sample, then every view, starting from its old tree."""
-    old = Models.unpack(previous) if previous else None
-    old_views = old.views if old else {}
-    recipes = {DEFAULT_VIEW: Mined()} | {name: view.recipe for name, (view, _) in old_views.items()}
+    old = previous or Packed(b"", b"", {})
+    trees = {name: View.from_bytes(tree) for name, (tree, _) in old.views.items() if tree}
+    old_views = {
+        name: (trees[name], Filer.from_bytes(filer)) for name, (tree, filer) in old.views.items() if tree and filer
+    }
+    recipes = {DEFAULT_VIEW: Mined()} | {name: view.recipe for name, view in trees.items()}
     run.progress("fitting words", 0, 1)
     encoder = load_encoder(settings.encoder)
-    words = fit_word_model(_sample(run, documents), settings, encoder, old.words if old else None)
+    words = fit_word_model(
+        _sample(run, documents), settings, encoder, WordModel.from_bytes(old.words) if old.words else None
+    )
     run.progress("fitting words", 1, 1)
     views = {}
     for done, (name, recipe) in enumerate(recipes.items()):

@@ -10,6 +10,7 @@ from search_api.sites import site_name
 
 LEFT_OUT = "images repeated across a site"
 # On half of a site's pages an image is part of its frame. On fewer, but still many, it is a teaser or an advert.
+FRAME, TEASER = "frame", "teaser"
 FRAME_PAGES, FRAME_SHARE = 5, 0.5
 TEASER_PAGES = 20
 FEW_PAGES = 2
@@ -23,20 +24,32 @@ def is_speck(record: Record) -> bool:
     return 0 < min(picture.width, picture.height) <= ICON_SIDE
 
 
-def without_furniture(sightings: list[Sighting], pages_by_site: Mapping[str, int]) -> list[Sighting]:
-    """Of one image's sightings, those where it is content. A repeated image may still have a page of its own."""
-    if len(sightings) < FRAME_PAGES:
-        return sightings
+def without_furniture(
+    sightings: list[Sighting], pages_by_site: Mapping[str, int], known_as: str = ""
+) -> tuple[list[Sighting], str]:
+    """Of one image's sightings, those where it is content; and the kind of furniture that it is elsewhere.
+
+    A repeated image may still have a page of its own.
+    """
+    if len(sightings) < FRAME_PAGES and not known_as:
+        return sightings, ""
     kept = [sighting for sighting in sightings if not sighting.record.segmented]
     by_site = defaultdict(list)
     for sighting in sightings:
         if sighting.record.segmented:
             by_site[site_name(sighting.record.texts.page_url)].append(sighting)
+    kinds = {site: known_as or _kind(on_site, pages_by_site.get(site, 0)) for site, on_site in by_site.items()}
     for site, on_site in by_site.items():
-        pages = len({sighting.record.texts.page_url for sighting in on_site})
-        is_frame = pages >= max(FRAME_PAGES, FRAME_SHARE * pages_by_site.get(site, 0))
-        kept += _at_home(on_site, is_frame) if is_frame or pages >= TEASER_PAGES else on_site
-    return kept
+        kept += _at_home(on_site, kinds[site] == FRAME) if kinds[site] else on_site
+    return kept, FRAME if FRAME in kinds.values() else TEASER
+
+
+def _kind(sightings: list[Sighting], pages_read: int) -> str:
+    captures = {(sighting.record.texts.page_url, sighting.record.captured) for sighting in sightings}
+    pages = len({page_url for page_url, _ in captures})
+    if pages >= FRAME_PAGES and len(captures) >= FRAME_SHARE * pages_read:
+        return FRAME
+    return TEASER if pages >= TEASER_PAGES else ""
 
 
 def _at_home(sightings: list[Sighting], is_frame: bool) -> list[Sighting]:

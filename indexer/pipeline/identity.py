@@ -13,12 +13,13 @@ from indexer.pipeline.captures import FOUND, best_captures
 from indexer.pipeline.reading import SIGHTINGS, Sighting
 from indexer.pipeline.spill import Partition, Stream
 from indexer.pipeline.task import Task
+from search_api.document import Document
 from search_api.entries import alias_label
 from search_api.stores.base import Store
 from search_api.stores.match import AnyOf, Label
 
 FURNITURE_PREFIX = "furniture-"
-FURNITURE: Stream[str] = Stream("furniture", str)
+FURNITURE: Stream[tuple[str, bytes]] = Stream("furniture", tuple[str, bytes])
 ALIASES_A_QUERY = 900
 
 
@@ -40,19 +41,18 @@ class Earlier:
     store: Store
     generation: str
 
-    def ids_by_alias(self, aliases: Iterable[str]) -> dict[str, str]:
+    def by_alias(self, aliases: Iterable[str]) -> dict[str, Document]:
         reader, remaining = self.store.reader(self.generation), iter(aliases)
-        ids: dict[str, str] = {}
+        documents: list[Document] = []
         while labels := tuple(Label(alias_label(alias)) for alias in islice(remaining, ALIASES_A_QUERY)):
-            for document in reader.scan(match=AnyOf(labels)):
-                for alias in document.aliases:
-                    ids[alias] = min(ids.get(alias, document.id), document.id)
-        return ids
+            documents += reader.scan(match=AnyOf(labels))
+        documents.sort(key=lambda document: document.id, reverse=True)
+        return {alias: document for document in documents for alias in document.aliases}
 
-    def furniture_among(self, addresses: Iterable[str]) -> set[str]:
+    def furniture_among(self, addresses: Iterable[str]) -> dict[str, str]:
         """A run of a few new pages cannot see repetition, so the store remembers it."""
         names = {FURNITURE_PREFIX + short_hash(address): address for address in addresses}
-        return {names[name] for name in self.store.get_blobs(names)}
+        return {names[name]: kind.decode() for name, kind in self.store.get_blobs(names).items()}
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Identify:
         for sighting in task.read(SIGHTINGS, partition):
             record = sighting.record
             if not record.picture and (capture := captures.get(sighting.key)):
-                record.picture, record.captured = capture.picture, capture.captured
+                record.picture, record.captured = capture.picture, record.captured or capture.captured
             if record.id:
                 task.spill(SIGHTINGS, sighting.key, sighting)
             elif furniture.is_speck(record):
@@ -79,26 +79,51 @@ class Identify:
             address: max((each.record.picture.digest for each in group if each.record.picture), default="")
             for address, group in groups.items()
         }
-        known = self.earlier.ids_by_alias({*digests, *digests.values()} - {""}) if self.earlier else {}
+        known = self.earlier.by_alias({*digests, *digests.values()} - {""}) if self.earlier else {}
+        new_ids = self._unused_ids({digest or address for address, digest in digests.items() if digest not in known})
         for address, group in groups.items():
             digest = digests[address]
-            image_id = known.get(address) or known.get(digest) or short_hash(digest or address)
+            image_id, fallback = known[digest].id if digest in known else new_ids[digest or address], ""
+            if digest not in known and (there := known.get(address)):
+                if not (digest and there.digest):
+                    image_id = there.id
+                elif set(there.aliases) == {address, there.digest}:
+                    # Retouched, unless the old bytes turn up at another address in this run.
+                    image_id, fallback = there.id, image_id
+                    task.counts["retouched"] += 1
             for sighting in group:
-                sighting.key = image_id
+                sighting.key, sighting.fallback = image_id, fallback
                 task.spill(SIGHTINGS, image_id, sighting)
+
+    def _unused_ids(self, seeds: set[str]) -> dict[str, str]:
+        """An image keeps its id when its bytes or its address change, so the hash of those may be taken."""
+        ids = {seed: short_hash(seed) for seed in seeds}
+        if self.earlier:
+            reader, unsure = self.earlier.store.reader(self.earlier.generation), list(ids)
+            while taken := reader.get([ids[seed] for seed in unsure]):
+                unsure = [seed for seed in unsure if ids[seed] in taken]
+                ids |= {seed: short_hash(ids[seed]) for seed in unsure}
+        return ids
 
     def _content(self, task: Task, groups: dict[str, list[Sighting]]) -> dict[str, list[Sighting]]:
         on_pages = (address for address, group in groups.items() if group[0].record.segmented)
-        remembered = self.earlier.furniture_among(on_pages) if self.earlier else set()
+        remembered = self.earlier.furniture_among(on_pages) if self.earlier else {}
         content = {}
         for address, group in groups.items():
-            kept = furniture.without_furniture(group, self.pages_by_site)
-            if address in remembered:
-                kept = [each for each in kept if each.record.texts.caption or not each.record.segmented]
+            kept, kind = furniture.without_furniture(group, self.pages_by_site, remembered.get(address, ""))
             if len(kept) < len(group):
                 task.left_out[furniture.LEFT_OUT] += len(group) - len(kept)
+                task.spill(FURNITURE, 0, (FURNITURE_PREFIX + short_hash(address), kind.encode()))
             if kept:
                 content[address] = kept
-            else:
-                task.spill(FURNITURE, 0, FURNITURE_PREFIX + short_hash(address))
         return content
+
+
+def separate_reused_addresses(task: Task, partition: Partition) -> None:
+    """A new picture at an old address is a new image if the old picture is still there, elsewhere."""
+    for group in by_key(task.read(SIGHTINGS, partition)).values():
+        is_still_there = not all(sighting.fallback for sighting in group)
+        for sighting in group:
+            if is_still_there and sighting.fallback:
+                sighting.key = sighting.fallback
+            task.spill(SIGHTINGS, sighting.key, sighting)

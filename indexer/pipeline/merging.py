@@ -33,6 +33,11 @@ class Merge:
             self._merge(task, image_id, sightings, stored.get(image_id))
 
     def _merge(self, task: Task, image_id: str, sightings: list[Sighting], stored: Document | None) -> None:
+        if self.blocklist:
+            allowed = [each for each in sightings if self.blocklist.allows_sites_of(each.record)]
+            task.left_out["records from blocked sites"] += len(sightings) - len(allowed)
+            if not (sightings := allowed):
+                return
         if len(sightings) == 1 and sightings[0].record.id:
             records = [sightings[0].record]
         elif any(sighting.record.id for sighting in sightings):
@@ -42,12 +47,11 @@ class Merge:
             task.counts["merged"] += len(records) - 1
         document = document_of(records[0], image_id) if records[0].id else merged(records, image_id, stored)
         thumbnail = _attach_picture(document, records, stored)
-        if self.blocklist:
-            allowed = self.blocklist.allowed_part(document)
-            if allowed is None:
-                task.left_out["blocked images"] += 1
-                return
-            document = allowed
+        if self.blocklist and self.blocklist.blocks_image(document):
+            task.left_out["blocked images"] += 1
+            return
+        if document.aliases and document.digest:
+            document.aliases = sorted({*document.aliases, document.digest})
         if (excess := len(document.texts) - MAX_TEXTS_AN_IMAGE) > 0:
             task.left_out[f"pages beyond an image's first {MAX_TEXTS_AN_IMAGE:,}"] += excess
             del document.texts[MAX_TEXTS_AN_IMAGE:]
@@ -85,8 +89,6 @@ def _attach_picture(document: Document, records: list[Record], stored: Document 
         picture = max(pictures, key=lambda each: (each.width * each.height, each.digest))
         document.digest, document.file_type = picture.digest, picture.file_type or document.file_type
         document.width, document.height = picture.width, picture.height
-        if document.aliases:
-            document.aliases = sorted({*document.aliases, picture.digest})
         if picture.thumbnail:
             # The id is part of the name, so deleting one image never takes another's thumbnail.
             document.thumbnail = THUMBNAIL_PREFIX + short_hash(document.id.encode() + picture.thumbnail)

@@ -1,5 +1,8 @@
 """The word model and the views as bytes, and as blobs of a store."""
 
+from collections import defaultdict
+from itertools import chain
+
 from msgspec import Struct, structs
 
 from indexer.pipeline.identity import short_hash
@@ -20,12 +23,18 @@ def blob_names(manifest: Manifest) -> set[str]:
     return {manifest.model, manifest.lexicon, *halves}
 
 
-def fetch(store: Store, manifest: Manifest) -> Packed:
-    blobs = store.get_blobs(blob_names(manifest))
-    if blobs.keys() != blob_names(manifest):
-        raise GenerationGone(f"part of the model in {store} is missing: try again, or restore the store from a copy")
+def salvage(store: Store, manifest: Manifest) -> Packed:
+    """What is missing is empty, so that a refit can mend a damaged store."""
+    blobs = defaultdict(bytes, store.get_blobs(blob_names(manifest)))
     views = {name: (blobs[view.tree], blobs[view.filer]) for name, view in manifest.views.items()}
     return Packed(blobs[manifest.model], blobs[manifest.lexicon], views)
+
+
+def fetch(store: Store, manifest: Manifest) -> Packed:
+    packed = salvage(store, manifest)
+    if not all((packed.words, packed.lexicon, *chain.from_iterable(packed.views.values()))):
+        raise GenerationGone(f"part of the model in {store} is missing: run `picdex rebuild`")
+    return packed
 
 
 def save(store: Store, packed: Packed, manifest: Manifest) -> Manifest:
@@ -40,6 +49,7 @@ def save(store: Store, packed: Packed, manifest: Manifest) -> Manifest:
     views = {name: StoredView(named(tree), named(filer)) for name, (tree, filer) in packed.views.items()}
     saved = structs.replace(manifest, model=named(packed.words), lexicon=named(packed.lexicon), views=views)
     published = store.manifest()
-    present = blob_names(published) if published else set()
+    # Only a published blob is sure to be whole.
+    present = blob_names(published) & set(store.blob_names(MODEL_PREFIX)) if published else set()
     store.put_blobs({name: data for name, data in blobs.items() if name not in present})
     return saved

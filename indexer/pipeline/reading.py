@@ -18,6 +18,7 @@ class Sighting(Struct, array_like=True, gc=False):
     piece: int
     number: int
     record: Record
+    fallback: str = ""  # its id, should the image at its address prove to be another
 
 
 SIGHTINGS: Stream[Sighting] = Stream("sightings", Sighting)

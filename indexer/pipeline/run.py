@@ -9,7 +9,7 @@ from msgspec import DecodeError, msgpack
 
 from indexer.pipeline.cluster import Cluster
 from indexer.pipeline.scratch import Scratch
-from indexer.pipeline.spill import Partition
+from indexer.pipeline.spill import Partition, Stream
 from indexer.pipeline.task import REJECTS, Outcome, Task
 from indexer.record import Reject
 from search_api.workshop import Progress
@@ -67,7 +67,11 @@ class Run:
         return value
 
     def rejects(self) -> Iterator[Reject]:
-        return REJECTS.read(self.scratch, Partition(self.total[REJECTS].runs))
+        return self.spilled(REJECTS)
+
+    def spilled(self, stream: Stream[T]) -> Iterator[T]:
+        """All that the stages so far have put in a stream."""
+        return stream.read(self.scratch, Partition(self.total[stream].runs))
 
     def _notes(self, stage: str) -> Scratch:
         return self.scratch / f"done-{stage.replace(' ', '-')}"

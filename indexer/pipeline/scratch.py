@@ -6,6 +6,7 @@ from typing import Any
 
 import fsspec
 
+from annotator.errors import PicdexError
 from search_api.stores.base import StoreUnavailable
 
 
@@ -22,7 +23,10 @@ class Scratch:
 
     @cached_property
     def _location(self) -> tuple[Any, str]:
-        files, folder = fsspec.url_to_fs(self.address)
+        try:
+            files, folder = fsspec.url_to_fs(self.address)
+        except (ValueError, ImportError) as error:
+            raise PicdexError(f"--scratch: {error}") from error
         return files, folder
 
     def write(self, name: str, data: bytes) -> None:

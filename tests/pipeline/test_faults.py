@@ -79,6 +79,8 @@ def test_a_killed_rebuild_changes_nothing(store_address, tmp_path, scratch):
     before = fill(store_address, tmp_path)
     kill_at(FILING, 3, "rebuild", "--method", "paper", store=store_address, scratch=scratch)
     assert exported(store_address) == before
+    with pytest.raises(PicdexError):
+        index(store_address, tmp_path / "mistyped.csv")
 
     assert Library(store_address).rebuild(Choices(method="paper")).resumed_tasks
     assert exported(store_address).keys() == before.keys()
@@ -100,7 +102,7 @@ def test_a_killed_update_leaves_whole_documents(point, store_address, new, tmp_p
     assert {row["id"] for row in OLD} <= lines.keys()
     assert all(line["keywords"] for line in lines.values())
 
-    picdex_index(store_address, new, refit=False)
+    assert picdex_index(store_address, new, refit=False).images == 550
     assert_added(store_address)
 
 

@@ -14,7 +14,7 @@ from search_api.stores.address import open_store
 from taxonomy import edits
 from taxonomy.recipe import tree_recipe
 from tests.made_up import collection, exported, found, index, jsonl, records
-from tests.pipeline.test_merging import picture
+from tests.pipeline.test_merging import archive, page, picture
 
 PETS_AND_PORTS = tree_recipe([("Dog",), ("Harbour",)])
 
@@ -136,7 +136,7 @@ def test_a_blocked_image_or_site_never_comes_back(filled, tmp_path):
     index(filled, source)
     assert found(filled, "rumour")
 
-    assert Library(filled).block(["secret"], ["art.example"]) == 2
+    assert Library(filled).block(["secret"], ["art.example"]).withdrawn == 2
     renamed = jsonl(tmp_path / "renamed.jsonl", [with_picture(tmp_path, "disguised", "red")])
     for later in (
         lambda: None,
@@ -222,3 +222,43 @@ def test_new_columns_do_not_grow_the_mapping(server, server_address, index_name,
 
     assert mapping() == before
     assert exported(server_address)["i1499"]["column1499"] == 1499
+
+
+def test_a_block_takes_every_record_of_a_picture_by_any_of_its_names(store, tmp_path):
+    twins = [{"id": name, "image_url": "https://a.example/twin.jpg", "caption": "dog"} for name in "78"]
+    sizes = '<figure><img src="/s.jpg" srcset="/s.jpg 320w, /l.jpg 1600w"><figcaption>Tractor</figcaption></figure>'
+    pages = archive(tmp_path / "pages.warc.gz", {"https://a.example/": page(more=sizes)})
+    index(store, jsonl(tmp_path / "rows.jsonl", [*records(3), *twins, with_picture(tmp_path, "a", "red")]), pages)
+
+    blocked = Library(str(store)).block(["7", "https://a.example/s.jpg", str(tmp_path / "a.png"), "nobody"])
+
+    assert (blocked.withdrawn, blocked.unmatched) == (4, ["nobody"])
+    assert exported(store).keys() == {"i0", "i1", "i2"}
+    with pytest.raises(PicdexError, match="not blocked"):
+        Library(str(store)).unblock(["i0"])
+
+
+def test_blocking_a_site_spares_the_picture_that_it_copied(store, tmp_path):
+    responses = {}
+    for site, caption in (("adverts", "Casino. Photo: Spam Ltd"), ("good", "Heron. Photo: Marsh Trust")):
+        responses |= {f"https://{site}.example/": page(("/1.png", caption)), f"https://{site}.example/1.png": picture()}
+    source = archive(tmp_path / "pages.warc.gz", responses)
+    index(store, source)
+    Library(str(store)).block(sites=["adverts.example"])
+
+    for _ in range(2):
+        (line,) = exported(store).values()
+        assert line["image_url"] == "https://good.example/1.png"
+        assert "Spam" not in str(line) and not found(store, "casino")
+        index(store, source)
+    assert "Marsh Trust" in line["credit"]
+
+
+@pytest.mark.parametrize("part", ["model", "lexicon"])
+def test_rebuild_mends_a_store_that_lost_part_of_its_model(part, store, tmp_path):
+    index(store, jsonl(tmp_path / "rows.jsonl", records(60)))
+    open_store(str(store)).delete_blobs([getattr(collection(store).manifest(), part)])
+    Library(str(store)).rebuild()
+
+    assert not index(store, jsonl(tmp_path / "more.jsonl", records(1, 60, "otter"))).refitted
+    assert found(store, "otter") == {"i60"}

@@ -27,13 +27,15 @@ def page(*figures, more=""):
     return f"<html><title>Notes</title><body><article><h1>Notes</h1>{more}{body}</article></body></html>".encode()
 
 
-def archive(path, responses, revisits=(), redirects=()):
+def archive(path, responses, revisits=(), redirects=(), year=2021):
     with path.open("wb") as file:
         writer = WARCWriter(file)
         for url, body in responses.items():
             kind = "text/html" if body.startswith(b"<") else "image/png"
             headers = StatusAndHeaders("200 OK", [("Content-Type", kind)], "HTTP/1.1")
-            writer.write_record(writer.create_warc_record(url, "response", BytesIO(body), http_headers=headers))
+            record = writer.create_warc_record(url, "response", BytesIO(body), http_headers=headers)
+            record.rec_headers.replace_header("WARC-Date", f"{year}-01-01T00:00:00Z")
+            writer.write_record(record)
         for url, target in redirects:
             headers = StatusAndHeaders("302 Found", [("Location", target)], "HTTP/1.1")
             writer.write_record(writer.create_warc_record(url, "response", BytesIO(), http_headers=headers))
@@ -149,3 +151,60 @@ def test_a_pictures_bytes_are_found_in_any_file_at_any_size_through_revisits_and
     for image_id, line in lines.items():
         assert line["captured"]
         assert Image.open(BytesIO(collection(store).thumbnail(image_id))).size == (320, 240)
+
+
+def test_a_retouched_picture_keeps_its_id_and_a_reused_name_loses_no_picture(store, tmp_path):
+    folder = tmp_path / "photos"
+    folder.mkdir()
+
+    def ids_by_name(**colours):
+        for name, colour in colours.items():
+            (folder / f"{name}.png").write_bytes(picture(colour))
+        index(store, folder)
+        return {line["image_url"].rpartition("/")[2]: image_id for image_id, line in exported(store).items()}
+
+    first = ids_by_name(latest="red")
+    assert ids_by_name(latest="green") == first
+    assert len(set(ids_by_name(oldest="red").values())) == 2
+    last = ids_by_name(older="green", latest="blue")
+    assert len(set(last.values())) == len(exported(store)) == 3
+    assert last["older.png"] == first["latest.png"]
+
+
+def test_a_moved_picture_gets_its_new_address(store, tmp_path):
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old" / "heron.png").write_bytes(picture())
+    index(store, tmp_path / "old")
+    index(store, (tmp_path / "old").rename(tmp_path / "new"))
+
+    assert [line["image_url"] for line in exported(store).values()] == [(tmp_path / "new" / "heron.png").as_uri()]
+
+
+def test_a_licence_can_be_withdrawn(store, tmp_path):
+    row = {"image_url": "https://a.example/1.jpg", "caption": "otter"}
+    index(store, jsonl(tmp_path / "rows.jsonl", [row | {"license": "CC0", "credit": "Agency", "shelf": 4}]))
+    index(store, jsonl(tmp_path / "rows.jsonl", [row]))
+
+    (line,) = exported(store).values()
+    assert (line["license"], line["credit"], "shelf" in line) == ("", "", False)
+
+
+def test_of_two_captures_of_a_page_the_later_stands(store, tmp_path):
+    captures = [
+        archive(tmp_path / f"{year}.warc.gz", {"https://a.example/": page(("/1.jpg", word))}, year=year)
+        for year, word in ((2024, "Beaver"), (2020, "Otter"))
+    ]
+    index(store, *captures)
+
+    assert found(store, "beaver") and not found(store, "otter")
+
+
+def test_a_teasers_own_page_may_come_in_a_later_run(store, tmp_path):
+    teaser = '<p><img src="/kettle.jpg" alt="Copper kettle" width="600" height="400"></p>'
+    pages = {f"https://a.example/{n}": page((f"/{n}.jpg", "Heron"), more=teaser * (n < 21)) for n in range(50)}
+    index(store, archive(tmp_path / "first.warc.gz", pages))
+    assert not found(store, "kettle")
+
+    home = page(more=teaser).replace(b"Notes", b"Copper kettle")
+    index(store, archive(tmp_path / "later.warc.gz", {"https://a.example/kettle": home}))
+    assert len(found(store, "kettle")) == 1

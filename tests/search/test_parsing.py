@@ -7,7 +7,7 @@ from search_api.budget import lifting_words, within_budget
 from search_api.compiling import MAX_CLAUSES, compile_words, count_clauses
 from search_api.parsing import Parsed, parse
 from search_api.query import MAX_QUERY_WORDS
-from search_api.sites import is_on_site
+from search_api.sites import site_name, sites_of_address
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_syntax(text, expected):
     ],
 )
 def test_sites(address, site, expected):
-    assert is_on_site(address, site) is expected
+    assert (site_name(site) in sites_of_address(address)) is expected
 
 
 class WordyLexicon:

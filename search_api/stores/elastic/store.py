@@ -50,13 +50,14 @@ class ElasticStore:
             self._check_names()
         self._indices.create(self._indices.home, _HOME_PROPERTIES)
         with self._state.lock():
+            was_empty = not self.generations()
             try:
                 if manifest := self.manifest():  # a run may have died between its swap and the alias's
                     self._point_alias(manifest)
                 yield
             finally:
                 with suppress(StoreUnavailable):
-                    if not self._state.confirm(READ_PATIENCE).manifest:
+                    if was_empty and not self._state.confirm(READ_PATIENCE).manifest:
                         for index in (*map(self._indices.of, self.generations()), self._indices.home):
                             self._indices.delete(index)
 

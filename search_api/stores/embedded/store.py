@@ -75,6 +75,7 @@ class EmbeddedStore:
                 lock.acquire(timeout=0)
             except Timeout:
                 raise locked_error(str(self)) from None
+        was_empty = not self.generations()
         try:
             self._prepare()
             self._locked = True
@@ -82,7 +83,7 @@ class EmbeddedStore:
         finally:
             self._locked = False
             with suppress(OSError):
-                if not (self._folder / _MANIFEST).exists():
+                if was_empty and not (self._folder / _MANIFEST).exists():
                     self._clear(made)
             lock.release()
 
