@@ -19,9 +19,9 @@ MOST_ROUNDS = 10
 PAPER_CLUSTER_SHARE = 0.5
 PAPER_DELTA = 0.5  # edges shorter than this are deleted
 CLUSTER_SHARE = 0.85
-EVIDENCE_SPREAD = 0.5  # how far apart a unit of evidence puts two words for K-means
+EVIDENCE_SPREAD = 1.5  # how far apart a unit of evidence puts two words for K-means
 NEUTRAL_SIMILARITY = 0.3  # clusters more alike attract, and the rest repel
-ATTRACTION, REPULSION = 0.6, 0.1
+ATTRACTION, REPULSION = 0.3, 0.03
 
 
 @dataclass(frozen=True)
