@@ -1,7 +1,6 @@
 """Files images in a view's classes by their nearest anchors."""
 
 import io
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,10 @@ from annotator.model import WordModel
 from taxonomy.anchors import Anchors
 from taxonomy.filing import Filing
 from taxonomy.ngrams import GramSpace
-from taxonomy.queries import Queries
 from taxonomy.selection import Selector
-from taxonomy.space import Sample, Space, weigh
+from taxonomy.space import Space, weigh
 from taxonomy.topics import Profiles
-from taxonomy.vectors import Floats, Ints, batches, best_columns, presence
+from taxonomy.vectors import Floats, Ints, batches, best_columns
 from taxonomy.view import View
 
 MOST_CLASSES = 3
@@ -56,15 +54,6 @@ class Filer(Struct):
         allowed = class_of[self.selector.anchors] >= 0
         suggested = self.selector.suggest(annotated, weighted, nearest, allowed)
         return list(map(Filing, classes, suggested))
-
-    def similarities(self, model: WordModel, annotated: Annotated, terms: Sequence[str]) -> Floats:
-        """Of the first image's text with each term's top results."""
-        if not terms:
-            return np.zeros(0, np.float32)
-        sample = Sample(model)
-        pooled = presence(Queries(sample, terms, None).results) @ sample.weighted
-        image = self.space.project(model, weigh(model, annotated.counts[:1]))[0]
-        return np.maximum(self.space.project(model, pooled) @ image, 0)
 
     def to_bytes(self) -> bytes:
         return msgpack.encode(self, enc_hook=_pack)

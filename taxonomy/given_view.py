@@ -5,7 +5,7 @@ import numpy as np
 from annotator.encoder import Encoder
 from taxonomy.anchors import Anchors
 from taxonomy.filer import Filer
-from taxonomy.ngrams import GramSpace, fit_grams
+from taxonomy.ngrams import GramSpace, fit_grams, label_sample
 from taxonomy.queries import Queries
 from taxonomy.recipe import GivenClass, Tree, fold
 from taxonomy.selection import fit_selector
@@ -33,7 +33,7 @@ def fill_given_tree(view: View, recipe: Tree, sample: Sample, encoder: Encoder |
         anchors = Anchors.plain(_in_context(features, held), sample.words)
         anchors.fallbacks = fallbacks
         query_of: Ints = np.arange(len(held))
-        labels: Ints = np.full(sample.size, -1)
+        labels = label_sample(sample, space, anchors)
     else:
         themes = find_themes(sample)
         space = themes.space

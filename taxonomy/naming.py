@@ -14,9 +14,8 @@ from taxonomy.wording import headline, name_fit, name_merits, word_name
 
 _LONGEST_PAIR = 40
 _WORDS_TRIED = 6
-_SECOND_BEST = (
-    0.55  # a class whose best name is its parent's prefers "Golf (General)" to a name worse than this share of it
-)
+# Under "Golf", a class that is best named so is "Golf (General)", unless another name has this share of that merit.
+_SECOND_BEST = 0.55
 
 Option = tuple[float, str]  # merit and name
 

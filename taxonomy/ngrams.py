@@ -4,10 +4,13 @@ import numpy as np
 from msgspec import Struct
 
 from annotator.model import WordModel
+from taxonomy.anchors import Anchors
 from taxonomy.queries import Queries
-from taxonomy.vectors import Floats, Sparse, as_sparse, from_entries, presence, snapped, with_values
+from taxonomy.space import Sample
+from taxonomy.vectors import Floats, Ints, Sparse, as_sparse, batches, from_entries, presence, snapped, with_values
 
 VOCABULARY_SIZE = 2000
+_LABELLED = 10_000
 
 
 class GramSpace(Struct, tag=True):
@@ -29,6 +32,14 @@ def fit_grams(queries: Queries) -> tuple[GramSpace, Floats]:
         counts[start : start + 1000] = (in_results[start : start + 1000] @ grams).toarray()
     idf = np.log((len(counts) + 1) / np.maximum(1, np.count_nonzero(counts, axis=0))).astype(np.float32)
     return GramSpace(with_values(grams, grams.data * idf[grams.indices])), snapped(counts * idf)
+
+
+def label_sample(sample: Sample, space: GramSpace, anchors: Anchors) -> Ints:
+    """The nearest anchor of as many of the sample's images as these wide vectors allow; -1 for the rest."""
+    labels = np.full(sample.size, -1)
+    for rows in batches(min(sample.size, _LABELLED), VOCABULARY_SIZE):
+        labels[rows] = anchors.first(space.project(sample.model, sample.weighted[rows]), sample.weighted[rows])
+    return labels
 
 
 def _grams_of_words(model: WordModel) -> Sparse:

@@ -108,7 +108,8 @@ class Queries:
         is_concrete = np.isin(model.vocabulary.traits[:, KIND], _CONCRETE) & (model.visible > 0.6) & ~model.guarded
         for word in np.flatnonzero(is_concrete).tolist():
             if (facts := english.facts_of(model.keys[word])) and facts.senses and facts.kind in _CONCRETE:
-                for above in (facts.kind.name.lower(), *english.ancestors(facts.senses[0])):
+                found.setdefault(facts.kind.name.lower(), []).append(word)
+                for above in english.ancestors(facts.senses[0]):
                     found.setdefault(above, []).append(word)
         return found
 

@@ -1,7 +1,6 @@
 """Term selection: which of a view's terms an image probably deserves, though its text lacks them."""
 
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import Struct
@@ -13,7 +12,6 @@ from annotator.english import Kind
 from annotator.model import WordModel
 from annotator.traits import KIND
 from annotator.units import Unit
-from taxonomy.filing import RankedTerm
 from taxonomy.queries import RELATED, Queries
 from taxonomy.vectors import (
     Flags,
@@ -28,10 +26,6 @@ from taxonomy.vectors import (
     presence,
     with_values,
 )
-from taxonomy.view import View
-
-if TYPE_CHECKING:
-    from taxonomy.filer import Filer
 
 MOST_SUGGESTED = 5
 _LEAST_SCORE = 0.15
@@ -98,18 +92,6 @@ def fit_selector(queries: Queries, holders: Ints, labels: Ints, anchors: int) ->
         kinds=as_sparse(kinds.T),
         barred=as_sparse(kept(barred, guessable[entry_rows(barred)]).T),
     )
-
-
-def rank_terms(filer: "Filer", view: View, model: WordModel, annotated: Annotated) -> list[RankedTerm]:
-    """The paper's one ranking of an image's own keywords and its classes' terms, by their similarity to its text."""
-    suggested = [term for term, _ in filer.file(view, model, annotated)[0].suggested]
-    own = [term for term, _ in annotated.keywords[0]]
-    similarity = filer.similarities(model, annotated, [*own, *suggested])
-    ranked = [
-        RankedTerm(term, round(float(score), 3), "text" if at < len(own) else "class")
-        for at, (term, score) in enumerate(zip([*own, *suggested], similarity, strict=True))
-    ]
-    return sorted(ranked, key=lambda line: -line.score)
 
 
 def _chances(has: Sparse, causes: Sparse) -> Sparse:

@@ -73,6 +73,8 @@ def word_vectors(model: WordModel) -> tuple[Floats, Floats]:
     typical = np.median(np.linalg.norm(model.fitted, axis=1)) if model.fitted.size else 1
     use = (typical * np.where(known, _USE, _USE_IN_OTHER_SCRIPTS)).astype(np.float32)
     vectors = np.hstack([model.fitted, model.pmi_vectors * use[:, None]])
+    lone = np.flatnonzero(~vectors.any(axis=1))  # a word that meets no other is still like itself
+    vectors[lone, -1 - lone % model.pmi_vectors.shape[1]] = typical
     return snapped(vectors), np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
 
 

@@ -69,7 +69,8 @@ def names_a_subject(text: str) -> bool:
 
 def subjects_named(encoder: Encoder, meanings: Floats) -> Ints:
     """The subject whose name means the same as each text, as "Computers" does "Computing", or -1."""
-    likeness = snapped(meanings) @ snapped(encoder.encode(load_subjects(encoder).names)).T
+    names = snapped(encoder.encode(load_subjects(encoder).names))
+    likeness = np.matmul(snapped(meanings), names.T)
     return np.where(likeness.max(axis=1) >= _SAME_NAME, likeness.argmax(axis=1), -1)
 
 
@@ -83,9 +84,13 @@ def _lines() -> list[str]:
     return [line for line in text.splitlines() if not line.startswith("#")]
 
 
-@lru_cache(maxsize=2)
 def load_subjects(encoder: Encoder | None) -> Subjects:
     """Without an encoder there are none."""
+    return _load_subjects(encoder)  # type: ignore[arg-type]  # encoders hash by identity
+
+
+@lru_cache(maxsize=2)
+def _load_subjects(encoder: Encoder | None) -> Subjects:
     if encoder is None:
         return Subjects([], np.zeros(0, np.int64), np.zeros((0, 0), np.float32))
     lines = _lines()

@@ -10,7 +10,7 @@ from taxonomy.arrange import arrange
 from taxonomy.filer import Filer
 from taxonomy.items import Items
 from taxonomy.levels import Linkage
-from taxonomy.ngrams import GramSpace, fit_grams
+from taxonomy.ngrams import GramSpace, fit_grams, label_sample
 from taxonomy.queries import Queries
 from taxonomy.selection import fit_selector
 from taxonomy.space import Sample, Space, fit_space
@@ -38,7 +38,7 @@ def grow_from_terms(view: View, counts: Mapping[str, int], sample: Sample, encod
         space, features = fit_grams(queries)
         anchors = Anchors.plain(features, sample.words)
         term_of: Ints = np.arange(len(features))
-        labels: Ints = np.full(sample.size, -1)
+        labels = label_sample(sample, space, anchors)
         linkage = "complete"
     else:
         themes = find_themes(sample)

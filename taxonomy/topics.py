@@ -18,6 +18,7 @@ from taxonomy.vectors import (
     Sparse,
     as_sparse,
     entry_rows,
+    kept,
     largest_entries,
     membership,
     snapped,
@@ -29,6 +30,7 @@ from taxonomy.wording import name_fit, name_merits
 MINED_TERMS = 1200
 _SAME_TOPIC = 0.8
 _SAME_SENSE = 0.25
+_SMALL_THEME = 60  # images
 _NOVEL = 0.2  # a fresh topic joins a refitted view if it fits its images this much better than the old ones do
 
 
@@ -123,7 +125,7 @@ def topic_meanings(topics: Topics) -> Floats:
     is_readable = marks @ readable > 0.6 * marks.sum(axis=1)
     shared = model.encoded.mean(axis=0) if len(model.encoded) > 200 else 0
     by_words = unit(marks @ model.encoded - 0.8 * marks.sum(axis=1)[:, None] * shared)
-    return unit(by_words + unit(counts.multiply(model.idf) @ model.fitted)) * is_readable[:, None]
+    return unit((by_words + unit(counts.multiply(model.idf) @ model.fitted)) * is_readable[:, None])
 
 
 def _topic_count(sample: Sample) -> int:
@@ -190,6 +192,8 @@ def _same_topics(topics: Topics) -> Ints:
     merits = name_fit(covered, counts.data / model.frequency[counts.indices]) * name_merits(model)[counts.indices]
     heads = largest_entries(with_values(counts, merits * (covered > 0.2)), 1)
     heads.eliminate_zeros()
+    # What fits on a page or two is not worth dividing.
+    heads += kept(counts, (covered > 0.8) & (model.frequency[counts.indices] <= _SMALL_THEME))
     near = topics.anchors.vectors @ topics.anchors.vectors.T
     linked = (near > _SAME_TOPIC) | (((heads @ heads.T).toarray() > 0) & (near > _SAME_SENSE))
     return np.asarray(connected_components(linked)[1]) if len(near) else np.zeros(0, np.int64)

@@ -10,7 +10,8 @@ from taxonomy.vectors import Floats, Ints, Sparse, as_sparse, entry_rows, kept, 
 
 _ROUNDS = 8
 _COMPARISONS = 60_000_000  # of an image with an anchor; very large views train for fewer rounds
-_CLAIMED = 0.45  # a theme this similar to an anchor is that anchor's own
+_CLAIMED = 0.4  # a theme this similar to an anchor is that anchor's own
+_COMPLETE = 0.3  # a view no narrower than this has a class for nearly every theme already
 _NARROWEST = 0.85
 _RIVAL = 0.001  # enough to bar an image that lacks the anchor's own words, and no other
 _LOYALTY = 0.35  # how much an anchor stays where its own words put it
@@ -23,9 +24,13 @@ def train_anchors(queries: Queries, start: Floats, themes: Topics, fallbacks: In
     Also gives each anchor's query, and each sample image's anchor.
     """
     sample, vectors, centres = queries.sample, themes.vectors, themes.anchors.vectors
-    adopted, adopters = _adoptions(queries, start, themes, fallbacks)
+    has_meanings = bool(queries.meanings.any())
+    adopted: Ints = np.zeros(0, np.int64)
+    adopters = adopted
+    if _narrowness(centres, start, adopted, has_meanings) > _COMPLETE:
+        adopted, adopters = _adoptions(queries, start, themes, fallbacks)
     query_of = np.concatenate([np.arange(len(start)), adopters])
-    narrowness = _narrowness(centres, start, adopted, has_meanings=bool(queries.meanings.any()))
+    narrowness = _narrowness(centres, start, adopted, has_meanings)
     start, count = np.vstack([start, centres[adopted]]), len(query_of)
     matches = _matches(queries)
     matches.resize((sample.words, count))
@@ -34,7 +39,7 @@ def train_anchors(queries: Queries, start: Floats, themes: Topics, fallbacks: In
         matches=matches,
         evidence=no_entries(sample.words, count),
         background=centres if narrowness > 0.5 else centres[:0],
-        fallbacks=np.flatnonzero(np.isin(query_of, fallbacks)),
+        fallbacks=fallbacks,
         narrowness=narrowness,
     )
     # In a narrow view no other anchor holds one back from drifting to the nearest large theme.
@@ -54,9 +59,9 @@ def _adoptions(queries: Queries, start: Floats, themes: Topics, fallbacks: Ints)
     if queries.encoder is None or not len(start) or not len(centres):
         return np.zeros(0, np.int64), np.zeros(0, np.int64)
     subjects, named = load_subjects(queries.encoder), subjects_named(queries.encoder, queries.meanings)
+    named[fallbacks] = -1
     shares = subjects.shares(topic_meanings(themes), centres)[:, named] * (named >= 0)
-    # A part of a subject has the first claim, and a parent the last.
-    claims = (shares > 0.4) * (shares + ~subjects.is_broad[named] + 2 * ~np.isin(np.arange(len(named)), fallbacks))
+    claims = (shares > 0.4) * (shares + ~subjects.is_broad[named])  # a part of a subject has the first claim
     adopted = np.flatnonzero(claims.any(axis=1) & ((centres @ start.T).max(axis=1) < _CLAIMED))
     return adopted, claims[adopted].argmax(axis=1)
 
