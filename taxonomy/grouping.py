@@ -27,10 +27,10 @@ class Grouping:
     def groups(self, leaves: Ints, depth: int, smallest: int) -> list[Ints]:
         """A group of over `smallest` leaves that nothing names gives way to its parts, while there is room."""
         if self.linkage == "complete":  # the paper's method goes by distance alone
-            return self._split(leaves)
+            return self._split(leaves, depth == 1)
         if depth == 1 and (by_subject := self._by_subject(leaves)) is not None:
             return _members(leaves, by_subject)
-        waiting = sorted(self._split(leaves), key=len)
+        waiting = sorted(self._split(leaves, depth == 1), key=len)
         settled: list[Ints] = []
         while waiting:
             group = waiting.pop(0)
@@ -43,8 +43,8 @@ class Grouping:
             settled.append(group)
         return settled
 
-    def _split(self, leaves: Ints) -> list[Ints]:
-        return _members(leaves, split(self.features[leaves], self.sizes[leaves], self.linkage))
+    def _split(self, leaves: Ints, is_top: bool = False) -> list[Ints]:
+        return _members(leaves, split(self.features[leaves], self.sizes[leaves], self.linkage, is_top))
 
     def _by_subject(self, leaves: Ints) -> Ints | None:
         """Visitors expect familiar headings at the top. A collection on one subject, or on none, is clustered."""

@@ -36,7 +36,7 @@ def cut(tree: Floats, clusters: int) -> Ints:
     return np.asarray(hierarchy.fcluster(tree, clusters, "maxclust") - 1)
 
 
-def split(features: Floats, sizes: Floats, linkage: Linkage) -> Ints:
+def split(features: Floats, sizes: Floats, linkage: Linkage, is_top: bool = False) -> Ints:
     """Labels from 2 to MANY groups among two or more items. Each item may be a group of its own."""
     if len(features) > MAX_CLUSTERED:
         return _split_by_sample(features, sizes, linkage)
@@ -47,7 +47,9 @@ def split(features: Floats, sizes: Floats, linkage: Linkage) -> Ints:
         cuts = [labels for labels in cuts if passes_paper_rule(between, labels)] or cuts
     if len(features) <= MANY or not cuts:
         cuts.append(np.arange(len(features)) * min(MANY, len(features)) // len(features))
-    return max(cuts, key=lambda labels: _merit(between, sizes, labels))
+    # A short top level is best shown whole, unless it falls into very clear groups.
+    flat = _FLAT_SEPARATION + is_top * 0.6 / len(features)
+    return max(cuts, key=lambda labels: _merit(between, sizes, labels, flat))
 
 
 def passes_paper_rule(between: Floats, labels: Ints) -> bool:
@@ -59,10 +61,10 @@ def passes_paper_rule(between: Floats, labels: Ints) -> bool:
     return True
 
 
-def _merit(between: Floats, sizes: Floats, labels: Ints) -> float:
+def _merit(between: Floats, sizes: Floats, labels: Ints, flat: float) -> float:
     groups = int(labels.max()) + 1
     if groups == len(labels):
-        return _FLAT_SEPARATION - _COST_OF_TOO_FEW * max(0, FEW - groups)
+        return flat - _COST_OF_TOO_FEW * max(0, FEW - groups)
     largest = float(np.bincount(labels, sizes).max() / sizes.sum())
     swallowed = max(0, largest - max(_LARGEST_SHARE, 1.2 / groups))
     return _silhouette(between, labels) - _COST_OF_TOO_FEW * max(0, FEW - groups) - swallowed / 2

@@ -8,7 +8,7 @@ from itertools import islice
 
 from annotator.errors import PicdexError
 from taxonomy.delimited import Table, column_key, decode, split_table
-from taxonomy.recipe import Terms, terms_recipe
+from taxonomy.recipe import Terms, fold, terms_recipe
 
 MAX_FILE_BYTES = 200 << 20
 EVERYBODY = ""
@@ -24,6 +24,8 @@ _COUNT_COLUMNS = (
 )
 _USER_COLUMNS = ("user", "userid", "username", "anonid", "uid", "visitor", "visitorid", "account", "team", "person")
 _COUNT = re.compile(r"(\d{1,3}(?:[,.'’\s]\d{3})+|\d{1,15})(?:[.,]0{1,2})?")
+_EXPONENT = re.compile(r"\d(?:[.,]\d+)?[eE]\+?\d\d?")
+_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x01-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _HEADER_CURE = "put a header above it that names the columns `query` and, if there are such, `count` and `user`"
 
 Asked = tuple[str, str, int]  # user, query, count
@@ -32,10 +34,11 @@ Asked = tuple[str, str, int]  # user, query, count
 def read_terms(data: bytes) -> dict[str, Terms]:
     """The terms of each user, and everybody's under EVERYBODY."""
     asked: defaultdict[str, Counter[str]] = defaultdict(Counter, {EVERYBODY: Counter()})
+    users: dict[str, str] = {}  # `Ann` and `ann` are one, as first spelled
     for user, query, count in _queries(lines_of(data)):
         asked[EVERYBODY][query] += count
         if user:
-            asked[user][query] += count
+            asked[users.setdefault(fold(user), user)][query] += count
     if not asked[EVERYBODY]:
         raise PicdexError("The file has no queries: give one a line, or a CSV log with a `query` column.")
     return {user: terms_recipe(counts) for user, counts in sorted(asked.items())}
@@ -47,7 +50,7 @@ def lines_of(data: bytes) -> list[str]:
     text = decode(data).removeprefix("\ufeff").rstrip("\x1a")
     if "\0" in text or data.startswith((b"PK\x03\x04", b"\x1f\x8b", b"%PDF")):
         raise PicdexError("This is not a text file: unpack it, or save it as plain text or CSV.")
-    return list(io.StringIO(text, newline=None))
+    return list(io.StringIO(_CONTROL.sub("", text).replace("\xa0", " "), newline=None))
 
 
 def _queries(lines: list[str]) -> Iterable[Asked]:
@@ -98,6 +101,8 @@ def _logged(table: Table) -> Iterator[Asked]:
 
 
 def _count(cell: str, line: int) -> int:
+    if _EXPONENT.fullmatch(cell):
+        return int(min(max(float(cell.replace(",", ".")), 1), 1e15))
     found = _COUNT.fullmatch(cell)
     if not found:
         raise PicdexError(f"Line {line} has the count {cell[:40]!r}: write a whole number.")

@@ -60,7 +60,7 @@ def tree_recipe(paths: Iterable[Sequence[str]]) -> Tree:
 
 def fold(name: str) -> str:
     """The form in which two names or terms count as the same."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def checked(recipe: AnyRecipe) -> AnyRecipe:

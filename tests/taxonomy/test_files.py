@@ -29,6 +29,7 @@ def test_a_list_is_kept_verbatim_and_repeats_are_counted():
         (LOG.replace(",", "\t").replace("1200", "1200.0"), "utf-8"),
         ("Searches in May\n\n" + LOG.replace("user,query,count", "User ID,Search Term,Searches") + ",,\n", "utf-8"),
         (LOG.replace("1200", '"1,200"'), "utf-8"),
+        (LOG.replace("1200", "1.2E+03").replace("ann,café", "ANN,café").replace(" ", "\xa0"), "utf-8"),
     ],
 )
 def test_a_log_however_it_was_saved(text, encoding):

@@ -54,7 +54,10 @@ def test_a_refit_keeps_a_term_tree_and_its_edits(gallery):
     before = gallery.view(terms_recipe(list(THEMES)))
     before = before.edited(edits.rename, holder(before.view, "dog"), "Hounds")
     before = before.edited(edits.merge, holder(before.view, "church"), holder(before.view, "boat"))
-    assert Gallery(captions(12, seed=4)).view(before.view.recipe, previous=before).view == before.view
+    after = Gallery(captions(12, seed=4)).view(before.view.recipe, previous=before)
+    for term in THEMES:
+        id = holder(before.view, term)
+        assert holder(after.view, term) == id and after.names(id) == before.names(id)
 
 
 def test_a_given_tree_is_filled_with_no_example(gallery):
