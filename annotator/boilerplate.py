@@ -1,5 +1,7 @@
 """Words that are junk only where they stand: credits, negated words, and what a site repeats beside every image."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,11 +9,12 @@ from annotator.english import Kind
 from annotator.junk import Reason
 from annotator.reader import BREAK_TOKEN, BY, CREDITS, LABELS_CREDIT, NEGATES, STOP, Reader
 from annotator.sieve import MIX, Hashes, hash_texts, sum_runs
-from annotator.stream import FIELDS, OWN_FIELDS, TAGS, Flags, Stream
+from annotator.stream import OWN_FIELDS, TAGS, TEXT, Flags, Stream
 from annotator.traits import KIND, VISIBLE
 
 LONGEST_CREDIT = 6
 FEWEST_REPEATS = 6
+FEWEST_SENTENCES = 4
 SHORTEST_SENTENCE = 5
 SHARE_OF_TEXTS = 0.04
 SHARE_OF_OWN_FIELDS = 0.6
@@ -43,12 +46,17 @@ def _is_foreign_stop_word(reader: Reader, stream: Stream, flags: NDArray[np.int3
     doubtful = (masks > 0) & (flags & STOP == 0)
     if not (is_foreign.any() and doubtful.any()):
         return np.zeros(len(masks), np.bool_)
-    languages = np.zeros(len(stream.value_sites), np.int32)
+    languages = np.zeros(len(stream.value_pages), np.int32)
     np.bitwise_or.at(languages, stream.values[is_foreign], masks[is_foreign])
     lead = np.bincount(stream.values, is_foreign.astype(int) - (is_english & (masks == 1)), len(languages))
     in_prose = stream.fields != TAGS
     found: Flags = doubtful & in_prose & (masks & np.where(lead > 0, languages, 0)[stream.values] > 0)
     return found
+
+
+@lru_cache(maxsize=4096)
+def _site_of(page_url: str) -> str:
+    return page_url.partition("://")[2].partition("/")[0].lower().removeprefix("www.")
 
 
 def _fingerprints(reader: Reader, stream: Stream) -> tuple[Hashes, Hashes, Hashes]:
@@ -59,7 +67,7 @@ def _fingerprints(reader: Reader, stream: Stream) -> tuple[Hashes, Hashes, Hashe
     words = reader.hashes[stream.tokens]
     ends = stream.tokens == BREAK_TOKEN
     clauses = sum_runs(np.where(ends, np.uint64(0), words), np.cumsum(ends) - ends)
-    places = hash_texts(stream.value_sites)[stream.values] * MIX + stream.fields.astype(np.uint64)
+    places = hash_texts(map(_site_of, stream.value_pages))[stream.values] * MIX + stream.fields.astype(np.uint64)
     is_own = stream.fields < OWN_FIELDS
     texts = np.where(is_own, sum_runs(words, stream.values), sum_runs(words, stream.images))
     return np.where(is_own, clauses, words) * MIX + places, places, texts
@@ -76,13 +84,18 @@ def learn_boilerplate(reader: Reader, stream: Stream) -> Hashes:
     # Every image of a site about tigers may say "tiger".
     is_subject = (traits[:, KIND] >= Kind.ANIMAL) & (traits[:, KIND] <= Kind.VEHICLE) | (lengths <= 2)
     pictured = np.bincount(clauses, is_subject & (traits[:, VISIBLE] > 0.6))[clauses] > 0
+    # Beside a title or caption, a sentence that several pages share is a stock one, even if it is the whole text.
+    has_caption = np.bincount(stream.images, stream.fields < TAGS)[stream.images] > 0
+    is_aside = (stream.fields == TEXT) & has_caption
+    is_sentence = is_aside & (lengths >= SHORTEST_SENTENCE)
+    texts = np.where(is_aside, texts + hash_texts(stream.value_pages)[stream.values], texts)
     eligible = ~ends & ~(pictured & is_own)
     first = np.flatnonzero(eligible)[np.unique((prints * MIX + texts)[eligible], return_index=True)[1]]
     repeated, at, repeats = np.unique(prints[first], return_index=True, return_counts=True)
     whole = np.unique(places * MIX + texts, return_index=True)[1]
     known_places, place_sizes = np.unique(places[whole], return_counts=True)
     sizes = place_sizes[np.searchsorted(known_places, places[first[at]])]
-    is_sentence = (stream.fields == FIELDS.index("text")) & (lengths >= SHORTEST_SENTENCE)
     share = np.select([is_sentence, is_own], [SHARE_OF_TEXTS, SHARE_OF_OWN_FIELDS], SHARE_OF_PAGE_FIELDS)[first[at]]
-    found: Hashes = repeated[(repeats >= FEWEST_REPEATS) & (repeats >= share * sizes)]
+    fewest = np.where(is_sentence[first[at]], FEWEST_SENTENCES, FEWEST_REPEATS)
+    found: Hashes = repeated[(repeats >= fewest) & (repeats >= share * sizes)]
     return found

@@ -20,16 +20,12 @@ from annotator.traits import FAMILIAR, GENERAL, KIND, NAME, NOUN, PHRASE, UNKNOW
 CONTEXT = (*PAIRWISE, "other_names", "other_scenes")
 MEANING_SHARE = 0.5
 WEIGHTS_FILE = DATA / "weights.json"
-# Set by judgement, since no labelled set has several fields, or labels a name or an idea as right.
+# Set by judgement, since no labelled set has several fields, or labels a name or a rare thing as right.
 FIELDS = {"fields": 1.5, "weaker_field": -2.0}
 SUBJECT_BY_JUDGEMENT = {
-    "fields": 3.0,
-    "weaker_field": -3.0,
-    "name": 1.5,
-    "unknown": 1.5,
-    "vague": -2.5,
-    "mention_share": 0.5,
-}
+    "fields": 3.0, "weaker_field": -3.0, "mention_share": 0.5,
+    "visible": 2.2, "name": 1.5, "unknown": 1.5, "vague": -2.5,
+}  # fmt: skip
 
 Features = dict[str, np.ndarray]
 Weights = dict[str, dict[str, float]]
@@ -127,6 +123,7 @@ def word_features(model: WordModel, contest: Contest) -> Features:
         "common_sight": visible * np.log(share.clip(0.002, 0.015) / 0.002),
         "vague": traits[:, VAGUE] * ((kind < Kind.PERSON) | (kind > Kind.VEHICLE)),
         "person": visible * (kind == Kind.PERSON),
+        "everyday_person": (kind == Kind.PERSON) * (traits[:, FAMILIAR] > 0.75),
         "creature": (kind == Kind.ANIMAL) | (kind == Kind.VEHICLE),
         "object": visible * np.isin(kind, (Kind.PLANT, Kind.FOOD, Kind.THING)),
         "location": visible * (kind == Kind.PLACE),

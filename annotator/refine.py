@@ -24,12 +24,12 @@ from annotator.sieve import hash_texts
 from annotator.stream import Floats, Ints
 
 # What sort of word is worth keeping, on the scale of `shown`. Labels cover only a few nouns, so these are judgement.
-WORTH = {"bias": -0.3, "noun": 1.2, "visible": 0.3, "name": 0.5, "tags": -0.35, "vague": -0.8, "modifier": 0.8}
-PROSE_WORTH = 0.7
+WORTH = {"bias": -0.45, "noun": 1.2, "visible": 0.3, "name": 0.5, "tags": -0.35, "vague": -0.8, "modifier": 0.8}
+PROSE_WORTH = 0.85
 FEWEST_KEPT, LEAST_KEPT_SHARE = 2, 0.25
 STRONGEST_PULL = 2.0
 # Softened, so that scores and the few levels of search weight still tell good from better.
-SCORE = {"bias": 1.5, "subject": 0.5, "repeat": -1.2}
+SCORE = {"bias": 0.8, "subject": 0.5, "repeat": -1.2}
 SEARCH_WEIGHT = {"bias": 0.5, "shown": 0.8, "size": -0.2}
 VOUCHED_SCORE = 0.9
 DROPPED_WEIGHT = 0.9

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from operator import attrgetter
 from typing import TypeAlias
 
@@ -24,6 +23,7 @@ FIELD_WEIGHTS = {
 }  # fmt: skip
 FIELDS = tuple(FIELD_WEIGHTS)
 OWN_FIELDS = 5
+TEXT = FIELDS.index("text")
 TAGS, PAGE_TAGS = TAG_FIELDS = FIELDS.index("tags"), FIELDS.index("page_tags")
 LONGEST_FIELD = 50_000  # characters
 MOST_TAGS = 2_000
@@ -41,23 +41,17 @@ class Stream:
     images: Ints
     fields: Ints
     values: Ints
-    value_sites: list[str]
+    value_pages: list[str]
     covers: Ints  # the tag or junk that a token starts, or 0
     spans: Ints  # how many tokens that covers
 
 
-@lru_cache(maxsize=4096)
-def site_of(page_url: str) -> str:
-    return page_url.partition("://")[2].partition("/")[0].lower().removeprefix("www.")
-
-
 def read_stream(reader: Reader, images: Sequence[Described], longest: int = LONGEST_FIELD) -> Stream:
     chunk, tag = reader.chunks.__getitem__, {TAGS: reader.own_tags.__getitem__, PAGE_TAGS: reader.tags.__getitem__}
-    pieces, owners, fields, sites = [], [], [], []
+    pieces, owners, fields, pages = [], [], [], []
     for number, image in enumerate(images):
         seen = set()
         for texts in image.texts:
-            site = site_of(texts.page_url)
             for field, value in enumerate(_values_of(texts)):
                 # The same words as title and alt, or on a second page, are no new evidence.
                 if not value or value in seen:
@@ -69,7 +63,7 @@ def read_stream(reader: Reader, images: Sequence[Described], longest: int = LONG
                     pieces.append(b"".join(map(chunk, value[:longest].replace("\n", " . ").split())) + _END)
                 owners.append(number)
                 fields.append(field)
-                sites.append(site)
+                pages.append(texts.page_url)
     reader.tabulate()
     tokens = np.frombuffer(b"".join(pieces), np.int32).astype(np.int64)
     values = np.repeat(np.arange(len(pieces)), [len(piece) // 4 for piece in pieces])
@@ -78,7 +72,7 @@ def read_stream(reader: Reader, images: Sequence[Described], longest: int = LONG
     covers, spans = np.roll(np.where(is_word, 0, tokens), 1)[is_word], np.roll(spans, 1)[is_word]
     tokens, values = tokens[is_word], values[is_word]
     image_of, field_of = np.array(owners, np.int64)[values], np.array(fields, np.int64)[values]
-    return Stream(len(images), tokens, image_of, field_of, values, sites, covers, spans)
+    return Stream(len(images), tokens, image_of, field_of, values, pages, covers, spans)
 
 
 def look_up_grams(reader: Reader, words: Sequence[Ints]) -> Ints:

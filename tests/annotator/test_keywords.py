@@ -53,13 +53,15 @@ def test_a_word_that_a_site_puts_beside_every_image_is_a_keyword_only_where_a_ca
     assert collection.reasons(1)["maria"] == "boilerplate"
 
 
-def test_a_stock_sentence_is_boilerplate_but_copies_of_a_caption_are_not():
-    stock = [Texts(text=f"{text}. Share it with a friend today!") for text in varied_captions(30)]
-    collection = Collection(
-        [*stock, *[Texts(text=text) for text in varied_captions(90)], *["annual board meeting"] * 300]
-    )
+def test_a_stock_sentence_is_boilerplate_but_copies_of_one_text_are_not():
+    stock = [
+        Texts(page_url=f"https://example.org/{n}", caption=text, text="Share it with a friend today!")
+        for n, text in enumerate(varied_captions(10))
+    ]
+    copies = [Texts(caption=text, text="The annual meeting of the board") for text in varied_captions(40)]
+    collection = Collection([*stock, *varied_captions(90), *copies])
     assert collection.reasons(0)["friend"] == "boilerplate"
-    assert any("meeting" in keyword for keyword in collection.keywords(-1))
+    assert collection.reasons(-1)["board"] != "boilerplate"
 
 
 @both_ways
