@@ -66,6 +66,8 @@ def _tidied(view: View, left: str | None) -> View:
     """Removes the generated parents that an edit emptied, and refuses a tree that it made too deep."""
     while left in view.classes and not isinstance(view.recipe, Tree):
         emptied = view.classes[left]
+        # A refit would dissolve a parent of one child, and so change paths that the person has seen and accepted.
+        emptied.edited |= len(emptied.children) == 1
         if emptied.children or emptied.terms or emptied.edited:
             break
         view.detach(view.classes.pop(left))
