@@ -1,18 +1,22 @@
 """CSV and TSV as people save them: in any encoding, with any usual separator, and with titles above the header."""
 
 import csv
+import json
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-import chardet
+from frostwork.encoding import autodetect_encoding, codec_name
 
 HEADER_WITHIN_ROWS = 50
 MAX_CELL_LENGTH = 1 << 20
-DETECTED_BYTES = 1 << 20
 
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
+_DETECTED_BYTES = 1 << 16
+_FEW_LETTERS = 4
+_WESTERN_SITE = "https://example.uk/"  # the detector takes its hint from a top-level domain
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
@@ -29,13 +33,18 @@ class Table:
 
 
 def decode(data: bytes) -> str:
-    return data.decode(encoding_of(data[:DETECTED_BYTES]), errors="replace")
+    return data.decode(encoding_of(data), errors="replace")
 
 
-def encoding_of(head: bytes) -> str:
-    found = chardet.detect(head, max_bytes=DETECTED_BYTES, exclude_encodings=("utf-7", "hz", "iso-8859-1"))["encoding"]
-    # Plain ASCII at the start says nothing of the rest.
-    return "utf-8" if found in (None, "ascii") else str(found)
+def encoding_of(data: bytes) -> str:
+    """As Firefox would guess it, from the first letters outside ASCII."""
+    if (marked := json.detect_encoding(data)) != "utf-8" or data.isascii():
+        return marked
+    start = max(0, next(_BEYOND_ASCII.finditer(data)).start() - 100)
+    sample = (data[start : start + _DETECTED_BYTES] + b"\n")[:_DETECTED_BYTES]  # an open end may hold half a letter
+    # A few different signs are a pound or the accents of borrowed words, and tell of no other language.
+    is_western = len(set(_BEYOND_ASCII.findall(sample))) <= _FEW_LETTERS
+    return codec_name(autodetect_encoding(sample, url=_WESTERN_SITE if is_western else None)) or "utf-8"
 
 
 def column_key(name: str) -> str:

@@ -14,11 +14,11 @@ from indexer.record import Capture, Item, Passed, Place, Redirect, Reject
 from indexer.sources.addresses import absolute_url, normal_url
 from indexer.sources.archives_framing import MAX_RECORD_BYTES, Damage, RawRecord, read_records
 from indexer.sources.archives_http import Response
+from indexer.sources.kinds import PICTURE_START
 from indexer.sources.pictures import read_picture
 
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 _VAGUE_TYPES = ("", "application/octet-stream", "binary/octet-stream", "unknown/unknown", "application/unknown")
-_PICTURE_START = re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|....ftypavif", re.DOTALL)
 _PAGE_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body)", re.IGNORECASE)
 _ARCHIVE_ENDINGS = (".warc", ".warc.gz", ".arc", ".arc.gz")
 
@@ -101,7 +101,7 @@ def _read_response(record: RawRecord, place: Place) -> Iterator[Item]:
             yield Redirect(url, target)
     elif not response.stored:
         yield Passed("empty responses")
-    elif media_type.startswith("image/") or _PICTURE_START.match(response.stored):
+    elif media_type.startswith("image/") or PICTURE_START.match(response.stored):
         picture = read_picture(_whole_body(record, response, MAX_RECORD_BYTES))
         yield Capture(url, digest or picture.digest, captured, picture)
     elif media_type in _PAGE_TYPES or (media_type in _VAGUE_TYPES and _PAGE_START.match(response.body(1024))):

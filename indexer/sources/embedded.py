@@ -34,6 +34,7 @@ _IPTC_FIELDS = {
     "license": (116,),
     "date": (55,),
 }
+_IPTC_UTF8 = b"\x1b%G"  # a field that is cut to its length may end in half a letter
 _EXIF_FIELDS = {
     "title": (Base.XPTitle,),
     "caption": (Base.ImageDescription, Base.XPSubject, Base.XPComment),
@@ -49,9 +50,10 @@ _CAMERA_CAPTION = re.compile(r"(?:\w+ )*(?:DIGITAL CAMERA|DSC|CAMERA PICTURES)|d
 def embedded_row(data: bytes, sidecar: bytes = b"") -> dict[str, Any]:
     """Each field comes from the first that has it: an .xmp file, XMP, IPTC, EXIF, PNG text. Places are not read."""
     row: dict[str, Any] = {}
-    with opened_picture(data) as image:
-        for reader in (_png, _exif, _iptc, _own_xmp):
-            row |= _unless_damaged(partial(reader, image))
+    if data:  # none for a format that cannot be opened
+        with opened_picture(data) as image:
+            for reader in (_png, _exif, _iptc, _own_xmp):
+                row |= _unless_damaged(partial(reader, image))
     row |= _unless_damaged(partial(_xmp, sidecar))
     if _CAMERA_CAPTION.fullmatch(str(row.get("caption", ""))):
         row.pop("caption", None)
@@ -89,8 +91,9 @@ def _iptc(image: Image.Image) -> dict[str, Any]:
         for numbers in _IPTC_FIELDS.values()
         for number in numbers
     }
-    # The encoding is seldom declared, and all of the text together shows it better than one word.
-    texts = iter(decode(b"\n".join(_one_line(value) for values in entries.values() for value in values)).split("\n"))
+    # All of the text together shows an undeclared encoding better than one word.
+    joined = b"\n".join(_one_line(value) for values in entries.values() for value in values)
+    texts = iter((joined.decode(errors="ignore") if block.get((1, 90)) == _IPTC_UTF8 else decode(joined)).split("\n"))
     decoded = {number: [next(texts) for _ in values] for number, values in entries.items()}
     return {field: _first(field, [decoded[number] for number in numbers]) for field, numbers in _IPTC_FIELDS.items()}
 

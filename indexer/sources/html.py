@@ -89,4 +89,6 @@ def _with_picture(record: Record, root: str) -> Iterator[Item]:
             is_described = record.texts.alt or record.texts.caption
             yield Passed(FURNITURE) if is_icon and not is_described else replace(record, picture=picture)
             return
+    if record.image_url.startswith("file:"):
+        yield Passed("thumbnails of pictures that are missing, or outside the folder given")
     yield record

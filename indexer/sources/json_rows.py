@@ -22,7 +22,7 @@ _SURVEYED_BYTES = 1 << 20
 _NOT_AN_OBJECT = 'not a JSON object such as {"id": ..., "title": ...}'
 _REMARK = re.compile(r"\s*(?://|#|```)")
 _LEADING_REMARKS = re.compile(r"(?:\s*(?://|#|```).*\n)*\s*")
-_TWO_OBJECT_LINES = re.compile(r"\{.*\}[ \t,]*\n\s*\{.*\}[ \t,]*$", re.MULTILINE)
+_TWO_OBJECT_LINES = re.compile(r"^\{.*\}\n\{.*\}$", re.MULTILINE)
 # Decimals keep the id 1.10 apart from 1.1.
 _decode_line = msgspec.json.Decoder(float_hook=Decimal).decode
 
@@ -44,10 +44,13 @@ def read_json(file: SourceFile, options: ReadOptions, share: Share) -> Iterator[
 
 
 def _is_one_a_line(head: str, name: str) -> bool:
-    first_line = head.partition("\n")[0].strip()
+    first_line, _, rest = (part.strip() for part in head.partition("\n"))
     if first_line in ("{", "[") or first_line.startswith(("[{", "[ ")):
         return False
-    return bool(re.search(r"\.(?:jsonl|ndjson)\b", name.lower()) or _TWO_OBJECT_LINES.match(head))
+    if re.search(r"\.(?:jsonl|ndjson)\b", name.lower()):
+        return True
+    is_whole_row = isinstance(_odd_line(first_line, Place(name)), tuple)
+    return bool((is_whole_row and rest) or _TWO_OBJECT_LINES.search(head))
 
 
 def _lines(text: TextIO, file: str, share: Share) -> Iterator[Found]:

@@ -8,13 +8,12 @@ from typing import Any, TextIO
 
 from msgspec import Struct
 
-from indexer.sources.lines import MAX_ROW_LENGTH, TOO_LONG
+from indexer.sources.lines import MAX_ROW_LENGTH, TOO_LONG, UNDECODED
 
 DECODER = json.JSONDecoder(parse_float=Decimal, strict=False)
 
 _BLOCK = 1 << 18
 _GAP = re.compile(r"[\s,:`]*")
-_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Route(Struct, frozen=True):
@@ -76,7 +75,7 @@ class JsonStream:
 
     def _row(self) -> Any:
         row = self._value()
-        if not self._buffer.isascii() and _UNDECODED.search(self._buffer, self._start, self._position):
+        if not self._buffer.isascii() and UNDECODED.search(self._buffer, self._start, self._position):
             return self._bad("not UTF-8 text, as JSON must be", self._start)
         return row
 

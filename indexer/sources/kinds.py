@@ -8,6 +8,11 @@ Kind = Literal["delimited", "json", "workbook", "parquet", "html", "archive", "p
 TABLE_KINDS: frozenset[Kind] = frozenset(("delimited", "json", "workbook", "parquet"))
 SNIFFED_BYTES = 4096
 
+PICTURE_EXTENSIONS = "jpg jpeg jpe jfif png gif webp avif tif tiff bmp jp2 svg heic heif"
+PICTURE_ENDING = rf"\.(?:{PICTURE_EXTENSIONS.replace(' ', '|')})\b"  # a pattern
+PICTURE_START = re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyp(?:avif|heic)", re.S)
+MASTER_EXTENSIONS = "cr2 cr3 nef arw dng raf orf rw2 pef srw psd eps"  # of pictures that picdex cannot draw
+
 _EXTENSIONS: dict[Kind, str] = {
     "delimited": "csv tsv tab psv",
     "json": "json jsonl ndjson",
@@ -15,9 +20,9 @@ _EXTENSIONS: dict[Kind, str] = {
     "parquet": "parquet pq",
     "html": "html htm xhtml shtml",
     "archive": "warc arc wacz",
-    "picture": "jpg jpeg jpe jfif png gif webp avif tif tiff bmp jp2 svg heic heif",
+    "picture": PICTURE_EXTENSIONS,
     "bundle": "zip tar tgz 7z rar",
-    "other": "xmp ico css js map woff woff2 ttf eot",
+    "other": f"xmp ico css js map woff woff2 ttf eot {MASTER_EXTENSIONS}",
 }
 _BY_EXTENSION = {extension: kind for kind, extensions in _EXTENSIONS.items() for extension in extensions.split()}
 _COMPRESSED = re.compile(r"\.(?:gz|gzip|bz2|xz|zst)$")
@@ -26,7 +31,7 @@ _STARTS: tuple[tuple[Kind, re.Pattern[bytes]], ...] = (
     ("parquet", re.compile(rb"PAR1")),
     ("workbook", re.compile(rb"\xd0\xcf\x11\xe0|PK\x03\x04.*(?:\[Content_Types]|xl/|docProps/|\.spreadsheet)", re.S)),
     ("bundle", re.compile(rb"PK\x03\x04|.{257}ustar", re.S)),
-    ("picture", re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyp(?:avif|heic)", re.S)),
+    ("picture", PICTURE_START),
     ("html", re.compile(rb"(?:\xef\xbb\xbf)?\s*(?=<).*<(?:!doctype html|html|head|body|img|div|p)\b", re.S | re.I)),
     ("json", re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*[\[{][\s\0]*[\"{\[\]}]")),
 )

@@ -1,10 +1,12 @@
 """Lines of bounded length, so that one endless line cannot fill the memory."""
 
+import re
 from collections.abc import Iterator
 from typing import TextIO
 
 MAX_ROW_LENGTH = 16 << 20
 TOO_LONG = f"the row is longer than {MAX_ROW_LENGTH >> 20} MB"
+UNDECODED = re.compile("[\udc80-\udcff]")  # what the error handler "surrogateescape" leaves for a bad byte
 
 
 def bounded_lines(text: TextIO, stand_in: str) -> Iterator[str]:

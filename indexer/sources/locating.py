@@ -11,10 +11,13 @@ from msgspec import Struct
 from indexer.sources.addresses import MAX_ADDRESS_LENGTH, absolute_url, local_path, normal_url
 from indexer.sources.cells import as_link
 from indexer.sources.files import SourceFile
+from indexer.sources.kinds import PICTURE_ENDING
 from indexer.sources.picture_index import PictureIndex
 
 _ADDRESS = re.compile(r"[a-zA-Z][a-zA-Z\d+.-]+:(?://|(?=image/))|//|www\.|javascript:|data:", re.IGNORECASE)
-_PICTURE_ADDRESS = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|tiff?|svg|bmp|jp2|heic)(?:$|[?#/])", re.IGNORECASE)
+_PICTURE_ADDRESS = re.compile(f"{PICTURE_ENDING}(?:$|[?#/])", re.IGNORECASE)
+# A spreadsheet's =IMAGE("address"), a database's "name (address)", Markdown, or an <img> tag.
+_WRAPPED_ADDRESS = re.compile(r"""(?:\("|src=["'])(https?://[^"']+)|\((https?://\S+)\)""")
 _NEXT_ADDRESS = re.compile(r"(?:\s*[,;|]\s+|[;|\n]|(?<=\.jpg),|(?<=\.png),|\s)(?=https?://)")
 
 
@@ -44,6 +47,8 @@ class Locator:
         if not found.page_url:
             found.used = source
         reference = image or file
+        if not _ADDRESS.match(reference) and (wrapped := _WRAPPED_ADDRESS.search(reference[:MAX_ADDRESS_LENGTH])):
+            reference = wrapped[1] or wrapped[2]
         if " " in reference or reference.count("://") > 1:
             reference = _NEXT_ADDRESS.split(reference[: MAX_ADDRESS_LENGTH + 1], maxsplit=1)[0]
         if reference != (image or file) or isinstance(values.get(source), list | dict):
@@ -52,6 +57,8 @@ class Locator:
             self._resolve(reference, found)
         if found.file is None and self.pictures:
             self._join(self.pictures, [name for name in (file, reference) if name], image_id, found)
+        if image_id and found.file is None and not _may_be_a_path(reference):
+            found.image_url = ""
         if not found.image_url:
             found.used = found.used.removeprefix(source)
         return found
@@ -95,3 +102,8 @@ class Locator:
             found.miss = f"it may be {files[0].name} or {files[1].name}"
         elif self.expects_pictures:
             found.miss = f"no file is named {' or '.join(dict.fromkeys(filter(None, [*names, image_id])))}"
+
+
+def _may_be_a_path(reference: str) -> bool:
+    """A column called Photo may only say "yes", or show the label of a link."""
+    return any(sign in reference for sign in "./\\?")

@@ -20,7 +20,7 @@ def read_picture_file(file: SourceFile, with_texts: bool = True) -> Record:
             stream.seek(0)
             data = stream.read()
         picture = read_picture(data)
-        row = embedded_row(data, _sidecar(file)) if with_texts and picture.thumbnail else {}
+        row = embedded_row(data if picture.thumbnail else b"", _sidecar(file)) if with_texts else {}
     except OSError as error:
         raise PicdexError(f"the file cannot be read ({error.strerror or error})") from None
     title, alt, caption, credit, rights = (
@@ -42,5 +42,6 @@ def _sidecar(file: SourceFile) -> bytes:
     if file.copied:
         return b""
     name = posixpath.basename(file.path)
-    sidecars = (file.beside(f"{stem}.xmp") for stem in (name, name.rpartition(".")[0]))
+    stems = (name, name.rpartition(".")[0])
+    sidecars = (file.beside(stem + ending) for stem in stems for ending in (".xmp", ".XMP"))
     return next((sidecar.head(MAX_XMP_BYTES + 1) for sidecar in sidecars if sidecar.exists()), b"")

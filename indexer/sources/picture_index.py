@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Iterable
 
 from indexer.sources.files import SourceFile
-from indexer.sources.kinds import kind_by_name
+from indexer.sources.kinds import MASTER_EXTENSIONS, PICTURE_EXTENSIONS
 
-_RAW_EXTENSION = re.compile(r"\.(?:cr[23]|nef|arw|dng|raf|orf|rw2|psd|eps)$")
+_ENDINGS = tuple(f".{extension}" for extension in f"{PICTURE_EXTENSIONS} {MASTER_EXTENSIONS}".split())
 
 
 class PictureIndex:
@@ -73,4 +73,4 @@ def _plain(path: str) -> str:
 
 def _stem(path: str) -> str:
     """Only a picture's extension is one: `1990.12.3` is an id."""
-    return path.rpartition(".")[0] if kind_by_name(path) == "picture" or _RAW_EXTENSION.search(path) else path
+    return path.rpartition(".")[0] if path.endswith(_ENDINGS) else path

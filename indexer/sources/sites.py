@@ -7,10 +7,11 @@ from urllib.parse import unquote
 
 from indexer.sources.damage import guarded
 from indexer.sources.files import WHOLE, SourceFile
+from indexer.sources.kinds import PICTURE_ENDING
 from indexer.sources.picture_index import PictureIndex
 
 _SCANNED_BYTES = 2 << 20
-_PICTURE_LINK = re.compile(rb"""[="'(]([^"'()<>=\n]{1,500}\.(?:jpe?g|png|gif|webp|avif|svg))""", re.IGNORECASE)
+_PICTURE_LINK = re.compile(rb"""[="'(]([^"'()<>=\n]{1,500}%s)""" % PICTURE_ENDING.encode(), re.IGNORECASE)
 _PAGE_FOLDER = re.compile(r".*?[_-](?:files|Dateien|fichiers|archivos|bestanden)(?=/)")
 
 

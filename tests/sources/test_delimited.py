@@ -60,15 +60,36 @@ def test_every_way_of_saving_gives_the_same_records(tmp_path, way):
     assert not result.rejects
 
 
-@pytest.mark.parametrize(("encoding", "title"), [("cp1251", "Старая мельница у реки"), ("gbk", "一只猫在沙发上")])
-def test_other_code_pages(tmp_path, encoding, title):
-    assert read(save(tmp_path / "a.csv", f"id,title\n1,{title}\n".encode(encoding))).records[0].texts.title == title
+@pytest.mark.parametrize("above", ["", "0,IMG_12.jpg\n" * 60, "0,A red boat in the harbour\n" * 60], ids=len)
+@pytest.mark.parametrize(
+    ("encoding", "title"),
+    [
+        *(("cp1252", title) for title in ("Café", "São Paulo", "El Niño", "£5 note", "naïve", "Tromsø", "déjà vu")),
+        ("cp1250", "Żółta łąka, Łódź"),
+        ("cp1251", "Старая мельница у реки"),
+        ("cp932", "富士山の夕焼け"),
+        ("gbk", "一只猫在沙发上"),
+    ],
+)
+def test_a_few_words_in_a_code_page(tmp_path, encoding, title, above):
+    path = save(tmp_path / "a.csv", f"id;title\n{above.replace(',', ';')}1;{title}".encode(encoding))
+    assert read(path).records[-1].texts.title == title
+
+
+def test_one_bad_byte_does_not_garble_the_rest_of_utf8(tmp_path):
+    path = save(tmp_path / "a.csv", "id,title\n1,Café crème\n".encode() + b"2,bad \xe9 byte\n")
+    with pytest.raises(PicdexError, match=r"line 3 is not UTF-8.*--encoding utf-8"):
+        read(path)
+    result = read(path, encoding="utf-8")
+    assert ([record.texts.title for record in result.records], len(result.rejects)) == (["Café crème"], 1)
 
 
 def test_a_row_in_another_encoding_is_reported_and_the_option_mends_it(tmp_path):
     path = save(tmp_path / "a.csv", b"id,title\n" + (b"1," + b"x" * 1000 + b"\n") * 1100 + b"2,Caf\xe9\n")
+    assert read(path).records[-1].texts.title == "Café"
+    path.write_bytes("id,title\n0,Crème\n".encode() + path.read_bytes().partition(b"\n")[2])
     (reject,) = read(path).rejects
-    assert (reject.place.position, "--encoding" in reject.reason) == (1102, True)
+    assert (reject.place.position, "--encoding" in reject.reason) == (1103, True)
     assert read(path, encoding="cp1252").records[-1].texts.title == "Café"
     with pytest.raises(PicdexError, match="--encoding latin-99 is not known"):
         read(path, encoding="latin-99")

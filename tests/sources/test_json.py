@@ -108,3 +108,11 @@ def test_lines_with_lists_of_pictures_are_rows_themselves(tmp_path):
     row = {"title": "Boots", "images": [{"id": 5, "src": "https://example.org/a.jpg", "alt": "Left", "width": 9}]}
     (record,) = read(save(tmp_path / "a.jsonl", json.dumps(row))).records
     assert (record.texts.title, record.image_url) == ("Boots", "https://example.org/a.jpg")
+
+
+@pytest.mark.parametrize("bad", range(4))
+def test_lines_are_known_without_their_extension_whichever_is_cut_short(tmp_path, bad):
+    lines = [f'{{"id": {n}, "title": ' + ("" if n == bad else '"x"}') for n in range(4)]
+    result = read(save(tmp_path / "a.json", "\n".join(lines)))
+    assert result.ids == [str(n) for n in range(4) if n != bad]
+    assert [reject.place.position for reject in result.rejects] == [bad + 1]

@@ -197,3 +197,14 @@ def test_any_row_gives_a_storable_record_or_a_reason(row):
     stored = msgspec.msgpack.encode(items[0])
     assert msgspec.msgpack.decode(stored, type=type(items[0])) == items[0]
     assert not isinstance(items[0], Record) or items[0].id or items[0].image_url
+
+
+@pytest.mark.parametrize("cell", ['=IMAGE("{}", 1)', "a.jpg ({})", "![a fox]({})", "<img src='{}'>"])
+def test_an_address_is_found_inside_a_formula_or_markup(tmp_path, cell):
+    (record,) = read(save(tmp_path / "a.json", json.dumps({"id": 1, "image": cell.format(IMAGE)}))).records
+    assert record.image_url == IMAGE
+
+
+def test_a_word_in_the_picture_column_is_no_address(tmp_path):
+    (record,) = read(save(tmp_path / "a.csv", "id,Photo,title\n1,Yes,Heron\n")).records
+    assert (record.image_url, record.extra) == ("", {"Photo": "Yes"})
