@@ -125,8 +125,9 @@ class Blocks:
         if parent not in self._text_leads:
             holders = self._holders(parent)
             first, last = holders[0], holders[-1]
-            self._text_leads[parent] = not self._run(last, parent, forwards=True).lines(_GLANCE) and any(
-                line.role != "heading" for line in self._run(first, parent, forwards=False).lines()
+            self._text_leads[parent] = not self._run(last, parent, forwards=True).lines(_GLANCE) and (
+                first.tag == "blockquote"  # what follows a quoted picture is the reply
+                or any(line.role != "heading" for line in self._run(first, parent, forwards=False).lines())
             )
         return self._text_leads[parent]
 

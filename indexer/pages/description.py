@@ -83,9 +83,8 @@ def _joined(texts: list[str], length: int) -> str:
 def _marked_caption(rings: list[Ring]) -> list[Line]:
     for ring in rings:
         lines = [*ring.before, *ring.after]
-        if (
-            ring.box.on_spine and ring.box.tag != "figure"
-        ):  # further on in the flow, a caption is that of a table or a video
+        # Further on in the flow, a caption is that of a table or a video.
+        if ring.box.on_spine and ring.box.tag != "figure":
             lines = ring.after if ring.after and ring.after[0].role in ("caption", "credit") else ring.before[-1:]
         if marked := [line for line in lines if line.role == "caption"]:
             return marked
@@ -112,8 +111,8 @@ def _unmarked_caption(image: Image, rings: list[Ring], outline: Outline) -> list
         before = [line for line in ring.before if line.role == "text"]
         lines = after or before
         headings = [line for line in ring.after[:1] if line.role == "heading"]
-        if headings and all(not split_credit(line.text)[0] for line in lines):
-            return headings + lines
+        if headings and all(line.linked or not split_credit(line.text)[0] for line in lines):
+            return headings + [line for line in lines if not split_credit(line.text)[0]]
         if not lines:
             continue
         if is_card and sum(len(line.text) for line in (*before, *after)) <= _UNMARKED_CAPTION:
@@ -132,7 +131,9 @@ def _heading_above(image: Image, blocks: Blocks, outline: Outline) -> str:
     """The nearest earlier heading that is neither in another image's block nor in the page's frame."""
     end = bisect(outline.headings, image.order, key=lambda heading: heading[0])
     above = set(image.box.upwards(_HEADING_DEPTH)) if end else set()
-    for _, node in reversed(outline.headings[max(0, end - _HEADINGS_TRIED) : end]):
+    for order, node in reversed(outline.headings[max(0, end - _HEADINGS_TRIED) : end]):
+        if order < outline.story.headline_order < image.order:
+            break  # what stands above the headline heads nothing below it
         holders = outline.boxes.of(node.parent).upwards(_HEADING_DEPTH)
         holder = next((box for box in holders if box.images or box.hints & hints.NOT_PROSE), None)
         if (

@@ -27,6 +27,9 @@ WEIGHTS: dict[str, float] = json.loads(files("indexer.pages").joinpath("weights.
 _SMALL_SIDE = 120
 _LARGE_SIDE = 500
 _CARD_PROSE = 400
+_CARD_DEPTH = 8
+_CARD_IMAGES = 8
+_LINKED_HEADING = ':is(h2,h3,h4) a[href]:not([href*="#"])'
 _SIZE_IN_ADDRESS = re.compile(r"[-_/=](\d{2,4})x(\d{2,4})(?![\da-z])")
 _LINKS = 'a[href]:not([href^="#"],[href^="javascript"],[href$=".jpg"])'
 _HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
@@ -134,6 +137,9 @@ class Evidence:
             signs.append("in_list")
         if context & hints.ARTICLE:
             signs.append("in_other_article")
+            article = next((box for box in image.box.upwards(_CARD_DEPTH) if box.hints & hints.ARTICLE), None)
+            if article and article.images <= _CARD_IMAGES and article.node.css_first(_LINKED_HEADING):
+                signs.append("in_linked_article")
         return signs
 
     def _of_file(self, image: Image) -> list[str]:
@@ -154,7 +160,7 @@ class Evidence:
         if is_named_as_furniture(address):
             signs.append("named_as_furniture")
         if image.box.tag not in ("img", "amp-img"):
-            signs.append("background")
+            signs += ["background", "backdrop"] if image.box.images > 1 or image.box.prose else ["background"]
         elif not image.alt and not width and not image.has_other_sizes and not is_picture_file(path):
             signs.append("beacon")
         if not image.has_other_sizes and _HIDDEN.search(attributes.get("style") or ""):

@@ -87,7 +87,9 @@ _DRAWN_FURNITURE_WORDS = _FURNITURE_WORDS | word_set(
 _LOWER_WORD = re.compile(r"[a-z]+")
 _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # A class such as "has-sidebar" or "tag-logo" tells of the element's state or subject, not of its purpose.
-_STATE = re.compile(r"(?:has|no|not|with|without|tag|category|product_cat|product_tag)[-_A-Z]|.*[:\[]")
+_STATE = re.compile(
+    r"(?:has|no|not|with|without|tag|category|product_cat|product_tag)[-_A-Z]|.*(?:[:\[]|slide-+(?:next|prev))"
+)
 _UNSEEN = re.compile(r"sr-only|visually-?hidden|screen-?reader", re.IGNORECASE)
 _TELLING = frozenset(word.encode() for word in (*_BY_WORD, "sr", "visually", "screen", "screenreader"))
 _LETTERS_ALONE = bytes(code if 97 <= code <= 122 else 32 for code in range(256))

@@ -8,6 +8,7 @@ from itertools import islice
 from indexer.pages import hints
 from indexer.pages.boxes import Box
 from indexer.sources.addresses import MAX_ADDRESS_LENGTH
+from indexer.sources.kinds import PICTURE_ENDING
 
 ICON_SIDE = 32
 _MOST_SOURCES = 40
@@ -24,6 +25,7 @@ _MINOR_NAME = re.compile(r"placeholder|fallback|error|low|thumb|blur|lqip|previe
 _LOOKS_LIKE_ADDRESS = re.compile(r"[^{<]*(?:/|\.[a-zA-Z]{3})")
 _CANDIDATE = re.compile(r"([^\s,](?:\S*[^\s,])?)(?:,+(?:\s|$)|\s+(?:(\d{1,6}(?:\.\d+)?)([wx]))?[^,]*|$)")
 _BACKGROUND = re.compile(r"""background[-a-z]*\s*:[^;(]*url\(\s*["']?([^"')]+)""", re.IGNORECASE)
+_CSS_ESCAPE = re.compile(r"\\(?:00)?([2-7][\da-fA-F]) ?")
 _PIXELS = re.compile(r"\s*(\d{1,6})(?:\.\d*)?\s*(?:px)?\s*;?$")
 _STYLED_SIDE = re.compile(r"(?<![-\w])(width|height)\s*:\s*(\d{1,6})(?:\.\d*)?px")
 _AS_HIGH_AS_TEXT = re.compile(r"(?<![-\w])height\s*:\s*(?:[0-2](?:\.\d+)?r?em|\d(?:\.\d+)?ex)")
@@ -31,7 +33,7 @@ _PLACEHOLDER = re.compile(
     r"(?:^|/)(?:blank|spacer|pixel|transparent|trans|clear|empty|loading|1x1|0|[^/]*placeholder[^/]*|lazy[^/]*)"
     r"\.(?:gif|png|svg)(?:$|\?)"
 )
-_PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|tiff?|bmp|svg|jp2|heic)$", re.IGNORECASE)
+_PICTURE_FILE = re.compile(f"{PICTURE_ENDING}$", re.IGNORECASE)
 _THEME_FOLDER = re.compile(r"/(?:themes?|skins?|templates?|plugins|avatars?)/")
 _SIZE_SUFFIX = re.compile(r"[-_]\d+x\d+$|-scaled$")
 
@@ -85,9 +87,8 @@ class Image:
     def add_twin(self, twin: "Image") -> None:
         self.twins.append(twin)
         self.alt = self.alt or twin.alt
-        if (
-            twin.is_fallback and self.box.tag == "img" and not self.has_other_sizes
-        ):  # a script would have replaced its own address
+        if twin.is_fallback and self.box.tag == "img" and not self.has_other_sizes:
+            # A script would have replaced its own address.
             self.attributes["src"], self.address = None, twin.address
 
     def addresses(self) -> list[tuple[float, str]]:
@@ -104,10 +105,8 @@ class Image:
             elif _is_address(value):
                 yield self.width, rank, value
         if self.box.tag not in ("img", "amp-img"):
-            if (found := _BACKGROUND.search((self.attributes.get("style") or "")[:MAX_ADDRESS_LENGTH])) and is_usable(
-                found[1]
-            ):
-                yield 0, _SRC, found[1]
+            if is_usable(address := _background(self.attributes.get("style") or "")):
+                yield 0, _SRC, address
             return
         source = self.attributes.get("src") or ""
         if is_usable(source) and not self._is_stand_in(source):
@@ -176,6 +175,11 @@ def _rank_of(attribute: str) -> int:
     if _FULL_NAME.match(attribute):
         return _FULL
     return _LAZY if _LAZY_NAME.match(attribute) else 0
+
+
+def _background(style: str) -> str:
+    found = _BACKGROUND.search(style[:MAX_ADDRESS_LENGTH])
+    return _CSS_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), found[1]) if found else ""
 
 
 def _is_address(value: str) -> bool:

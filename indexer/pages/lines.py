@@ -32,6 +32,7 @@ HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 _NOT_ABOUT_IMAGES = hints.FRAME | hints.TEASER | hints.ADVERT | hints.ORNAMENT | hints.UNSEEN | hints.PERSON
 _FOOTNOTE = re.compile(r"\[\d{1,3}\]")
 _DEEPEST = 40
+_LONGEST_PRICE = 24
 
 PRICE = re.compile(r"[$€£¥₹] ?\d[\d.,]*|\d[\d.,]{0,12}\s?(?:[€£円元₽]|EUR|USD|CHF|zł|kr)")
 
@@ -81,7 +82,7 @@ class LineReader:
             child = child.next
         if is_block:
             self._end_line()
-        elif tag in ("span", "a") and (following := node.next) is not None and following.tag == tag:
+        elif tag in ("span", "a") and (following := node.next) is not None and following.tag in ("span", "a"):
             self._parts.append(" ")  # style sheets set such neighbours apart
 
     def _role_of(self, node: LexborNode, tag: str, outer: Role) -> Role | None:
@@ -120,6 +121,8 @@ class LineReader:
             if self._parts:
                 self._parts.append(" ")
             return
+        if not self._parts and len(text) < _LONGEST_PRICE and PRICE.fullmatch(text.strip()):
+            role = "price"
         if role != self._role:
             self._end_line()
         self._parts.append(text[:20_000])
@@ -131,7 +134,7 @@ class LineReader:
     def _end_line(self) -> None:
         if self._parts:
             if text := tidy("".join(self._parts)):
-                role: Role = "price" if len(text) < 24 and PRICE.fullmatch(text) else self._role
+                role: Role = "price" if len(text) < _LONGEST_PRICE and PRICE.fullmatch(text) else self._role
                 self._lines.append(Line(text, role, self._block, self._linked, self._set_off))
             self._parts.clear()
             self._linked = self._set_off = True

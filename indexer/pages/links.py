@@ -5,9 +5,10 @@ from typing import Literal
 
 from indexer.pages.images import Image, is_picture_file
 from indexer.sources.addresses import MAX_ADDRESS_LENGTH, absolute_url
+from indexer.sources.kinds import PICTURE_ENDING
 
 _ABOUT_PICTURE = re.compile(
-    r"\.(?:jpe?g|png|gif|webp|svg|tiff?)\b|attachment|[/?&](?:photos?|fotos?|images?|pictures?)[/.=]", re.IGNORECASE
+    f"{PICTURE_ENDING}|attachment|[/?&](?:photos?|fotos?|images?|pictures?)[/.=]", re.IGNORECASE
 )
 _WIKI_FILE_PAGE = re.compile(r"/[^/:=,]+(?::|%3A)[^/]+$")
 _HOST = re.compile(r"(?:https?:)?//([^/?#:]+)")

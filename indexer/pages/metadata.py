@@ -33,11 +33,11 @@ class Metadata:
     def __init__(self) -> None:
         self.title = ""
         self.base = ""
-        self.canonical = ""
         self.named: dict[str, str] = {}
         self.images: list[Declared] = []
         self.tag_lists: list[str] = []
         self._has_subject = False
+        self._products: set[str] = set()
 
     def add_meta(self, attributes: dict[str, str | None]) -> None:
         name, content = attributes.get("property") or attributes.get("name"), attributes.get("content")
@@ -67,6 +67,8 @@ class Metadata:
 
     def _add_thing(self, thing: dict[str, Any], kind: str) -> None:
         self._has_subject |= _SUBJECTS.search(kind) is not None
+        if kind == "Product" and "AggregateOffer" not in str(thing.get("offers")):  # as a whole category may have
+            self._products.add(_first_text(thing.get("name")))
         if date := _first_text(thing.get("datePublished")):
             self.named.setdefault("datepublished", date)
         for key in ("keywords", "articleSection", "category"):
@@ -93,7 +95,8 @@ class Metadata:
     def has_subject(self) -> bool:
         """Whether the page says that it is about one thing, rather than a list."""
         kind = self.named.get("og:type")
-        return self._has_subject or kind == "product" or (kind == "article" and bool(self.date))
+        is_product = kind == "product" or len(self._products) == 1
+        return self._has_subject or is_product or (kind == "article" and bool(self.date))
 
     @property
     def date(self) -> str:

@@ -120,8 +120,11 @@ def _is_linked(way: list[LexborNode]) -> bool:
 
 def _are_twins(one: Image, other: Image) -> bool:
     """Whether two neighbouring elements show one picture."""
-    if other.order - one.order - len(one.twins) > 1 or (one.alt and other.alt and one.alt != other.alt):
+    between = other.order - one.order - len(one.twins) - 1
+    if between > 1 or (one.alt and other.alt and one.alt != other.alt):
         return False
+    if between:  # a preview, an element that a script would fill, and the picture itself
+        return other.is_fallback and is_same_file(one.address, other.address)
     if _holder(other) is one.box and one.box.tag == "amp-img":
         return True
     if one.is_fallback != other.is_fallback and _holder(one) is _holder(other):

@@ -109,3 +109,37 @@ def test_every_post_of_a_thread_counts(tag):
 
 def test_formulas_in_the_line_are_dropped():
     assert names(article('<p>So <img src="/render/a1" alt="x^2" style="height:2.5ex"> holds.</p>')) == []
+
+
+@pytest.mark.parametrize(("offer", "shown"), [("Offer", ["mug.jpg"]), ("AggregateOffer", ["mug.jpg", *FILES])])
+def test_a_product_page_leaves_out_other_products_and_a_category_keeps_them(offer, shown):
+    product = f'{{"@type": "Product", "name": "Mug", "offers": {{"@type": "{offer}"}}}}'
+    others = cards('<div><a href="/p/{0}"><img src="{0}.jpg"></a></div>')
+    body = f'<div><h1>Mug</h1><img src="mug.jpg"></div><div>{others}</div>'
+    assert names(body, f'<script type="application/ld+json">{product}</script>') == shown
+
+
+def test_an_article_with_a_linked_heading_is_a_teaser_though_its_picture_is_no_link():
+    card = '<article><div><img src="{0}.jpg"></div><h2><a href="/{0}">{0}</a></h2><img src="{0}-logo.gif"></article>'
+    head = '<script type="application/ld+json">{"@type": "NewsArticle"}</script>'
+    assert names(article(FIGURE + f"<div>{cards(card)}</div>"), head) == ["fox.jpg"]
+
+
+def test_a_background_behind_other_content_is_decoration():
+    assert names(f'<h1>Foxes</h1><div style="background: url(wood.jpg)">{FIGURE}</div>') == ["fox.jpg"]
+
+
+def test_the_next_slide_is_no_teaser():
+    slide = '<div class="slide {0}"><a href="/p/{1}"><img src="{1}.jpg"></a></div>'
+    slides = "".join(slide.format("swiper-slide-next" * (bird == "egret"), bird) for bird in BIRDS)
+    assert names(f"<h1>Birds</h1><div>{slides}</div>") == FILES
+
+
+def test_a_blurred_preview_is_the_picture_itself():
+    name = "1-5o3M5niyi911waUr.png"
+    preview = f'<div><img src="/60/{name}?q=20"></div><img><noscript><img src="/900/{name}"></noscript>'
+    assert names(article(f"<figure>{preview}</figure>")) == [name]
+
+
+def test_a_background_address_may_have_css_escapes():
+    assert names(r"""<div style="background-image: url('\2f img\2f fox.jpg')"></div>""") == ["fox.jpg"]

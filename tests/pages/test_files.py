@@ -123,3 +123,10 @@ def test_mangled_pages_never_crash(tmp_path):
         markup = "<".join(chance.choices(parts, k=chance.randrange(60))).encode()
         cut = chance.randrange(len(markup) + 1)
         assert isinstance(read(tmp_path, markup[:cut] + chance.randbytes(2) + markup[cut:])[0], Page)
+
+
+def test_a_picture_above_the_folder_is_indexed_and_its_lost_thumbnail_counted(tmp_path):
+    (tmp_path / "fox.png").write_bytes(picture())
+    items = read(tmp_path / "pages", '<img src="../fox.png" alt="A fox">')
+    assert [record.picture for record in of_kind(Record, items)] == [None]
+    assert ["outside the folder" in passed.what for passed in of_kind(Passed, items)] == [True]

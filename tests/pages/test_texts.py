@@ -147,3 +147,18 @@ def test_the_credit_is_taken_out_of_a_caption(text, caption, credit):
 )
 def test_a_caption_without_a_credit_is_whole(text):
     assert split_credit(text) == (text, "")
+
+
+def test_a_reply_goes_to_its_own_picture_and_not_to_the_quoted_one():
+    post = f"<div><blockquote>Heron<br>{A}</blockquote>Tractor<br>{B}</div>"
+    assert captions(post) == {"a.jpg": "Heron", "b.jpg": "Tractor"}
+
+
+def test_a_product_is_captioned_by_its_name_and_not_by_its_price_or_button():
+    card = '<li>{}<h3>{}</h3><span>$9.00</span><a href="/cart">Add to cart</a></li>'
+    assert captions(f"<ul>{card.format(A, 'Mug')}{card.format(B, 'Jug')}</ul>") == {"a.jpg": "Mug", "b.jpg": "Jug"}
+
+
+def test_a_heading_above_the_headline_heads_nothing_below_it():
+    found = records(f"<div><h3>Service mode</h3></div><div><h1>Mug</h1>{A}</div><div>{B}</div>")
+    assert [record.texts.heading for record in found] == ["Mug", ""]
