@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any
 
+from more_itertools import chunked
+
 from annotator.errors import PicdexError
 from indexer.enrich.indices import Index, check_versions, describe
-from indexer.enrich.ledger import Change, Ledger, Listed, batches
+from indexer.enrich.ledger import Change, Ledger, Listed
 from indexer.enrich.options import EnrichOptions, Example, Report, WriteOptions
 from indexer.enrich.reading import DocumentReader, words_digest
 from indexer.enrich.syncing import Sync, origin_of
@@ -84,7 +86,7 @@ def _find_changes(ledger: Ledger, library: Library, view_name: str) -> tuple[int
     images, view = library.store.reader(collection.manifest().generation), collection.view(view_name)
     count = 0
     examples: list[Example] = []
-    for documents in batches(ledger.documents(), _IDS_A_LOOKUP):
+    for documents in chunked(ledger.documents(), _IDS_A_LOOKUP):
         stored = images.get([document.key for document in documents])
         changes = []
         for document in documents:

@@ -2,14 +2,11 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from msgspec import Struct, json
 
 from indexer.enrich.target import Address
-
-T = TypeVar("T")
 
 # "moved" came from an index of the same name at another address, as after a change of host name.
 Owner = Literal["this", "moved", "other"]
@@ -105,12 +102,6 @@ class Ledger:
 
     def changes(self) -> Iterator[Change]:
         return (json.decode(change, type=Change) for (change,) in self._db.execute("SELECT * FROM changes"))
-
-
-def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
 
 
 def _columns(address: Address) -> tuple[str, str, str]:

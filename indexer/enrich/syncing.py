@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from more_itertools import chunked
 from msgspec import json
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from annotator.errors import PicdexError
-from indexer.enrich.ledger import Ledger, Listed, Owner, Stored, batches
+from indexer.enrich.ledger import Ledger, Listed, Owner, Stored
 from indexer.enrich.options import EnrichOptions
 from indexer.enrich.reading import DocumentReader, Slice, value_at
 from indexer.enrich.target import Address, Target, address_of
@@ -80,7 +81,7 @@ class Sync:
         """An image that the listing lacks may only lie outside `--query`, so the whole index is asked about it."""
         whole = Target(self.target.connection)
         left, renamed = [], []
-        for batch in batches(self.ledger.unlisted_images(), IDS_A_QUERY):
+        for batch in chunked(self.ledger.unlisted_images(), IDS_A_QUERY):
             hits = whole.among([image.id for image, _ in batch]).scan(source=False)
             there = {(index, hit["_id"]) for hit in hits for index in (hit["_index"], "")}
             renamed += [image.key for image, is_renamed in batch if is_renamed]
@@ -102,7 +103,7 @@ class Sync:
             return Slice(target, self.reader, renamed, size, xxh3_64_hexdigest(state), part, parts)
 
         if self.options.since and len(ids := self.ledger.ids_marked_anew(MAX_READ_BY_ID)) < MAX_READ_BY_ID:
-            return [piece(self.target.among(batch), len(batch)) for batch in batches(ids, IDS_A_QUERY)]
+            return [piece(self.target.among(batch), len(batch)) for batch in chunked(ids, IDS_A_QUERY)]
         by_size = max(math.ceil(self.documents / DOCUMENTS_A_SLICE), self.library.execution.workers or 1)
         parts = self.options.slices or min(by_size, MAX_AUTOMATIC_SLICES)
         return [piece(self.target, self.documents // parts, part, parts) for part in range(parts)]

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+from more_itertools import chunked
 from msgspec import Struct, json
 
 from indexer.enrich.indices import check_versions
-from indexer.enrich.ledger import Change, batches
+from indexer.enrich.ledger import Change
 from indexer.enrich.reading import DocumentReader, words_digest
 from indexer.enrich.target import Hit, Target
 from indexer.enrich.values import FIELD, digest, is_foreign
@@ -61,7 +62,7 @@ class Writer:
     def apply(self, changes: Iterable[Change], progress: Callable[[int], None]) -> Written:
         done = 0
         for _, in_one_index in groupby(changes, key=lambda change: change.address.index):
-            for batch in batches(in_one_index, max(1, min(BATCH_SIZE, int(self.rate / 2)))):
+            for batch in chunked(in_one_index, max(1, min(BATCH_SIZE, int(self.rate / 2)))):
                 self._apply_batch(batch)
                 done += len(batch)
                 progress(done)

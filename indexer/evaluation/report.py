@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
+from more_itertools import chunked
 from msgspec import Struct
 
 from annotator.annotate import annotate
@@ -98,8 +99,8 @@ def _look_up(
     named = [(row.id or by_address.get(row.image_url, ""), row) for row in rows]
     ids = sorted({id for id, _ in named} - {""})
     documents: dict[str, Document] = {}
-    for start in range(0, len(ids), _IDS_A_REQUEST):
-        documents |= snapshot.reader.get(ids[start : start + _IDS_A_REQUEST])
+    for batch in chunked(ids, _IDS_A_REQUEST):
+        documents |= snapshot.reader.get(batch)
     if not documents:
         example = (rows[0].id or rows[0].image_url)[:200]
         raise PicdexError(
