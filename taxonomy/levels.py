@@ -15,6 +15,7 @@ MAX_CLUSTERED = 2000  # the distance matrix grows with the square of this
 _FLAT_SEPARATION = 0.04  # groups must be better separated than this to be worth a level
 _COST_OF_TOO_FEW = 0.015
 _LARGEST_SHARE = 0.45
+_CHAINED = 60  # in a group this large, average linkage may only peel off outliers; Ward's then divides it
 _EPSILON = 1e-3
 
 
@@ -43,6 +44,8 @@ def split(features: Floats, sizes: Floats, linkage: Linkage, is_top: bool = Fals
     between = distances(features)
     tree = dendrogram(between, linkage)
     cuts = [labels for count in range(2, min(MANY + 1, len(features))) if (labels := cut(tree, count)).any()]
+    if linkage == "average" and len(features) > _CHAINED and all(_largest_share(sizes, own) > 0.6 for own in cuts):
+        return split(features, sizes, "ward", is_top)
     if linkage == "complete":
         cuts = [labels for labels in cuts if passes_paper_rule(between, labels)] or cuts
     if len(features) <= MANY or not cuts:
@@ -65,9 +68,12 @@ def _merit(between: Floats, sizes: Floats, labels: Ints, flat: float) -> float:
     groups = int(labels.max()) + 1
     if groups == len(labels):
         return flat - _COST_OF_TOO_FEW * max(0, FEW - groups)
-    largest = float(np.bincount(labels, sizes).max() / sizes.sum())
-    swallowed = max(0, largest - max(_LARGEST_SHARE, 1.2 / groups))
+    swallowed = max(0, _largest_share(sizes, labels) - max(_LARGEST_SHARE, 1.2 / groups))
     return _silhouette(between, labels) - _COST_OF_TOO_FEW * max(0, FEW - groups) - swallowed / 2
+
+
+def _largest_share(sizes: Floats, labels: Ints) -> float:
+    return float(np.bincount(labels, sizes).max() / sizes.sum())
 
 
 def _silhouette(between: Floats, labels: Ints) -> float:

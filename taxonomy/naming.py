@@ -79,10 +79,21 @@ class Namer:
     def _single_names(self, members: list[int], is_top: bool = False) -> list[Option]:
         if self._items.are_terms and len(members) == 1:
             return [(2, headline(self._items.labels[members[0]]))]
-        return [*self._words(members), *self._subjects(members, is_top)]
+        words = self._words_on_subject(members[0]) if is_top and len(members) == 1 else self._words(members)
+        return [*words, *self._subjects(members, is_top)]
 
     def _words(self, members: list[int]) -> list[Option]:
         words, merits = self._ranked_words(members)
+        return [(merit, word_name(self._model, word)) for word, merit in zip(words, merits, strict=True)]
+
+    def _words_on_subject(self, topic: int) -> list[Option]:
+        """With no parent to say what it is, a shop's pictures of food must not be named "Prints"."""
+        subjects = self._items.subjects
+        words, merits = self._ranked_words([topic])
+        broad = self._items.shares[topic, subjects.is_broad]
+        if words and broad.max(initial=0) > 0.7:
+            on_subject = subjects.broad_shares(self._model.encoded[words])[:, broad.argmax()] > 0.05
+            merits = np.where(on_subject, merits, 0.4 * np.array(merits)).tolist()
         return [(merit, word_name(self._model, word)) for word, merit in zip(words, merits, strict=True)]
 
     def _ranked_words(self, members: list[int]) -> tuple[list[int], list[float]]:
@@ -107,11 +118,13 @@ class Namer:
         # A subject is a fair name for any part of it, as long as it covers that part.
         merits: Floats = name_fit(covered, np.sqrt(inside / self._subject_totals)) * np.minimum(1, covered / 0.65)
         if len(members) == 1:
-            merits *= 0.4 * ~subjects.is_broad
+            merits *= np.where(subjects.is_broad, 0.6 * is_top, 0.4)
         elif is_top:
             merits *= 1 + 0.3 * subjects.is_broad
         return [
-            (float(merits[at]), subjects.names[at]) for at in np.argsort(-merits, kind="stable")[:2] if merits[at] > 0.1
+            (float(merits[at]), subjects.names[at])
+            for at in np.argsort(-merits, kind="stable")[:2]
+            if merits[at] > 0.03
         ]
 
     def _two_parts(self, parts: list[list[int]], above: set[str]) -> Iterator[Option]:
@@ -124,7 +137,10 @@ class Namer:
         yield 0.25, f"{first} etc."
 
     def _best_name(self, members: list[int], above: set[str]) -> str:
-        options = [option for option in self._single_names(members) if option[0] > 0.3 and fold(option[1]) not in above]
+        least = 0.3 if len(members) < 6 else 0  # one member's own name does for a few, but not for many
+        options = [
+            option for option in self._single_names(members) if option[0] > least and fold(option[1]) not in above
+        ]
         largest = max(members, key=lambda item: self._items.sizes[item])
         return max(options, default=(0, headline(self._items.labels[largest])))[1]
 

@@ -28,7 +28,7 @@ from taxonomy.vectors import (
 )
 
 MOST_SUGGESTED = 5
-_LEAST_SCORE = 0.15
+_LEAST_SCORE = 0.1
 _LEAST_CHANCE = 0.05
 _LEAST_LIFT = 2
 _IMPLIED_BY_A_WORD = 24

@@ -11,6 +11,7 @@ from taxonomy.vectors import Flags, Floats, Ints, batches, best_columns, centred
 
 _SHARPNESS = 25
 _NEIGHBOURS = 7
+_MOST_COMPARED = 1500
 _SAME_NAME = 0.72
 _LEANING = 0.15
 _NO_SUBJECT = 0.25  # the similarity at which a subject is as likely as none
@@ -30,12 +31,17 @@ class Subjects:
         readable = meanings.any(axis=1, keepdims=True)
         leaning = np.zeros_like(similarity)
         broad = (self._likelihoods(similarity, _SHARPNESS) * readable)[:, self.broad]
-        features = snapped(features)
+        features, step = snapped(features), 1 + len(features) // _MOST_COMPARED
         for rows in batches(len(features), len(features)):
-            near, likeness = best_columns(features[rows] @ features.T, _NEIGHBOURS)
+            near, likeness = best_columns(features[rows] @ features[::step].T, _NEIGHBOURS)
             weights = np.maximum(likeness[:, 1:], 0) ** 2
-            leaning[rows] = np.einsum("in,ins->is", weights, broad[near[:, 1:]]) / (weights.sum(axis=1)[:, None] + 0.2)
+            leaning[rows] = np.einsum("in,ins->is", weights, broad[step * near[:, 1:]]) / (
+                weights.sum(axis=1)[:, None] + 0.2
+            )
         return np.asarray(self._likelihoods(similarity + _LEANING * leaning, _SHARPNESS) * readable)
+
+    def broad_shares(self, meanings: Floats) -> Floats:
+        return self._likelihoods(snapped(meanings) @ self.vectors.T, _SHARPNESS)[:, self.is_broad]
 
     def features(self, meanings: Floats) -> Floats:
         """For clustering: they draw together what one name can cover."""
@@ -64,7 +70,7 @@ class Subjects:
 
 
 def names_a_subject(text: str) -> bool:
-    return text.casefold().removesuffix("s") in _words_of_names()
+    return not words_of_names().isdisjoint((text.casefold(), f"{text.casefold()}s"))
 
 
 def subjects_named(encoder: Encoder, meanings: Floats) -> Ints:
@@ -75,8 +81,8 @@ def subjects_named(encoder: Encoder, meanings: Floats) -> Ints:
 
 
 @cache
-def _words_of_names() -> set[str]:
-    return {word.removesuffix("s") for line in _lines() for word in line.partition(":")[0].casefold().split()}
+def words_of_names() -> set[str]:
+    return {word for line in _lines() for word in line.partition(":")[0].casefold().split()}
 
 
 def _lines() -> list[str]:

@@ -1,5 +1,6 @@
 """How a word or term is written as the name of a class."""
 
+import re
 import textwrap
 
 import numpy as np
@@ -7,11 +8,15 @@ import numpy as np
 from annotator.english import Kind
 from annotator.model import WordModel
 from annotator.traits import KIND, PHRASE
+from taxonomy.subjects import words_of_names
 from taxonomy.vectors import Floats
 
 _LONGEST_NAME = 48
-_COUNTED = (Kind.PERSON, Kind.ANIMAL, Kind.PLANT, Kind.VEHICLE, Kind.CLOTHING, Kind.THING)
+_ALWAYS_COUNTED = (Kind.ANIMAL, Kind.VEHICLE)
+_COUNTED = (Kind.PERSON, Kind.PLANT, Kind.CLOTHING, Kind.THING)
+_UNCHANGED = {"sheep", "deer", "cattle", "poultry", "livestock", "fauna", "bison", "salmon", "transport"}
 _IRREGULAR = {"man": "men", "woman": "women", "child": "children", "person": "people"}
+_IRREGULAR |= {"mouse": "mice", "goose": "geese", "ox": "oxen", "wolf": "wolves", "calf": "calves"}
 _DATE_WORDS = {"jan", "feb", "apr", "jun", "jul", "aug", "sep", "oct", "nov", "dec", "mon", "tue", "wed", "thu", "fri"}
 _SMALL_WORDS = {"a", "an", "and", "at", "de", "for", "in", "of", "on", "the", "to", "with"}
 
@@ -27,17 +32,26 @@ def headline(text: str) -> str:
 
 
 def word_name(model: WordModel, word: int) -> str:
-    """As the collection spells it, but in the plural for a thing that it ever has in the plural."""
-    spelling, spelt = model.spellings[word], model.lexicon.spelling.keys
+    """As the collection spells it, but in the plural where it is clear that the word has one."""
+    spelling, kind = model.spellings[word], model.vocabulary.traits[word, KIND]
     start, _, last = spelling.lower().rpartition(" ")
-    if (
-        model.vocabulary.traits[word, KIND] in _COUNTED
-        and spelling.islower()
-        and last == model.terms[word].rpartition(" ")[2]
-    ):
-        plurals = (_IRREGULAR.get(last, ""), f"{last}s", f"{last[:-1]}ies", f"{last}es" * (last != "fish"))
-        spelling = next((f"{start} {plural}" for plural in plurals if spelt.get(plural) == last), spelling)
+    if last == model.terms[word].rpartition(" ")[2] and last not in _UNCHANGED:
+        plural = _plural(last)
+        # Written with a capital, Cricket is no animal.
+        is_counted = spelling.islower() and (
+            kind in _ALWAYS_COUNTED or (kind in _COUNTED and plural in model.lexicon.spelling.keys)
+        )
+        if is_counted or (not start and plural in words_of_names()):
+            spelling = f"{start} {plural}"
     return headline(spelling.lower() if spelling.isupper() and len(spelling) > 4 else spelling)
+
+
+def _plural(noun: str) -> str:
+    if noun in _IRREGULAR or noun.endswith(("fish", "craft", "ware", "life", "ment", "ss", "men", "ies")):
+        return _IRREGULAR.get(noun, noun)
+    if re.search("[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
 
 
 def name_fit(covered: Floats, precision: Floats) -> Floats:
