@@ -11,7 +11,7 @@ from indexer.sources.columns import IMAGE_FIELDS
 from indexer.sources.files import WHOLE, SourceFile
 from indexer.sources.kinds import TABLE_KINDS
 from indexer.sources.listing import list_source
-from indexer.sources.options import ReadOptions
+from indexer.sources.options import ReadOptions, parse_columns
 from indexer.sources.tables import Table
 from taxonomy.delimited import column_key
 
@@ -40,7 +40,7 @@ class Sample:
 
 def read_sample(source: str, choices: Iterable[str] = ()) -> Sample:
     """`choices` are `--column FIELD=NAME` options. A row that cannot be read is an error, since it would bias."""
-    chosen = _parse_choices(choices)
+    chosen = parse_columns(choices, ("id", "image_url", *_USUAL_NAMES))
     with TemporaryDirectory() as spool:
         files = list_source(source, spool)
         if len(files) != 1 or files[0].kind not in TABLE_KINDS:
@@ -68,16 +68,6 @@ def _add(sample: Sample, record: Record) -> None:
     labels = tuple(tag for tag in tags if tag != SHOWS_NOTHING) if tags else None
     levels = (" ".join(level.split()) for level in true_class.casefold().split(">"))
     sample.rows.append(Row(record.id, record.image_url, labels, " > ".join(levels)))
-
-
-def _parse_choices(choices: Iterable[str]) -> dict[str, str]:
-    chosen = {}
-    for choice in choices:
-        name, equals, column = (part.strip() for part in choice.partition("="))
-        if not equals or name.lower() not in ("id", "image_url", *_USUAL_NAMES):
-            raise PicdexError(f"--column {choice}: write FIELD=NAME, where FIELD is id, image_url, labels or class.")
-        chosen[name.lower()] = column
-    return chosen
 
 
 def _columns(file: SourceFile, chosen: dict[str, str]) -> dict[str, str]:

@@ -79,10 +79,19 @@ class Image:
         if self.box.tag == "amp-img" and self.attributes.get("layout") == "responsive":
             return False
         if self.width == self.height > 1:
-            return True
+            return not self._is_exhibited
         if self.width <= 1 and self.height <= 1:
             return not self.has_other_sizes
         return not self.has_other_sizes or not any(width >= 300 for width, _, _ in self._offers())
+
+    @property
+    def _is_exhibited(self) -> bool:
+        """Whether it stands in a figure with a caption, as a sprite in a gallery of pixel art does."""
+        figure = next((box for box in self.box.upwards(3) if box.tag == "figure"), None)
+        if figure is None:
+            return False
+        parts = [part.tag for part in islice(figure.node.iter(), 3)]
+        return len(parts) == 2 and parts.count("figcaption") == 1 and not self.box.context & hints.CAPTION
 
     def add_twin(self, twin: "Image") -> None:
         self.twins.append(twin)

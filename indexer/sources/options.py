@@ -1,6 +1,6 @@
 """The user's choices about how sources are read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -22,13 +22,13 @@ class ReadOptions(Struct, frozen=True):
     skip: tuple[str, ...] = ()  # local paths that are no input even inside a source folder, such as the store
 
 
-def parse_columns(choices: Iterable[str]) -> dict[str, str]:
+def parse_columns(choices: Iterable[str], fields: Sequence[str] = FIELDS) -> dict[str, str]:
     """Reads `--column FIELD=NAME` options. A field that is named again takes both columns."""
     columns: dict[str, str] = {}
     for choice in choices:
         field, equals, name = (part.strip() for part in choice.partition("="))
         field = field.lower().replace("-", "_")
-        if not equals or field not in FIELDS:
-            raise PicdexError(f"--column {choice}: write FIELD=NAME, where FIELD is one of {', '.join(FIELDS)}")
+        if not equals or field not in fields:
+            raise PicdexError(f"--column {choice}: write FIELD=NAME, where FIELD is one of {', '.join(fields)}")
         columns[field] = f"{columns[field]},{name}" if columns.get(field) else name
     return columns

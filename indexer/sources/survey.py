@@ -43,6 +43,8 @@ class Survey:
         found = f"its columns are {self.listed()}"
         shows = has_pictures or not IMAGE_FIELDS.isdisjoint(self.fields)
         if "id" not in self.fields and IMAGE_FIELDS.isdisjoint(self.fields):
+            if any("://" in name for name in self.columns):
+                return "no header: put a first line above the addresses that names the columns, such as url,caption"
             return f"no column of ids or image addresses: {found}; name one with --column id=NAME or image_url=NAME"
         wordless = TEXT_FIELDS.isdisjoint(self.fields) and TEXT_FIELDS.isdisjoint(options.columns)
         if wordless and (self.prose or (not shows and len(self.columns) > 1)):

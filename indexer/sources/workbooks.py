@@ -3,6 +3,7 @@
 import re
 import warnings
 import zipfile
+from codecs import BOM_UTF8
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
@@ -28,7 +29,10 @@ Sheet = tuple[str, Iterable[Sequence[Any]] | None]  # None if it is hidden
 
 
 def read_workbook(file: SourceFile, options: ReadOptions, share: Share) -> Iterator[Found]:
-    if not file.head(4).startswith((b"PK", b"\xd0\xcf")):  # many sites' "Excel export" is text
+    start = file.head(16)
+    if start.removeprefix(BOM_UTF8).lstrip().startswith(b"<"):
+        raise PicdexError("it is HTML or XML under a workbook's name; open it in a spreadsheet and save it as .xlsx")
+    if not start.startswith((b"PK", b"\xd0\xcf")):  # many sites' "Excel export" is text
         yield from read_delimited(file, options, share)
         return
     with file.open() as stream, closing(_sheets(stream, file.size)) as sheets:

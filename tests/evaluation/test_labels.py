@@ -60,7 +60,7 @@ def test_a_row_that_nobody_labelled_is_counted_and_not_judged(tmp_path):
         ("id,tags,keywords\na,fox,owl\n", [], "has both tags and keywords"),
         ("id,labels\na,fox\nb,owl,moon\n", [], "line 3: 3 cells under 2 columns"),
         (CLEAN, ["labels=shows"], "no such column"),
-        (CLEAN, ["caption=labels"], "FIELD is id, image_url, labels or class"),
+        (CLEAN, ["caption=labels"], "FIELD is one of id, image_url, labels, class"),
     ],
 )
 def test_an_unusable_table_is_refused_with_its_cause(tmp_path, content, columns, cause):

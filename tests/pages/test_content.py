@@ -143,3 +143,9 @@ def test_a_blurred_preview_is_the_picture_itself():
 
 def test_a_background_address_may_have_css_escapes():
     assert names(r"""<div style="background-image: url('\2f img\2f fox.jpg')"></div>""") == ["fox.jpg"]
+
+
+def test_a_tiny_picture_with_a_caption_of_its_own_is_content():
+    icon = '<img src="zoom.png" width="16" height="16">'
+    sprite = f'<figure><img src="{{0}}.jpg" width="32" height="32"><figcaption>A {{0}} {icon}</figcaption></figure>'
+    assert names(f"<h1>Pixel art</h1>{cards(sprite)}") == FILES

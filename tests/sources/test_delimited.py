@@ -139,3 +139,15 @@ def test_what_a_csv_writer_wrote_is_read_back(separator, rows):
     csv.writer(output, delimiter=separator, lineterminator="\n").writerows([["id", "title"], *rows])
     table = split_table(io.StringIO(output.getvalue()), lambda cells: len({"id", "title"} & {*cells}))
     assert [cells for _, cells in table.rows] == rows
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", "https://example.org/a.jpg,A fox\nhttps://example.org/b.jpg,An owl\n", "has no header"),
+        ("a.xls", "<html><table><tr><th>id<tr><td>1</table>", "HTML or XML under a workbook's name"),
+    ],
+)
+def test_what_is_no_usable_table_is_refused_with_its_cause(tmp_path, name, content, cause):
+    with pytest.raises(PicdexError, match=cause):
+        read(save(tmp_path / name, content))
