@@ -4,9 +4,9 @@ import secrets
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from functools import partial
-from itertools import islice
 
 import numpy as np
+from more_itertools import chunked
 from msgspec import msgpack, structs
 
 from indexer.pipeline import packed
@@ -131,8 +131,8 @@ class Update:
 
     def _keep_only_thumbnails(self, in_use: Iterable[str]) -> None:
         wanted = np.fromiter(map(hash_of, in_use), np.uint64)
-        names, unused = self.store.blob_names(THUMBNAIL_PREFIX), []
-        while batch := list(islice(names, 500_000)):
+        unused = []
+        for batch in chunked(self.store.blob_names(THUMBNAIL_PREFIX), 500_000):
             used = np.isin(np.fromiter(map(hash_of, batch), np.uint64), wanted)
             unused += [batch[index] for index in np.flatnonzero(~used)]
         self.store.delete_blobs(unused)

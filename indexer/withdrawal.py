@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
+from more_itertools import chunked
 from msgspec import Struct, structs
 
 from annotator.errors import PicdexError
@@ -23,9 +23,9 @@ IDS_A_REQUEST = 1000
 
 def delete(update: Update, ids: Sequence[str]) -> list[str]:
     """Returns the ids that were there."""
-    reader, remaining = update.store.reader(update.manifest.generation), iter(ids)
+    reader = update.store.reader(update.manifest.generation)
     thumbnails: dict[str, str] = {}
-    while batch := list(islice(remaining, IDS_A_REQUEST)):
+    for batch in chunked(ids, IDS_A_REQUEST):
         thumbnails |= {image_id: document.thumbnail for image_id, document in reader.get(batch).items()}
     _remove(update, thumbnails)
     manifest = update.manifest

@@ -44,7 +44,7 @@ class ServedWorkshop:
     def ranking(self, id: str, view: str) -> list[RankedTerm]:
         """The image's own keywords and the terms of its classes, ranked together."""
         from annotator.annotate import annotate
-        from taxonomy.selection import rank_terms
+        from taxonomy.ranking import rank_terms
 
         document, models = self._document_and_models(id, view)
         tree, filer = models.views[view]

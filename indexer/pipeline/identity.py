@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import islice
 
+from more_itertools import chunked
 from msgspec import structs
 from xxhash import xxh3_128_hexdigest
 
@@ -42,10 +42,10 @@ class Earlier:
     generation: str
 
     def by_alias(self, aliases: Iterable[str]) -> dict[str, Document]:
-        reader, remaining = self.store.reader(self.generation), iter(aliases)
+        reader = self.store.reader(self.generation)
         documents: list[Document] = []
-        while labels := tuple(Label(alias_label(alias)) for alias in islice(remaining, ALIASES_A_QUERY)):
-            documents += reader.scan(match=AnyOf(labels))
+        for batch in chunked(aliases, ALIASES_A_QUERY):
+            documents += reader.scan(match=AnyOf(tuple(Label(alias_label(alias)) for alias in batch)))
         documents.sort(key=lambda document: document.id, reverse=True)
         return {alias: document for document in documents for alias in document.aliases}
 

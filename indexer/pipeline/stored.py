@@ -1,7 +1,8 @@
 """Brings a store's documents back into the pipeline, to be refitted, refiled or copied."""
 
 from dataclasses import dataclass
-from itertools import islice
+
+from more_itertools import chunked
 
 from indexer.pipeline.identity import Earlier
 from indexer.pipeline.merging import DOCUMENTS, THUMBNAILS
@@ -23,7 +24,7 @@ class ReadStore:
     def __call__(self, task: Task, part: int) -> None:
         store = self.earlier.store
         documents = store.reader(self.earlier.generation).scan(part, self.parts)
-        while batch := list(islice(documents, DOCUMENTS_A_BATCH)):
+        for batch in chunked(documents, DOCUMENTS_A_BATCH):
             for document in batch:
                 document.keywords, document.filings = [], {}
                 task.spill(DOCUMENTS, document.id, document)
