@@ -9,12 +9,12 @@ from typing import TypeVar
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
+from annotator.arrays import Floats, Ints
 from annotator.groups import best_first, stable_order
 from annotator.levels import TOP_LEVEL
 from annotator.model import Reading, WordModel
 from annotator.reader import BREAK_TOKEN
 from annotator.refine import Verdicts, refine, texts_of
-from annotator.stream import Floats, Ints
 from annotator.texts import Described
 
 Item = TypeVar("Item")

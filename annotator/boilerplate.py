@@ -5,11 +5,12 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from annotator.arrays import Flags, Hashes
 from annotator.english import Kind
 from annotator.junk import Reason
 from annotator.reader import BREAK_TOKEN, BY, CREDITS, LABELS_CREDIT, NEGATES, STOP, Reader
-from annotator.sieve import MIX, Hashes, hash_texts, sum_runs
-from annotator.stream import OWN_FIELDS, TAGS, TEXT, Flags, Stream
+from annotator.sieve import MIX, hash_texts, sum_runs
+from annotator.stream import OWN_FIELDS, TAGS, TEXT, Stream
 from annotator.traits import KIND, VISIBLE
 
 LONGEST_CREDIT = 6

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from annotator.arrays import Flags, Floats, Hashes, Ints
 from annotator.boilerplate import junk_in_place
 from annotator.groups import best_first, rank_within, spread, stable_order
 from annotator.junk import Reason
 from annotator.reader import BREAK_TOKEN, MODIFIER_SHARE, NOUNISH, SETTING, STOP, UNRELATED_SHARE, VOUCHED, Reader
-from annotator.sieve import Hashes
-from annotator.stream import FIELD_WEIGHTS, TAGS, Flags, Floats, Ints, Stream, find_phrases, look_up_grams
+from annotator.stream import FIELD_WEIGHTS, TAGS, Stream, find_phrases, look_up_grams
 
 MOST_CANDIDATES = 48
 _WEIGHTS = np.array(list(FIELD_WEIGHTS.values()), np.float32)

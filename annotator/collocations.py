@@ -8,12 +8,13 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from annotator import english
+from annotator.arrays import Flags
 from annotator.reader import BREAK_TOKEN, CAPITAL, NOUNISH, STOP, UNCOMMON, UNSPACED, Reader
 from annotator.scripts import doubtful_korean_stem, is_hangul, korean_stem
 from annotator.settings import Settings
 from annotator.sieve import MIX, sum_runs
 from annotator.spelling import Spelling, is_stop_word
-from annotator.stream import TAG_FIELDS, Flags, Stream
+from annotator.stream import TAG_FIELDS, Stream
 from annotator.texts import Described
 from annotator.tokens import BREAK, split
 from annotator.traits import VERB

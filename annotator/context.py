@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from annotator.stream import Floats, Ints
+from annotator.arrays import Floats, Ints
 
 PAIRWISE = ("closest_pmi", "mean_pmi", "closest_meaning", "mean_meaning", "rivals", "kin")
 _WIDTH = len(PAIRWISE)

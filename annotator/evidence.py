@@ -10,11 +10,12 @@ from functools import cache
 
 import numpy as np
 
+from annotator.arrays import Flags, Floats, Ints
 from annotator.context import PAIRWISE, compare
 from annotator.english import DATA, Kind
 from annotator.groups import best_first, rank_within
 from annotator.model import Reading, WordModel
-from annotator.stream import TAGS, Flags, Floats, Ints
+from annotator.stream import TAGS
 from annotator.traits import FAMILIAR, GENERAL, KIND, NAME, NOUN, PHRASE, UNKNOWN, VAGUE, VERB, VISIBLE
 
 CONTEXT = (*PAIRWISE, "other_names", "other_scenes")

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
+from annotator.arrays import Floats
 from annotator.boilerplate import learn_boilerplate
 from annotator.candidates import find_candidates
 from annotator.collocations import finish_spelling, start_spelling
@@ -17,7 +18,7 @@ from annotator.model import Reading, WordModel, as_stored
 from annotator.reader import Reader
 from annotator.related import link_words
 from annotator.settings import Settings
-from annotator.stream import Floats, read_stream
+from annotator.stream import read_stream
 from annotator.texts import Described
 from annotator.traits import NAME, UNKNOWN, VAGUE, VISIBLE
 from annotator.vectors import MOST_WORDS_AN_IMAGE, pmi_vectors, presence, ridge_fit, tf_idf, unit_rows
@@ -33,6 +34,8 @@ MOST_ENCODED_TEXTS = 8_000
 ENCODED_CHARACTERS = 700_000
 LONGEST_ENCODED_TEXT = 240
 FEWEST_FOR_PROBE = 200
+IMAGES_FOR_USUAL_MEANING = 3
+BY_MEANING = ("closest_meaning", "mean_meaning", "kin")
 FEWEST_FOR_VAGUENESS = 20
 
 
@@ -168,5 +171,12 @@ def _usual_context(model: WordModel, reading: Reading) -> Floats:
     sizes = np.diff(contest.starts)
     counted = (contest.rows >= 0) & (np.repeat(sizes, sizes) > 1)
     rows, terms = contest.rows[counted], len(model.terms)
-    totals = [np.bincount(rows, contest.context[counted, column], terms) for column in range(len(CONTEXT))]
-    return (np.stack(totals, axis=1) / np.maximum(1, np.bincount(rows, minlength=terms))[:, None]).astype(np.float32)
+    usual = np.zeros((terms, len(CONTEXT)), np.float32)
+    for column, name in enumerate(CONTEXT if len(rows) else ()):
+        values = contest.context[counted, column]
+        # A rare word's meaning is set against any word's usual. Its PMI is not: that was learnt from these very images.
+        doubt = IMAGES_FOR_USUAL_MEANING if name in BY_MEANING and model.encoded.shape[1] else 1e-6
+        usual[:, column] = (np.bincount(rows, values, terms) + doubt * values.mean()) / (
+            np.bincount(rows, None, terms) + doubt
+        )
+    return usual

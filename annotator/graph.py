@@ -8,10 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
+from annotator.arrays import Flags, Floats, Hashes, Ints
 from annotator.cut.kernel import cut_small
-from annotator.stream import Flags, Floats, Ints
 
 MOST_CLUSTERS = 13
 VERTICES = MOST_CLUSTERS + 1  # vertex 0 is the anchor, which stands for noise
@@ -21,7 +20,8 @@ PAPER_DELTA = 0.5  # edges shorter than this are deleted
 CLUSTER_SHARE = 0.85
 EVIDENCE_SPREAD = 1.5  # how far apart a unit of evidence puts two words for K-means
 NEUTRAL_SIMILARITY = 0.3  # clusters more alike attract, and the rest repel
-ATTRACTION, REPULSION = 0.3, 0.03
+# Shared among the clusters, so that however many there are they sway only what the evidence leaves in doubt.
+ATTRACTION, REPULSION = 1.0, 0.1
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Cut:
     graphs: Floats  # images by vertices by vertices
 
 
-def cut_images(starts: Ints, alike: Floats, evidence: Floats | None, seeds: NDArray[np.uint64]) -> Cut:
+def cut_images(starts: Ints, alike: Floats, evidence: Floats | None, seeds: Hashes) -> Cut:
     """With evidence the cut is anchored; without, it is the paper's."""
     size = starts[-1]
     cut = Cut(
@@ -49,7 +49,7 @@ def _cut_images(
     alike: Floats,
     evidence: Floats,
     anchored: bool,
-    seeds: NDArray[np.uint64],
+    seeds: Hashes,
     clusters: Ints,
     kept: Flags,
     graphs: Floats,
@@ -139,7 +139,9 @@ def _edges(similarity: Floats, pulls: Floats, members: Ints, count: int, anchore
                 continue
             cosine = products[a, b] / math.sqrt(products[a, a] * products[b, b])
             if anchored:
-                weight = (NEUTRAL_SIMILARITY - cosine) * (ATTRACTION if cosine > NEUTRAL_SIMILARITY else REPULSION)
+                weight = (
+                    (NEUTRAL_SIMILARITY - cosine) * (ATTRACTION if cosine > NEUTRAL_SIMILARITY else REPULSION) / count
+                )
             else:
                 weight = 1 - cosine if 1 - cosine >= PAPER_DELTA else 0.0
             weights[a, b] = weights[b, a] = weight

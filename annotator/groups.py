@@ -1,11 +1,8 @@
 """Array steps over items that come in groups, such as the candidates of each image."""
 
-from typing import TypeAlias
-
 import numpy as np
-from numpy.typing import NDArray
 
-Ints: TypeAlias = NDArray[np.int64]
+from annotator.arrays import Ints
 
 _SCORE_STEPS = 1024  # in a unit
 _SCORE_BITS = 18

@@ -11,13 +11,13 @@ import msgspec
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
+from annotator.arrays import Flags, Floats, Hashes, Ints
 from annotator.candidates import Candidates, find_candidates
 from annotator.english import Kind
 from annotator.lexicon import Lexicon
 from annotator.reader import Reader
 from annotator.settings import Settings
-from annotator.sieve import Hashes
-from annotator.stream import Flags, Floats, Ints, Stream, read_stream
+from annotator.stream import Stream, read_stream
 from annotator.texts import Described
 from annotator.traits import IDENTITY, KIND, NAME, NOUN, UNKNOWN, VISIBLE
 from annotator.vectors import tf_idf, unit_rows

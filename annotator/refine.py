@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from annotator.arrays import Floats, Ints
 from annotator.evidence import (
     fitted_weights,
     mention_features,
@@ -21,7 +22,6 @@ from annotator.groups import best_first
 from annotator.junk import Reason
 from annotator.model import Reading, WordModel
 from annotator.sieve import hash_texts
-from annotator.stream import Floats, Ints
 
 # What sort of word is worth keeping, on the scale of `shown`. Labels cover only a few nouns, so these are judgement.
 WORTH = {"bias": -0.45, "noun": 1.2, "visible": 0.3, "name": 0.5, "tags": -0.35, "vague": -0.8, "modifier": 0.8}

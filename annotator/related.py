@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from annotator import english
+from annotator.arrays import Floats
 from annotator.context import cosines
 from annotator.english import Facts, Kind
 from annotator.groups import rank_within
@@ -18,7 +19,6 @@ from annotator.kinship import EXCLUSIVE_KINDS, are_siblings, is_plain_noun
 from annotator.lexicon import Links
 from annotator.model import WordModel
 from annotator.rivals import MOST_RIVALS, find_rivals
-from annotator.stream import Floats
 from annotator.traits import IDENTITY, KIND, NAME, NOUN, VISIBLE
 from annotator.wordlists import SEXES
 
@@ -32,6 +32,7 @@ FEWEST_TOGETHER = 3
 LEAST_LIFT = 2.0
 # Words that seldom meet need to be alike in meaning, and to meet far more often than by chance.
 LIKENESS_IF_SELDOM, LIFT_IF_SELDOM, VISIBLE_IF_SELDOM = 0.3, 3.0, 0.4
+REACH = 0.12  # the share of the collection, beyond as many images as the word has, that its guesses may bring
 LEAST_BOOST = 0.025
 # The share of a word's images that must have the query's word too: if that is an animal, which texts seldom leave out;
 # if the other word is broader or seems a sibling; and if the dictionary cannot check the two.
@@ -163,8 +164,16 @@ def _guesses(
                 if not (own and theirs) or _may_stand_in(own, theirs, are_siblings(key, model.keys[other]), part):
                     boosts[other] = value
         if boosts:
-            found[key] = boosts
+            found[key] = _within_reach(model, row, boosts)
     return found
+
+
+def _within_reach(model: WordModel, row: int, boosts: Boosts) -> Boosts:
+    """The strongest guesses, until they would bury the word's own images under others."""
+    best = sorted(boosts, key=lambda other: -boosts[other])
+    reach = np.cumsum(model.frequency[best]) - model.frequency[best]
+    limit = model.frequency[row] + REACH * model.sample.shape[0]
+    return {other: boosts[other] for other, before in zip(best, reach, strict=True) if before < limit}
 
 
 def _may_stand_in(asked: Facts, given: Facts, siblings: bool, share: float) -> bool:

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from annotator import english
-
-Hashes: TypeAlias = NDArray[np.uint64]
+from annotator.arrays import Hashes, Ints
 
 MIX = np.uint64(0x9E3779B97F4A7C15)
 _BITS = 22
@@ -20,7 +18,7 @@ def hash_texts(texts: Iterable[str]) -> Hashes:
     return np.fromiter((xxh3_64_intdigest(text.encode(errors="replace")) for text in texts), np.uint64)
 
 
-def sum_runs(hashes: Hashes, runs: NDArray[np.int64]) -> Hashes:
+def sum_runs(hashes: Hashes, runs: Ints) -> Hashes:
     """For each item, a hash of all the items of its run."""
     starts = np.flatnonzero(np.diff(runs, prepend=-1))
     return np.repeat(np.add.reduceat(hashes, starts), np.diff(starts, append=len(runs)))
@@ -38,14 +36,14 @@ class Sieve:
         return self._open[_slots(words)]
 
 
-def _slots(words: Sequence[Hashes]) -> NDArray[np.int64]:
+def _slots(words: Sequence[Hashes]) -> Ints:
     mixed = words[0]
     for word in words[1:]:
         mixed = mixed * MIX + word
     return (mixed >> np.uint64(64 - _BITS)).astype(np.int64)
 
 
-def _phrase_slots(phrases: Iterable[str]) -> NDArray[np.int64]:
+def _phrase_slots(phrases: Iterable[str]) -> Ints:
     by_length: dict[int, list[str]] = {2: []}
     for phrase in phrases:
         by_length.setdefault(phrase.count(" ") + 1, []).append(phrase)
@@ -54,5 +52,5 @@ def _phrase_slots(phrases: Iterable[str]) -> NDArray[np.int64]:
 
 
 @cache
-def _dictionary_slots() -> NDArray[np.int64]:
+def _dictionary_slots() -> Ints:
     return _phrase_slots(form for form in english.forms() if " " in form)

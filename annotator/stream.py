@@ -3,18 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from annotator.groups import Ints as Ints
+from annotator.arrays import Flags, Ints
 from annotator.groups import spread
 from annotator.reader import BREAK_TOKEN, NAME_FLAGS, Reader
 from annotator.texts import Described
-
-Floats: TypeAlias = NDArray[np.float32]
-Flags: TypeAlias = NDArray[np.bool_]
 
 # How much a mention in each field counts. The first five are the image's own; the rest it shares with its page.
 FIELD_WEIGHTS = {

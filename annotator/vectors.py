@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.sparse import csr_matrix
 
-from annotator.stream import Floats
+from annotator.arrays import Floats
 
 PMI_DIMENSIONS = 128
 MOST_CONTEXTS = 4_000

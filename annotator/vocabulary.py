@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from annotator.arrays import Floats, Ints
 from annotator.candidates import Candidates
 from annotator.junk import Reason
 from annotator.reader import CAPITAL, STOP, UNSPACED, Reader
 from annotator.scripts import is_chinese_name
-from annotator.stream import TAG_FIELDS, Floats, Ints, Stream
+from annotator.stream import TAG_FIELDS, Stream
 from annotator.traits import KIND, NAME, UNKNOWN, VISIBLE
 
 MOST_TERMS = 24_000

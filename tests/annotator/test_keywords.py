@@ -90,6 +90,14 @@ def test_file_names_and_glued_tags():
     assert collection.find("moss ball") == {3, 4}
 
 
+def test_a_lone_image_with_many_tags_keeps_several():
+    tags = "sea sand rock sky cloud bird real depth place capture angle island frame crop subject border life water"
+    keywords = Collection([Texts(tags=tuple(tags.split()))]).keywords(0)
+    assert len(keywords) >= 5
+    assert "sea" in keywords
+    assert "real" not in keywords
+
+
 def test_a_word_in_several_fields_comes_first():
     texts = Texts(alt="clownfish", caption="Seaweed and a tree by a clownfish", file_name="clownfish 12")
     assert Collection([texts, *varied_captions(60)]).keywords(0)[0] == "clownfish"
