@@ -89,7 +89,7 @@ def _opensearch(endpoint: Endpoint) -> Sender:
     try:
         import opensearchpy
     except ImportError:
-        raise PicdexError("OpenSearch needs its own client: pip install 'picdex[opensearch]'.") from None
+        raise PicdexError("OpenSearch needs its own client: pip install opensearch-py.") from None
 
     credentials = endpoint.credentials
     options: dict[str, Any] = {"ca_certs": credentials.ca_cert or None}

@@ -1,0 +1,38 @@
+"""Runs every benchmark in turn. It takes about an hour on two cores, and needs the machine to itself."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.common import argument_parser
+
+ON_DATA_ALONE = ("max_cut", "extraction", "sources", "keywords", "large_views", "refit_stability", "withheld_tags")
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("--server", required=True, help="an OpenSearch for scratch indices, as http://127.0.0.1:9200")
+    arguments = parser.parse_args()
+    data, store = ("--data", arguments.data), f"opensearch+{arguments.server}/picdex-benchmark"
+    with tempfile.TemporaryDirectory() as folder:
+        runs = [
+            *((name, *data) for name in ON_DATA_ALONE),
+            ("whole_runs", *data, "--folder", folder, "--server", store),
+            ("search_speed", "--store", Path(folder, "1000000")),
+            ("search_speed", "--store", store),
+            ("load", "--store", Path(folder, "100000"), "--store", store),
+            ("bulk", *data, "--server", arguments.server),
+            ("enrich", *data, "--server", arguments.server),
+        ]
+        failed = []
+        for name, *options in runs:
+            print(f"\n## {name}", flush=True)
+            if subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *map(str, options)]).returncode:
+                failed.append(name)
+    if failed:
+        raise SystemExit(f"failed: {', '.join(map(str, failed))}")
+
+
+if __name__ == "__main__":
+    main()
