@@ -6,7 +6,7 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from taxonomy.vectors import Floats, Ints, membership, snapped, unit
+from taxonomy.vectors import Floats, Ints, best_columns, from_entries, membership, snapped, unit
 
 Linkage = Literal["ward", "average", "complete"]
 
@@ -16,6 +16,7 @@ _FLAT_SEPARATION = 0.04  # groups must be better separated than this to be worth
 _COST_OF_TOO_FEW = 0.015
 _LARGEST_SHARE = 0.45
 _CHAINED = 60  # in a group this large, average linkage may only peel off outliers; Ward's then divides it
+_NEIGHBOURS = 10
 _EPSILON = 1e-3
 
 
@@ -25,6 +26,17 @@ def distances(features: Floats) -> Floats:
     matrix = np.maximum(1 - features @ features.T, 0)
     np.fill_diagonal(matrix, 0)
     return np.asarray(matrix)
+
+
+def with_neighbourhoods(features: Floats) -> Floats:
+    """Adds who each item's neighbours' neighbours are, which sharpens the edges of clusters."""
+    count = min(_NEIGHBOURS, len(features) // 10)
+    if count < 3 or len(features) > MAX_CLUSTERED:
+        return features
+    near, likeness = best_columns(1 - distances(features), count)
+    graph = from_entries(likeness.clip(0).ravel(), np.arange(near.size) // count, near.ravel(), (len(near), len(near)))
+    graph = graph + graph.T
+    return unit(np.hstack([features, 0.7 * unit((graph @ graph).toarray())]))
 
 
 def dendrogram(between: Floats, linkage: Linkage) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 
 from annotator import english
 from annotator.units import Unit
+from taxonomy.levels import with_neighbourhoods
 from taxonomy.queries import Queries
 from taxonomy.subjects import Subjects
 from taxonomy.vectors import Floats, centred, unit
@@ -26,7 +27,7 @@ def term_features(queries: Queries, vectors: Floats, subjects: Subjects, meaning
         0.5 * _tf_idf([set(_letter_runs(text)) for text in queries.texts]),
         0.3 * capitals,  # a list that has some terms with a capital and some without sets names apart
     ]
-    return unit(np.hstack(parts))
+    return with_neighbourhoods(unit(np.hstack(parts)))
 
 
 def meanings_in_context(queries: Queries) -> Floats:
