@@ -50,7 +50,7 @@ def rows(data: Path, folder: Path, with_peer: bool) -> Iterator[list[object]]:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--no-peer", action="store_true", help="leave out BERTopic, which needs the `peers` group")
+    parser.add_argument("--no-peer", action="store_true", help="leave out BERTopic, which needs the `bench` group")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         header = ["View", "Built and filed, s", "Peak memory, MB", "Share of BERTopic's time"]

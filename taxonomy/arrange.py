@@ -15,6 +15,7 @@ from taxonomy.view import Class, View, class_id
 MAX_DEPTH = 4
 MAX_CHILDREN = 20
 _TERMS_A_SMALL_CLASS = 3  # so few make one class, with no level below it
+_NAMEABLE_TERMS, _NAMEABLE_TOPICS = 0.35, 0.55  # the least merit of a name that is worth a level
 _NEAR = 0.35  # a new leaf goes under a parent that is at least this similar
 
 
@@ -122,12 +123,15 @@ class _Arrangement:
         members = membership(np.array([place.get(owner, -1) for owner in self.owners]), len(leaves))
         # A person's terms are grouped by their own likeness alone.
         subjects = items.shares[:, items.subjects.is_broad & (not items.are_terms)]
+        least_merit = _NAMEABLE_TERMS if items.are_terms else _NAMEABLE_TOPICS
+        # Without subjects few groups have one name, and that says nothing against them.
+        has_subjects = items.shares.any(axis=1).mean() > 0.5
         return Grouping(
             unit(members @ items.features),
             members @ items.sizes,
             members @ subjects / members.sum(axis=1)[:, None],
             items.linkage,
-            lambda group: self.namer.merit(members[group].indices.tolist()),
+            lambda group: not has_subjects or self.namer.merit(members[group].indices.tolist()) >= least_merit,
         )
 
     def _add_level(self, parent: str | None, depth: int, leaves: list[Class], chosen: Ints, grouping: Grouping) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 from taxonomy.levels import MANY, Linkage, split
 from taxonomy.vectors import Floats, Ints
 
-_NAMEABLE = 0.4
 _LEAST_KNOWN = 0.6  # the share of a collection that broad subjects must account for, to be its top level
 _LARGEST_SUBJECT = 0.6
 _LEAST_SHARE = 0.12
@@ -22,7 +21,7 @@ class Grouping:
     sizes: Floats
     subjects: Floats  # how far it falls under each broad subject
     linkage: Linkage
-    name_merit: Callable[[Ints], float]
+    is_nameable: Callable[[Ints], bool]
 
     def groups(self, leaves: Ints, depth: int, smallest: int) -> list[Ints]:
         """A group of over `smallest` leaves that nothing names gives way to its parts, while there is room."""
@@ -35,7 +34,7 @@ class Grouping:
         while waiting:
             group = waiting.pop(0)
             room = MANY - len(waiting) - len(settled)
-            if room > 1 and smallest < len(group) <= 4 * MANY and self.name_merit(group) < _NAMEABLE:
+            if room > 1 and smallest < len(group) <= 4 * MANY and not self.is_nameable(group):
                 parts = self._split(group)
                 if len(parts) <= room:
                     waiting = sorted(waiting + parts, key=len)

@@ -6,6 +6,7 @@ from annotator.encoder import Encoder
 from taxonomy.arrange import arrange
 from taxonomy.filer import Filer
 from taxonomy.items import Items
+from taxonomy.levels import with_neighbourhoods
 from taxonomy.queries import Queries
 from taxonomy.selection import fit_selector
 from taxonomy.space import Sample
@@ -13,6 +14,7 @@ from taxonomy.subjects import load_subjects
 from taxonomy.topics import Topics, mine_topics, refit_topics, subject_weights, topic_meanings
 from taxonomy.vectors import entry_rows, largest_entries, row_of, unit, with_values
 from taxonomy.view import View
+from taxonomy.wording import word_name
 
 _TERMS_A_TOPIC = 15
 
@@ -28,10 +30,12 @@ def grow_from_topics(view: View, sample: Sample, encoder: Encoder | None, previo
     words = _words_of_topics(topics)
     terms = sample.model.terms
     subjects, meanings, centres = load_subjects(encoder), topic_meanings(topics), topics.anchors.vectors
+    # Subjects draw related topics together. Where the encoder cannot read them, their neighbours must.
+    features = unit(np.hstack([centres, subjects.features(meanings)]))
     items = Items(
-        labels=[terms[own[0]] if own else "" for own in words],
+        labels=[word_name(sample.model, own[0]) if own else "" for own in words],
         are_terms=False,
-        features=unit(np.hstack([centres, subjects.features(meanings)])),
+        features=features if 2 * meanings.any(axis=1).sum() > len(centres) else with_neighbourhoods(features),
         linkage="ward",
         sizes=topics.sizes,
         counts=topics.counts,

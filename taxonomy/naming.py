@@ -46,7 +46,8 @@ class Namer:
         for merit, name, id in sorted(ranked, key=lambda option: -option[0]):
             child = view.classes[id]
             best_merit, best_name = options[id][0]
-            is_general = fold(best_name) in above and merit < _SECOND_BEST * best_merit
+            may_be_general = fold(best_name) in above and fold(f"{best_name} (General)") not in above
+            is_general = may_be_general and merit < _SECOND_BEST * best_merit
             if not (child.name or is_general or fold(name) in taken or fold(name) in above):
                 child.name = name
                 taken.add(fold(name))
@@ -70,11 +71,20 @@ class Namer:
         members = below[named.id]
         options = self._single_names(members, is_top=named.parent is None and not self._items.are_terms)
         parts = [below[id] for id in named.children if id in below] or [[item] for item in members]
+        if named.parent is None and len(parts) > 1 and self._are_leftovers(members):
+            options.append((0.6, "Other Subjects"))
         if len(parts) > 1:
             options += self._two_parts(parts, above)
         elif not self._items.are_terms:
             options += self._two_words(members[0])
         return sorted(options, key=lambda option: -option[0]) or [(0, "Other")]
+
+    def _are_leftovers(self, members: list[int]) -> bool:
+        """Whether no subject has much of these topics, in a collection whose other topics have subjects."""
+        items, broad = self._items, self._items.subjects.is_broad
+        if items.are_terms or self._subject_totals[broad].sum() < 0.6 * items.sizes.sum():
+            return False
+        return bool(self._subject_sizes[members][:, broad].sum(axis=0).max() < 0.35 * items.sizes[members].sum())
 
     def _single_names(self, members: list[int], is_top: bool = False) -> list[Option]:
         if self._items.are_terms and len(members) == 1:
@@ -107,7 +117,7 @@ class Namer:
             reached = np.concatenate(
                 [own > 0.2 * self._items.sizes[item] for item, (_, own) in zip(members, found, strict=True)]
             )
-            merits *= np.minimum(1, np.bincount(places, reached) / len(members) / 0.7) ** 2
+            merits *= np.minimum(1, np.bincount(places, reached) / len(members) / 0.8) ** 3
         best = [at for at in np.argsort(-merits, kind="stable")[:_WORDS_TRIED] if merits[at] > 0]
         return words[best].tolist(), merits[best].tolist()
 
@@ -116,7 +126,9 @@ class Namer:
         inside = self._subject_sizes[members].sum(axis=0)
         covered = inside / self._items.sizes[members].sum()
         # A subject is a fair name for any part of it, as long as it covers that part.
-        merits: Floats = name_fit(covered, np.sqrt(inside / self._subject_totals)) * np.minimum(1, covered / 0.65)
+        merits: Floats = name_fit(covered, np.sqrt(inside / self._subject_totals)) * np.minimum(1, covered / 0.75)
+        reached = (self._subject_sizes[members] > 0.2 * self._items.sizes[members, None]).mean(axis=0)
+        merits *= np.minimum(1, reached / 0.7) ** 2
         if len(members) == 1:
             merits *= np.where(subjects.is_broad, 0.6 * is_top, 0.4)
         elif is_top:

@@ -14,7 +14,7 @@ from taxonomy.vectors import Floats
 _LONGEST_NAME = 48
 _ALWAYS_COUNTED = (Kind.ANIMAL, Kind.VEHICLE)
 _COUNTED = (Kind.PERSON, Kind.PLANT, Kind.CLOTHING, Kind.THING)
-_UNCHANGED = {"sheep", "deer", "cattle", "poultry", "livestock", "fauna", "bison", "salmon", "transport"}
+_UNCHANGED = {"sheep", "deer", "cattle", "poultry", "livestock", "fauna", "bison", "salmon", "transport", "mail"}
 _IRREGULAR = {"man": "men", "woman": "women", "child": "children", "person": "people"}
 _IRREGULAR |= {"mouse": "mice", "goose": "geese", "ox": "oxen", "wolf": "wolves", "calf": "calves"}
 _DATE_WORDS = {"jan", "feb", "apr", "jun", "jul", "aug", "sep", "oct", "nov", "dec", "mon", "tue", "wed", "thu", "fri"}
