@@ -10,7 +10,8 @@ from taxonomy.vectors import Floats, Ints
 
 _LEAST_KNOWN = 0.6  # the share of a collection that broad subjects must account for, to be its top level
 _LARGEST_SUBJECT = 0.6
-_LEAST_SHARE = 0.12
+_LEAST_SHARE = 0.15
+_LEAST_SURE = 0.5  # a heading must cover this much of what stands under it
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,10 @@ class Grouping:
             labels = shares.argmax(axis=1)
             held = np.bincount(labels, weights, shares.shape[1])
             listed = np.flatnonzero(held[:-1])
-            if len(listed) < MANY:
+            sureness = np.bincount(labels, weights * shares.max(axis=1))[listed] / held[listed]
+            if len(listed) < MANY and sureness.min(initial=1) >= _LEAST_SURE:
                 return labels if len(listed) > 2 and held.max() <= _LARGEST_SUBJECT else None
-            shares[:, listed[held[listed].argmin()]] = 0
+            shares[:, listed[np.where(sureness < _LEAST_SURE, 0, held[listed]).argmin()]] = 0
 
 
 def _members(leaves: Ints, labels: Ints) -> list[Ints]:

@@ -128,7 +128,7 @@ class Namer:
         # A subject is a fair name for any part of it, as long as it covers that part.
         merits: Floats = name_fit(covered, np.sqrt(inside / self._subject_totals)) * np.minimum(1, covered / 0.75)
         reached = (self._subject_sizes[members] > 0.2 * self._items.sizes[members, None]).mean(axis=0)
-        merits *= np.minimum(1, reached / 0.7) ** 2
+        merits *= np.where(is_top & subjects.is_broad, 1, np.minimum(1, reached / 0.7) ** 2)
         if len(members) == 1:
             merits *= np.where(subjects.is_broad, 0.6 * is_top, 0.4)
         elif is_top:
