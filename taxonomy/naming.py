@@ -84,7 +84,7 @@ class Namer:
         items, broad = self._items, self._items.subjects.is_broad
         if items.are_terms or self._subject_totals[broad].sum() < 0.6 * items.sizes.sum():
             return False
-        return bool(self._subject_sizes[members][:, broad].sum(axis=0).max() < 0.35 * items.sizes[members].sum())
+        return bool(self._subject_sizes[members][:, broad].sum(axis=0).max() < 0.5 * items.sizes[members].sum())
 
     def _single_names(self, members: list[int], is_top: bool = False) -> list[Option]:
         if self._items.are_terms and len(members) == 1:
