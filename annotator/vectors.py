@@ -1,7 +1,6 @@
 """Word vectors: the paper's discounted PMI, and vectors fitted so that counts times vectors imitate the encoder."""
 
 import numpy as np
-from scipy.linalg import eigh
 from scipy.sparse import csr_matrix
 
 from annotator.arrays import Floats
@@ -54,14 +53,14 @@ def pmi_vectors(together: csr_matrix) -> Floats:
     vectors = np.zeros((pmi.shape[0], PMI_DIMENSIONS), np.float32)
     if not pmi.nnz:
         return vectors
-    basis = np.random.default_rng(0).standard_normal((pmi.shape[1], PMI_DIMENSIONS + 16), np.float32)
-    for _ in range(2):
-        basis = np.linalg.qr(pmi.T @ (pmi @ basis))[0]
-    reduced = pmi @ basis
-    strengths, axes = eigh((reduced.T @ reduced).astype(np.float64))
-    strengths, axes = strengths[::-1][:PMI_DIMENSIONS], axes[:, ::-1][:, :PMI_DIMENSIONS]
+    from sklearn.utils.extmath import randomized_svd  # slow to import, and workers never fit
+
+    # Transposed, so that the dense work is on the few contexts.
+    axes, strengths, _ = randomized_svd(
+        pmi.T, PMI_DIMENSIONS, n_oversamples=16, n_iter=2, transpose=False, random_state=0
+    )
     # The square roots of the singular values keep the few strongest themes from deciding every similarity.
-    vectors[:, : len(strengths)] = reduced @ (axes / np.maximum(strengths, 1e-6) ** 0.25).astype(np.float32)
+    vectors[:, : len(strengths)] = pmi @ (axes / np.sqrt(np.maximum(strengths, 1e-3)))
     return unit_rows(vectors)
 
 

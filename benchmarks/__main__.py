@@ -22,7 +22,7 @@ def main() -> None:
             ("search_speed", "--store", Path(folder, "1000000")),
             ("search_speed", "--store", store),
             ("load", "--store", Path(folder, "100000"), "--store", store),
-            ("bulk", *data, "--server", arguments.server),
+            ("bulk", *data),
             ("enrich", *data, "--server", arguments.server),
         ]
         failed = []

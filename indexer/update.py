@@ -13,6 +13,7 @@ from indexer.pipeline import packed
 from indexer.pipeline.cluster import Cluster
 from indexer.pipeline.filing import THUMBNAILS_IN_USE, AnnotateAndFile
 from indexer.pipeline.identity import Earlier, short_hash
+from indexer.pipeline.memory import give_back, seldom_collecting
 from indexer.pipeline.merging import DOCUMENTS, STALE_THUMBNAILS, THUMBNAIL_PREFIX, THUMBNAILS
 from indexer.pipeline.packed import Packed
 from indexer.pipeline.run import Run
@@ -86,6 +87,7 @@ class Update:
     def rewrite(self, documents: Spill, count: int, manifest: Manifest, make_models: Callable[[], Packed]) -> None:
         """Writes a whole new generation aside, checks it, and swaps."""
         models = self._models(make_models)
+        give_back()
         if self.store.is_server and self._token not in self.store.generations():
             self.run.forget(FILING)
         self._write(documents, self._token)
@@ -110,7 +112,8 @@ class Update:
         self.store.delete_blobs(set(self.store.blob_names(packed.MODEL_PREFIX)) - packed.blob_names(manifest))
 
     def _models(self, make: Callable[[], Packed]) -> Packed:
-        return self.run.once(f"models-{self._token}", Packed, make)
+        with seldom_collecting():
+            return self.run.once(f"models-{self._token}", Packed, make)
 
     def _write(self, documents: Spill, generation: str) -> None:
         # Never noted as done for good: a failed first run takes its blobs away with it.

@@ -18,6 +18,13 @@ LARGE_JOB_BYTES = 12 << 20
 TASKS_IN_FLIGHT_PER_THREAD = 2
 WAIT_FOR_CLUSTER_SECONDS = 20
 
+_LOCAL_SETTINGS = {
+    "distributed.worker.profile.enabled": False,
+    # Dask's own threshold makes glibc map and unmap every large array, and page faults then take a fifth of the time.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 64 << 20,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 32 << 20,
+}
+
 T = TypeVar("T")
 
 
@@ -84,7 +91,7 @@ class Cluster(ExitStack):
         import dask
         from distributed import LocalCluster
 
-        self.enter_context(dask.config.set({"distributed.worker.profile.enabled": False}))
+        self.enter_context(dask.config.set(_LOCAL_SETTINGS))
         return LocalCluster(
             n_workers=self._workers,
             threads_per_worker=1,

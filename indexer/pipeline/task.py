@@ -1,12 +1,12 @@
 """What one task of any stage is given, and what it hands back."""
 
-import gc
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from msgspec import Struct
 
+from indexer.pipeline.memory import seldom_collecting
 from indexer.pipeline.scratch import Scratch
 from indexer.pipeline.spill import Partition, Spill, SpillWriter, Stream, bucket_of
 from indexer.record import Reject
@@ -63,12 +63,7 @@ class Task:
         self.spill(REJECTS, 0, reject)
 
     def perform(self, work: Callable[["Task", T], None], job: T) -> Outcome:
-        # Tasks make millions of objects and few cycles; at the usual threshold the collector takes a third of the time.
-        thresholds = gc.get_threshold()
-        gc.set_threshold(100_000)
-        try:
+        with seldom_collecting():
             work(self, job)
-        finally:
-            gc.set_threshold(*thresholds)
         spills = {name: writer.finish() for name, writer in self._writers.items()}
         return Outcome(spills, self.counts, self.left_out, self.pages_by_site, self.shipment)
