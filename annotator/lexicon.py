@@ -56,6 +56,10 @@ class Lexicon(Struct, dict=True):
     def _key_of(self) -> Callable[[str], str]:
         return lru_cache(maxsize=50_000)(self.spelling.key_of)
 
+    @cached_property
+    def _keys_of_chunk(self) -> Callable[[str], list[str]]:
+        return lru_cache(maxsize=50_000)(self.keys)
+
     def keys(self, text: str) -> list[str]:
         """As they would stand in an image's words."""
         keys: list[str] = []
@@ -65,6 +69,10 @@ class Lexicon(Struct, dict=True):
             elif keys and keys[-1] != BREAK:
                 keys.append(BREAK)
         return keys[:-1] if keys and keys[-1] == BREAK else keys
+
+    def key_set(self, text: str) -> set[str]:
+        """The same keys in no order, and much faster for a long text."""
+        return set().union(*map(self._keys_of_chunk, text.split()))
 
     def key_of(self, term: str) -> str:
         """The key of a keyword or phrase."""

@@ -1,5 +1,6 @@
 """The word model: all that is learnt from a collection, of a size that does not grow with it."""
 
+import gc
 import io
 import threading
 from collections.abc import Iterator, Sequence
@@ -23,7 +24,7 @@ from annotator.traits import IDENTITY, KIND, NAME, NOUN, UNKNOWN, VISIBLE
 from annotator.vectors import tf_idf, unit_rows
 from annotator.vocabulary import Vocabulary, count_terms
 
-MOST_REMEMBERED = 400_000  # tokens, tags and the like, after which a reader starts afresh
+MOST_REMEMBERED = 600_000  # tokens, tags and the like, after which a reader starts afresh
 BATCH_IMAGES = 1_000
 BATCH_CHARACTERS = 1_000_000
 
@@ -138,7 +139,10 @@ class WordModel:
     def _reading(self) -> Iterator[Reader]:
         """A reader only grows, so what one thread has read stays valid while another reads."""
         with self._lock:
-            if self._reader is None or self._reader.size > MOST_REMEMBERED:
+            if self._reader and self._reader.size > MOST_REMEMBERED:
+                self._reader = None
+                gc.collect()  # its memos refer back to it, and a busy process seldom collects by itself
+            if self._reader is None:
                 self._reader, self._row_of_key = Reader(self.lexicon.spelling, self.settings), np.zeros(0, np.int64)
             yield self._reader
 

@@ -11,8 +11,8 @@ from msgspec import structs
 from annotator.units import Related, Unit
 
 CLAUSES = 400  # related words and rivals in one query
-GUESSED_IMAGES = 30_000  # that the guesses for a query's words may stand in, together
-SCORED_IMAGES = 60_000  # that a query's own words and those that lift their matches may stand in, together
+GUESSED_IMAGES = 20_000  # that the guesses for a query's words may stand in, together
+SCORED_IMAGES = 30_000  # that a query's own words and those that lift their matches may stand in, together
 
 ImagesWith = Callable[[str], float]  # about how many images have a key
 

@@ -1,9 +1,11 @@
 """From a query's words to matches: once, for both stores."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from msgspec import Struct, structs
 
+from annotator.levels import TOP_LEVEL
 from annotator.lexicon import Lexicon
 from annotator.units import Related, Unit
 from search_api.budget import ImagesWith, lifting_words, within_budget
@@ -47,13 +49,15 @@ def compile_words(
     without = tuple(_excluded(words, lexicon) for words in parsed.excluded)
     quoted = tuple(literal_match(unit) for phrase in parsed.phrases for unit in lexicon.units(phrase))
 
+    # With several words, which of them an image has says more than how much a related word weighs in it.
+    stand_in = partial(_stand_in, flat=len(units) > 1)
     own_words = tuple(map(literal_match, units))
-    literal = AllOf((*own_words, *required), without, (*quoted, *(_term(word.key, word.boost) for word in lifting)))
+    literal = AllOf((*own_words, *required), without, (*quoted, *map(stand_in, lifting)))
     whole = _suggestion(text, 1.0, lexicon, view) if len(units) > 1 and not exact else None
     if not (whole or any(unit.related for unit in units)):
         return _checked(Compiled(literal, None, literal, units))
 
-    loose: Match = AllOf(tuple(map(_loose_match, units)))
+    loose: Match = AllOf(tuple(_loose_match(unit, stand_in) for unit in units))
     if whole:
         rivals = tuple(Term(key) for unit in units for key in unit.rivals)
         loose = AnyOf((loose, AllOf((_term(whole.key, whole.boost),), rivals)))
@@ -74,7 +78,7 @@ def related_by(document: Document, units: Sequence[Unit], lexicon: Lexicon, view
     keys = {lexicon.key_of(term) for term, _ in document.keywords}
     for texts in document.texts:
         fields = structs.astuple(structs.replace(texts, page_url=""))
-        keys.update(lexicon.keys(" | ".join(f if isinstance(f, str) else " | ".join(f) for f in fields)))
+        keys |= lexicon.key_set(" ".join(f if isinstance(f, str) else " ".join(f) for f in fields))
     if filing := document.filings.get(view):
         keys.update(suggestion_key(view, lexicon.key_of(term)) for term, _ in filing.suggested)
     lacking = [unit for unit in units if not any(keys.issuperset(way) for way in unit.ways)] or units
@@ -96,9 +100,9 @@ def _suggestion(text: str, boost: float, lexicon: Lexicon, view: str) -> Related
     return Related(suggestion_key(view, key), boost * _SUGGESTION_BOOST, f"{text} (suggested)", sure=False)
 
 
-def _loose_match(unit: Unit) -> Match:
-    ways = [literal_match(unit), *(_term(word.key, word.boost) for word in unit.related if word.sure)]
-    if unsure := [_term(word.key, word.boost) for word in unit.related if not word.sure]:
+def _loose_match(unit: Unit, stand_in: Callable[[Related], Term]) -> Match:
+    ways = [literal_match(unit), *(stand_in(word) for word in unit.related if word.sure)]
+    if unsure := [stand_in(word) for word in unit.related if not word.sure]:
         ways.append(AllOf((_any(unsure),), tuple(map(Term, unit.rivals))))
     return _any(ways)
 
@@ -115,8 +119,12 @@ def _excluded(text: str, lexicon: Lexicon) -> Match:
     return unscored(_all([literal_match(unit) for unit in units])) if units else NOTHING
 
 
-def _term(key: str, boost: float) -> Term:
-    return Term(key, max(1, round(boost * _BOOST_STEPS)) / _BOOST_STEPS)
+def _stand_in(word: Related, flat: bool) -> Term:
+    return _term(word.key, word.boost * (TOP_LEVEL / 2 if flat else 1), flat)
+
+
+def _term(key: str, boost: float, flat: bool = False) -> Term:
+    return Term(key, max(1, round(boost * _BOOST_STEPS)) / _BOOST_STEPS, flat)
 
 
 def _all(parts: Sequence[Match]) -> Match:

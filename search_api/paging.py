@@ -60,7 +60,9 @@ def fetch_page(reader: Reader, tiers: Sequence[Tier], query: Query) -> Page:
 
     documents: list[tuple[int, Document]] = []
     for index, tier in enumerate(tiers[first:], first):
-        hits = reader.search(tier.match, query.page_size - len(documents), offset, after) if tier.count() else []
+        # A later tier is searched while it is still being counted.
+        has_some = index > 0 or tier.count()
+        hits = reader.search(tier.match, query.page_size - len(documents), offset, after) if has_some else []
         documents += [(index, hit.document) for hit in hits]
         if len(documents) == query.page_size:
             last = Position(hits[-1].score, rank_of(hits[-1].document.id), offset + len(hits))

@@ -8,6 +8,7 @@ class Term(Struct, frozen=True):
 
     key: str
     boost: float = 0.0
+    flat: bool = False  # scores `boost` whatever its level, which costs the embedded store a tenth as much
 
 
 class Phrase(Struct, frozen=True):

@@ -82,6 +82,8 @@ def translate(match: Match, levels_of: LevelsOf = lambda _: range(1, TOP_LEVEL +
 
 def _translate(match: Match, levels_of: LevelsOf) -> Query:
     match match:
+        case Term(key, boost, flat=True):
+            return Query.const_score_query(_term("keys", key), boost)
         case Term(key, boost) if boost > 0:
             levels = levels_of(key)
             return _any([Query.const_score_query(_term("levels", key + _SUFFIXES[n]), boost * n) for n in levels])
