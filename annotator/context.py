@@ -18,10 +18,10 @@ def _cosine(vectors: Floats, a: int, b: int) -> float:
     return float(total)
 
 
-def cosines(vectors: Floats, first: np.ndarray, second: np.ndarray) -> Floats:
-    """Of pairs of unit rows, a block at a time to bound memory."""
+def dot_products(these: Floats, those: Floats, first: np.ndarray, second: np.ndarray) -> Floats:
+    """Of pairs of rows, a block at a time to bound memory."""
     blocks = [slice(start, start + _BLOCK) for start in range(0, max(1, len(first)), _BLOCK)]
-    return np.concatenate([np.einsum("ij,ij->i", vectors[first[at]], vectors[second[at]]) for at in blocks])
+    return np.concatenate([np.einsum("ij,ij->i", these[first[at]], those[second[at]]) for at in blocks])
 
 
 @njit(cache=True, nogil=True)

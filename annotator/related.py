@@ -11,8 +11,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from annotator import english
-from annotator.arrays import Floats
-from annotator.context import cosines
+from annotator.arrays import Floats, Ints
+from annotator.context import dot_products
 from annotator.english import Facts, Kind
 from annotator.groups import rank_within
 from annotator.kinship import EXCLUSIVE_KINDS, are_siblings, is_plain_noun
@@ -20,6 +20,7 @@ from annotator.lexicon import Links
 from annotator.model import WordModel
 from annotator.rivals import MOST_RIVALS, find_rivals
 from annotator.traits import IDENTITY, KIND, NAME, NOUN, VISIBLE
+from annotator.vectors import presence, unit_rows
 from annotator.wordlists import SEXES
 
 MOST_SURE = 30
@@ -34,9 +35,11 @@ LEAST_LIFT = 2.0
 LIKENESS_IF_SELDOM, LIFT_IF_SELDOM, VISIBLE_IF_SELDOM = 0.3, 3.0, 0.4
 REACH = 0.12  # the share of the collection, beyond as many images as the word has, that its guesses may bring
 LEAST_BOOST = 0.025
+VISIBLE_OF_TOPIC = 0.1
+LEAST_LIKENESS_OF_IMAGES = 0.25
 # The share of a word's images that must have the query's word too: if that is an animal, which texts seldom leave out;
-# if the other word is broader or seems a sibling; and if the dictionary cannot check the two.
-SHARE_FOR_ANIMAL, SHARE_FOR_KIN, SHARE_UNCHECKED = 0.1, 0.25, 0.5
+# if the other word seems a sibling but may be a kind; and if the dictionary cannot check the two.
+SHARE_FOR_ANIMAL, SHARE_FOR_KIND, SHARE_UNCHECKED = 0.1, 0.25, 0.5
 SHARE_FROM_DOUBTFUL = 0.12  # to guess from what may be a name, or says a person's sex
 LEAST_SHARE = 0.025
 
@@ -141,11 +144,16 @@ def _guesses(
         & (frequency[asked] >= FEWEST_TOGETHER)
         & bool(model.encoded.shape[1])
     )
-    fit = (share >= np.maximum(as_asked[asked], as_given[given])) & (often | seldom)
+    # A topic such as music takes in all the siblings of a guitar.
+    is_topic = (model.visible[given] < VISIBLE_OF_TOPIC) & (model.nounlike[given] > 0.9)
+    swamps = is_topic & (model.visible[asked] > 0.5) & (frequency[given] > 2 * frequency[asked])
+    fit = (share >= np.maximum(as_asked[asked], as_given[given])) & (often | seldom) & ~swamps
     asked, given, count, share, often = asked[fit], given[fit], count[fit], share[fit], often[fit]
-    by_use, by_meaning = cosines(model.pmi_vectors, asked, given), cosines(model.meaning, asked, given)
+    by_use, by_meaning = (dot_products(each, each, asked, given) for each in (model.pmi_vectors, model.meaning))
     boost = by_use.clip(0) * np.sqrt((share - base[fit]).clip(0)) * (0.5 + 1.5 * by_meaning.clip(0))
     fit = (boost >= LEAST_BOOST) & (often | (by_meaning >= LIKENESS_IF_SELDOM))
+    asked, given, count, share, boost = asked[fit], given[fit], count[fit], share[fit], boost[fit]
+    fit = _likeness_of_the_rest(model, asked, given, count) >= LEAST_LIKENESS_OF_IMAGES
     asked, given, count, share, boost = asked[fit], given[fit], count[fit], share[fit], boost[fit]
     order = np.lexsort((-boost * (frequency[given] - count) ** 0.4, asked))
     order = order[rank_within(asked[order]) < 2 * MOST_GUESSES]
@@ -160,12 +168,34 @@ def _guesses(
         modifiers = {model.lexicon.key_of(word) for word in model.terms[row].split()[:-1]}
         for other, value, part in zip(given[at].tolist(), boost[at].tolist(), share[at].tolist(), strict=True):
             if len(boosts) < MOST_GUESSES and other not in sure.get(key, ()) and model.keys[other] not in modifiers:
-                theirs = facts[other]
-                if not (own and theirs) or _may_stand_in(own, theirs, are_siblings(key, model.keys[other]), part):
+                theirs, may_be_kind = facts[other], part >= SHARE_FOR_KIND and frequency[other] < frequency[row]
+                if not (own and theirs) or _may_stand_in(
+                    own, theirs, are_siblings(key, model.keys[other]), may_be_kind
+                ):
                     boosts[other] = value
         if boosts:
             found[key] = _within_reach(model, row, boosts)
     return found
+
+
+def _likeness_of_the_rest(model: WordModel, asked: Ints, given: Ints, count: Floats) -> Floats:
+    """How much the images that a guess would add look like the asked word's own: 0 as any image, 1 as its own.
+
+    Many a penguin is a baby, but the other babies have bottles and prams.
+    """
+    present = presence(model.sample)
+    images = model.embed(model.sample)
+    images = unit_rows(images - images.mean(axis=0))
+    sums = present.T @ images
+    centres = unit_rows(sums)
+    closeness = present.copy()
+    rows = np.repeat(np.arange(present.shape[0]), np.diff(present.indptr))
+    closeness.data = dot_products(images, centres, rows, present.indices)
+    shared = np.asarray((closeness.T.tocsr() @ present)[asked, given]).ravel() if len(asked) else 0
+    sizes = np.bincount(present.indices, minlength=len(sums))
+    rest = (dot_products(centres, sums, asked, given) - shared) / (sizes[given] - count)
+    own = np.linalg.norm(sums, axis=1)[asked] / sizes[asked]
+    return np.asarray(rest / np.maximum(own, 1e-6), np.float32)
 
 
 def _within_reach(model: WordModel, row: int, boosts: Boosts) -> Boosts:
@@ -176,8 +206,9 @@ def _within_reach(model: WordModel, row: int, boosts: Boosts) -> Boosts:
     return {other: boosts[other] for other, before in zip(best, reach, strict=True) if before < limit}
 
 
-def _may_stand_in(asked: Facts, given: Facts, siblings: bool, share: float) -> bool:
+def _may_stand_in(asked: Facts, given: Facts, siblings: bool, may_be_kind: bool) -> bool:
     if siblings:
         # WordNet has a rose as a shrub and not a flower; where roses are called flowers, the collection knows better.
-        return asked.kind in (Kind.PLANT, Kind.FOOD) and asked.general > given.general + 0.2 and share >= SHARE_FOR_KIN
-    return share >= SHARE_FOR_KIN or asked.kind not in EXCLUSIVE_KINDS or not english.is_kind_of(asked, given)
+        return asked.kind in (Kind.PLANT, Kind.FOOD) and asked.general > given.general + 0.2 and may_be_kind
+    # A mammal that is not called a cat is most likely one of the cat's siblings.
+    return asked.kind not in EXCLUSIVE_KINDS or not english.is_kind_of(asked, given)

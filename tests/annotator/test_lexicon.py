@@ -77,3 +77,11 @@ def test_searching_imports_nothing_heavy():
     )
     stored = Collection(["a sea lion"], encoder="none").model.lexicon.to_bytes()
     assert subprocess.run([sys.executable, "-c", code], input=stored, capture_output=True).stdout.strip() == b"set()"
+
+
+def test_a_guess_adds_only_images_like_the_words_own():
+    penguins = [f"a {age}penguin on the ice of a glacier in the snow" for age in ("baby ", "", "")] * 5
+    babies = [f"a baby with a {thing} in a nursery" for thing in ("bottle", "pram", "rattle", "bib")] * 2
+    collection = Collection([*penguins, *babies, *FILLER])
+
+    assert collection.find("penguin", exact=False) == set(range(len(penguins)))
