@@ -32,6 +32,7 @@ from taxonomy.vectors import (
 
 TOP_RESULTS = 200
 RELATED = 0.8  # the share of a word that a synonym or a kind of it stands for
+_SHARES_A_CHARACTER = 0.4
 _LIKE_ITS_KIND = 0.33
 _BATCH = 256
 _CONCRETE = (Kind.ANIMAL, Kind.PLANT, Kind.FOOD, Kind.VEHICLE, Kind.CLOTHING, Kind.THING)
@@ -84,6 +85,7 @@ class Queries:
                 kinds = kinds[self.sample.model.encoded[kinds] @ self.meanings[query] > _LIKE_ITS_KIND]
             yield from ((word, RELATED) for word in kinds.tolist())
         if part.sequence:
+            yield from self._words_sharing_a_character(part.sequence)
             yield from self._words_holding("".join(part.sequence))
         whole = [rows[way[0]] for way in part.ways if len(way) == 1 and way[0] in rows]
         if whole:
@@ -117,6 +119,11 @@ class Queries:
         """In scripts without spaces, a word that holds the query is a kind of it."""
         keys = self.sample.model.keys
         return ((word, RELATED) for word in self._words_by_letter.get(text[0], ()) if text in keys[word])
+
+    def _words_sharing_a_character(self, characters: Sequence[str]) -> Iterator[tuple[int, float]]:
+        """A Han character has a meaning of its own, so 房价 (house prices) is a weak match for 房产 (property)."""
+        han = (each for each in characters if "\u3400" <= each <= "\u9fff")
+        return ((word, _SHARES_A_CHARACTER) for each in han for word in self._words_by_letter.get(each, ()))
 
     @cached_property
     def _words_by_letter(self) -> dict[str, list[int]]:
