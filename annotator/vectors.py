@@ -16,7 +16,7 @@ _BLOCK = 256  # rows at a time, to bound memory
 def unit_rows(vectors: np.ndarray) -> Floats:
     """Rows of zeros stay so."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
-    return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
+    return np.asarray(vectors / np.maximum(lengths, 1e-6), np.float32)
 
 
 def presence(counts: csr_matrix) -> csr_matrix:

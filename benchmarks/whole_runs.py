@@ -1,5 +1,6 @@
 """Times whole commands beside their peers: indexing, scaling, searching, starting, and every other command."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,7 +20,7 @@ from benchmarks.timing import PICDEX, Timing, fastest, picdex
 from indexer.pipeline.cluster import available_cores
 
 PEER_TEXTS, PEER_PAGES = 12_000, 832
-PARALLEL_STAGES = ("merging", "cutting and filing")
+PARALLEL_STAGES = ("reading", "identifying", "merging", "cutting and filing")
 Row = tuple[str, str, str, str]
 
 
@@ -70,16 +72,27 @@ def million(bench: Bench) -> Iterator[Row]:
 
 
 def workers(bench: Bench) -> Iterator[Row]:
-    def parallel_seconds(name: str, source: Path, count: int, stages: tuple[str, ...]) -> float:
-        run = bench.index(f"{name}-on-{count}", source, "--workers", count)
-        return sum(run.stages[stage] for stage in stages)
+    """Beside one worker, the embedded store's writer has the second core to itself, unless the run is held to one."""
+    pages, rows = archive_file(bench.data, bench.folder, 5000), records_file(bench.data, bench.folder, 300_000)
+    on_two = {
+        source: bench.index(name, source, "--workers", 2) for name, source in (("archive", pages), ("300000", rows))
+    }
+    for name, source, cores in (("pages", pages, 2), ("records", rows, 2), ("records", rows, 1)):
+        with _held_to(cores):
+            alone = bench.index(f"{name}-1-worker-{cores}-cores", source, "--workers", 1)
+        one, two = (sum(run.stages.get(stage, 0) for stage in PARALLEL_STAGES) for run in (alone, on_two[source]))
+        peer = f"1 worker, {cores} of 2 cores: {one:.1f} s"
+        yield f"Parallel stages on 2 workers, {name}", f"{two:.1f} s", peer, f"{one / two:.2f}x"
 
-    for name, source, stages in (
-        ("pages", archive_file(bench.data, bench.folder, 5000), ("reading", "identifying", *PARALLEL_STAGES)),
-        ("records", records_file(bench.data, bench.folder, 300_000), ("reading", *PARALLEL_STAGES)),
-    ):
-        one, two = (parallel_seconds(name, source, count, stages) for count in (1, 2))
-        yield f"Parallel stages on 2 workers, {name}", f"{two:.1f} s", f"1 worker: {one:.1f} s", f"{one / two:.2f}x"
+
+@contextmanager
+def _held_to(cores: int) -> Iterator[None]:
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:cores])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def adding(bench: Bench) -> Iterator[Row]:

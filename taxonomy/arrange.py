@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotator.model import WordModel
+from annotator.vectors import unit_rows
 from taxonomy.grouping import Grouping
 from taxonomy.items import Items
 from taxonomy.naming import Namer
-from taxonomy.vectors import Floats, Ints, membership, unit
+from taxonomy.vectors import Floats, Ints, membership
 from taxonomy.view import Class, View, class_id
 
 MAX_DEPTH = 4
@@ -69,7 +70,7 @@ class _Arrangement:
     def _insert_new_items(self) -> None:
         below = _items_below(self.view, self.owners)
         centres = {
-            id: unit(self.items.features[items].sum(axis=0, keepdims=True))[0]
+            id: unit_rows(self.items.features[items].sum(axis=0, keepdims=True))[0]
             for id, items in below.items()
             if self.view.classes[id].children
         }
@@ -127,7 +128,7 @@ class _Arrangement:
         # Without subjects few groups have one name, and that says nothing against them.
         has_subjects = items.shares.any(axis=1).mean() > 0.5
         return Grouping(
-            unit(members @ items.features),
+            unit_rows(members @ items.features),
             members @ items.sizes,
             members @ subjects / members.sum(axis=1)[:, None],
             items.linkage,

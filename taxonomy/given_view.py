@@ -3,6 +3,7 @@
 import numpy as np
 
 from annotator.encoder import Encoder
+from annotator.vectors import unit_rows
 from taxonomy.anchors import Anchors
 from taxonomy.filer import Filer
 from taxonomy.ngrams import GramSpace, fit_grams, label_sample
@@ -12,7 +13,7 @@ from taxonomy.selection import fit_selector
 from taxonomy.space import Sample, Space
 from taxonomy.topics import find_themes
 from taxonomy.training import train_anchors
-from taxonomy.vectors import Floats, Ints, snapped, unit
+from taxonomy.vectors import Floats, Ints, snapped
 from taxonomy.view import Class, View, class_id
 
 _PARENT = 0.35  # how much a parent's name says about what its child means
@@ -50,7 +51,7 @@ def _in_context(centres: Floats, held: list[tuple[Class, str]]) -> Floats:
     placed = centres.copy()
     for at, (found, _) in enumerate(held):
         placed[at] += _PARENT * contexts[found.parent]
-        contexts.setdefault(found.id, unit(placed[at : at + 1])[0])
+        contexts.setdefault(found.id, unit_rows(placed[at : at + 1])[0])
     return snapped(placed)
 
 

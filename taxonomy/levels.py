@@ -6,7 +6,8 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from taxonomy.vectors import Floats, Ints, best_columns, from_entries, membership, snapped, unit
+from annotator.vectors import unit_rows
+from taxonomy.vectors import Floats, Ints, best_columns, from_entries, membership, snapped
 
 Linkage = Literal["ward", "average", "complete"]
 
@@ -36,7 +37,7 @@ def with_neighbourhoods(features: Floats) -> Floats:
     near, likeness = best_columns(1 - distances(features), count)
     graph = from_entries(likeness.clip(0).ravel(), np.arange(near.size) // count, near.ravel(), (len(near), len(near)))
     graph = graph + graph.T
-    return unit(np.hstack([features, 0.7 * unit((graph @ graph).toarray())]))
+    return unit_rows(np.hstack([features, 0.7 * unit_rows((graph @ graph).toarray())]))
 
 
 def dendrogram(between: Floats, linkage: Linkage) -> Floats:
@@ -102,7 +103,7 @@ def _silhouette(between: Floats, labels: Ints) -> float:
 def _split_by_sample(features: Floats, sizes: Floats, linkage: Linkage) -> Ints:
     chosen = np.linspace(0, len(features) - 1, MAX_CLUSTERED).astype(int)
     known = split(features[chosen], sizes[chosen], linkage)
-    centres = snapped(membership(known, known.max() + 1) @ unit(features[chosen]))
+    centres = snapped(membership(known, known.max() + 1) @ unit_rows(features[chosen]))
     labels = (snapped(features) @ centres.T).argmax(axis=1)
     labels[chosen] = known
     return np.asarray(labels)

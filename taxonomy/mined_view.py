@@ -3,6 +3,7 @@
 import numpy as np
 
 from annotator.encoder import Encoder
+from annotator.vectors import unit_rows
 from taxonomy.arrange import arrange
 from taxonomy.filer import Filer
 from taxonomy.items import Items
@@ -12,7 +13,7 @@ from taxonomy.selection import fit_selector
 from taxonomy.space import Sample
 from taxonomy.subjects import load_subjects
 from taxonomy.topics import Topics, mine_topics, refit_topics, subject_weights, topic_meanings
-from taxonomy.vectors import entry_rows, largest_entries, row_of, unit, with_values
+from taxonomy.vectors import entry_rows, largest_entries, row_of, with_values
 from taxonomy.view import View
 from taxonomy.wording import word_name
 
@@ -31,7 +32,7 @@ def grow_from_topics(view: View, sample: Sample, encoder: Encoder | None, previo
     terms = sample.model.terms
     subjects, meanings, centres = load_subjects(encoder), topic_meanings(topics), topics.anchors.vectors
     # Subjects draw related topics together. Where the encoder cannot read them, their neighbours must.
-    features = unit(np.hstack([centres, subjects.features(meanings)]))
+    features = unit_rows(np.hstack([centres, subjects.features(meanings)]))
     items = Items(
         labels=[word_name(sample.model, own[0]) if own else "" for own in words],
         are_terms=False,

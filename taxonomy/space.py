@@ -6,8 +6,8 @@ import numpy as np
 from msgspec import Struct
 
 from annotator.model import WordModel
-from annotator.vectors import tf_idf
-from taxonomy.vectors import Floats, Sparse, as_sparse, presence, snapped, unit, with_values
+from annotator.vectors import tf_idf, unit_rows
+from taxonomy.vectors import Floats, Sparse, as_sparse, presence, snapped, with_values
 
 _DIMENSIONS = 160
 _FITTED_ON = 4000  # images
@@ -55,7 +55,7 @@ class Space(Struct, dict=True, tag=True):
         self.__dict__["table"] = (directions @ self.axes.T) * (lengths * self.weights)[:, None]
 
     def _place(self, raw: Floats) -> Floats:
-        vectors = unit(raw)
+        vectors = unit_rows(raw)
         empty = ~vectors.any(axis=1)
         vectors -= self.mean
         vectors *= self.stretch
@@ -93,7 +93,7 @@ def fit_space(sample: Sample, weights: Floats) -> Space:
         axes: Floats = np.eye(directions.shape[1], dtype=np.float32)
     else:
         axes = snapped(np.linalg.eigh(vectors.T @ vectors)[1].T[::-1][:_DIMENSIONS])
-    vectors = unit(vectors @ axes.T)
+    vectors = unit_rows(vectors @ axes.T)
     mean = vectors.sum(axis=0) / (len(vectors) + 10)
     spread = ((vectors - mean) ** 2).sum(axis=0) + _FEW_IMAGES / 2 / len(axes)
     space = Space(weights.astype(np.float32), axes, mean, spread**-0.25)

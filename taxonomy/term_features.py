@@ -8,10 +8,11 @@ import numpy as np
 
 from annotator import english
 from annotator.units import Unit
+from annotator.vectors import unit_rows
 from taxonomy.levels import with_neighbourhoods
 from taxonomy.queries import Queries
 from taxonomy.subjects import Subjects
-from taxonomy.vectors import Floats, centred, unit
+from taxonomy.vectors import Floats, centred
 
 _HASHED = 384  # columns for each kind of sparse feature
 
@@ -20,22 +21,22 @@ def term_features(queries: Queries, vectors: Floats, subjects: Subjects, meaning
     """`vectors` are the sample's images'."""
     capitals = np.array([(text[0].isupper(), text[0].islower()) for text in queries.texts], np.float32).reshape(-1, 2)
     parts = [
-        1.15 * centred(unit(queries.result_weights @ vectors)),
+        1.15 * centred(unit_rows(queries.result_weights @ vectors)),
         centred(queries.meanings),
         subjects.features(meanings),
         0.7 * _tf_idf([set(_kinds(units)) for units in queries.units]),
         0.5 * _tf_idf([set(_letter_runs(text)) for text in queries.texts]),
         0.3 * capitals,  # a list that has some terms with a capital and some without sets names apart
     ]
-    return with_neighbourhoods(unit(np.hstack(parts)))
+    return with_neighbourhoods(unit_rows(np.hstack(parts)))
 
 
 def meanings_in_context(queries: Queries) -> Floats:
     """A term's results tell which of its senses is meant."""
     if not queries.meanings.shape[1]:
         return queries.meanings
-    in_results = unit((queries.result_weights @ queries.sample.weighted) @ queries.sample.model.fitted)
-    return np.asarray(unit(queries.meanings + 0.5 * in_results) * queries.meanings.any(axis=1, keepdims=True))
+    in_results = unit_rows((queries.result_weights @ queries.sample.weighted) @ queries.sample.model.fitted)
+    return np.asarray(unit_rows(queries.meanings + 0.5 * in_results) * queries.meanings.any(axis=1, keepdims=True))
 
 
 def _kinds(units: list[Unit]) -> Iterator[str]:
@@ -63,4 +64,4 @@ def _tf_idf(features: Sequence[set[str]]) -> Floats:
     for row, own in zip(rows, features, strict=True):
         for feature in sorted(own & codes.keys()):
             row[codes[feature] % _HASHED] += weights[feature]
-    return centred(unit(rows))
+    return centred(unit_rows(rows))

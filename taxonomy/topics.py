@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from annotator.english import Kind
 from annotator.traits import KIND, NAME, PHRASE
+from annotator.vectors import unit_rows
 from taxonomy.anchors import Anchors, evidence_of
 from taxonomy.levels import cut, dendrogram, distances
 from taxonomy.space import Sample, Space, fit_space, is_encodable
@@ -22,7 +23,6 @@ from taxonomy.vectors import (
     largest_entries,
     membership,
     snapped,
-    unit,
     with_values,
 )
 from taxonomy.wording import name_fit, name_merits
@@ -124,8 +124,8 @@ def topic_meanings(topics: Topics) -> Floats:
     readable = np.array([is_encodable(term) for term in model.terms], np.float32)
     is_readable = marks @ readable > 0.6 * marks.sum(axis=1)
     shared = model.encoded.mean(axis=0) if len(model.encoded) > 200 else 0
-    by_words = unit(marks @ model.encoded - 0.8 * marks.sum(axis=1)[:, None] * shared)
-    return unit((by_words + unit(counts.multiply(model.idf) @ model.fitted)) * is_readable[:, None])
+    by_words = unit_rows(marks @ model.encoded - 0.8 * marks.sum(axis=1)[:, None] * shared)
+    return unit_rows((by_words + unit_rows(counts.multiply(model.idf) @ model.fitted)) * is_readable[:, None])
 
 
 def _topic_count(sample: Sample) -> int:

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from annotator.vectors import unit_rows
+
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -15,15 +17,9 @@ Sparse: TypeAlias = Any  # a scipy.sparse.csr_array
 _GRID = np.float32(2048)
 
 
-def unit(rows: Floats) -> Floats:
-    """Rows of length 1; a row of zeros stays one."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    return np.asarray(rows / np.maximum(lengths, 1e-6)[:, None], np.float32)
-
-
 def snapped(rows: Floats) -> Floats:
     """Unit rows, rounded so that their dot products are exact."""
-    rows = unit(rows)
+    rows = unit_rows(rows)
     rows *= _GRID
     np.rint(rows, out=rows)
     rows /= _GRID
@@ -33,7 +29,7 @@ def snapped(rows: Floats) -> Floats:
 def centred(rows: Floats) -> Floats:
     """Unit rows without what they all share. The few rows of a short list share little but chance."""
     present = rows.any(axis=1, keepdims=True)
-    return unit(rows - present * rows.sum(axis=0) / (present.sum() + 10))
+    return unit_rows(rows - present * rows.sum(axis=0) / (present.sum() + 10))
 
 
 def entry_rows(matrix: Sparse) -> Ints:
