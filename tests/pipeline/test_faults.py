@@ -194,5 +194,6 @@ def test_a_second_run_is_refused_while_the_first_goes_on(store_address, new, tmp
 
     index(store_address, new, replace=True, execution=Execution(progress=start_another))
 
-    assert [(each.returncode, "another" in each.stderr.lower()) for each in second] == [(1, True)]
+    (refused,) = second
+    assert refused.returncode == 1 and "is being changed" in refused.stderr, refused.stderr
     assert_replaced(store_address)
