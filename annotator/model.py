@@ -24,7 +24,7 @@ from annotator.traits import IDENTITY, KIND, NAME, NOUN, UNKNOWN, VISIBLE
 from annotator.vectors import tf_idf, unit_rows
 from annotator.vocabulary import Vocabulary, count_terms
 
-MOST_REMEMBERED = 600_000  # tokens, tags and the like, after which a reader starts afresh
+MOST_REMEMBERED = 400_000  # tokens, tags and the like, after which a reader starts afresh
 BATCH_IMAGES = 1_000
 BATCH_CHARACTERS = 1_000_000
 

@@ -116,6 +116,8 @@ class Update:
             return self.run.once(f"models-{self._token}", Packed, make)
 
     def _write(self, documents: Spill, generation: str) -> None:
+        # Large pages may have come down to few images, and this process has the dictionaries loaded already.
+        self.cluster.expect(max(len(documents) * TYPICAL_RECORD_BYTES, documents.size // 4))
         # Never noted as done for good: a failed first run takes its blobs away with it.
         self.run.forget("saving thumbnails")
         thumbnails = self.run.total[THUMBNAILS].partitions()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from annotator.errors import PicdexError
 from search_api.stores.base import StoreUnavailable
+from search_api.workshop import Progress
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -33,7 +34,7 @@ def available_cores() -> int:
 
 
 class Cluster(ExitStack):
-    """`workers` of None leaves the choice to `expect`; 0 means no cluster. Workers start when first needed."""
+    """`workers` of None leaves the choice to `expect`; 0 means no cluster."""
 
     def __init__(self, workers: int | None, scheduler: str) -> None:
         super().__init__()
@@ -50,8 +51,18 @@ class Cluster(ExitStack):
         return available_cores() if self._automatic else max(1, self._workers)
 
     def expect(self, input_bytes: int) -> None:
-        if self._automatic and input_bytes >= LARGE_JOB_BYTES and available_cores() > 1:
-            self._workers = available_cores()
+        """Decides, unless the user has, whether the next stages are worth workers."""
+        if self._automatic and not self.scheduler:
+            self._workers = available_cores() if input_bytes >= LARGE_JOB_BYTES and available_cores() > 1 else 0
+            if not self._workers:
+                self.close()
+                self._client = None
+
+    def start(self, progress: Progress) -> None:
+        if self._client is None and (self._workers or self.scheduler):
+            progress("starting workers", 0, 1)
+            self._connect()
+            progress("starting workers", 1, 1)
 
     def run(self, calls: Iterable[Callable[[], T]], here: bool = False) -> Iterator[T]:
         """Results in order. Few tasks are in flight, so results never pile up on the workers."""

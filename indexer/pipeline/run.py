@@ -38,6 +38,8 @@ class Run:
         finished = {n for n in range(len(jobs)) if str(n) in noted and _recall(notes, str(n), Outcome) is not None}
         self.resumed_tasks += len(finished)
         calls = (partial(_perform, self.scratch, slug, n, work, job) for n, job in enumerate(jobs) if n not in finished)
+        if len(finished) < len(jobs) and not here:
+            self.cluster.start(self.progress)
         fresh = self.cluster.run(calls, here)
         total = Outcome()
         for number in range(len(jobs)):

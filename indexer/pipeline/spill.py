@@ -56,6 +56,10 @@ class Spill(Struct, frozen=True):
     def __len__(self) -> int:
         return int(self.sizes[:, 1].sum())
 
+    @property
+    def size(self) -> int:
+        return int(self.sizes[:, 0].sum())
+
     def sizes_only(self) -> "Spill":
         """For sizing the partitions of another stream that is read together with this one."""
         return Spill((), self.packed_sizes)

@@ -12,7 +12,14 @@ from indexer.pages.limits import MAX_PAGE_BYTES
 from indexer.pages.reader import read_page
 from indexer.record import Capture, Item, Passed, Place, Redirect, Reject
 from indexer.sources.addresses import absolute_url, normal_url
-from indexer.sources.archives_framing import MAX_RECORD_BYTES, Damage, RawRecord, read_records
+from indexer.sources.archives_framing import (
+    MAX_RECORD_BYTES,
+    Damage,
+    RawRecord,
+    is_gzipped_by_record,
+    read_records,
+    read_stretch,
+)
 from indexer.sources.archives_http import Response
 from indexer.sources.kinds import PICTURE_START
 from indexer.sources.pictures import read_picture
@@ -24,10 +31,12 @@ _ARCHIVE_ENDINGS = (".warc", ".warc.gz", ".arc", ".arc.gz")
 
 
 def read_archive(stream: IO[bytes], file: str, share: int = 0, shares: int = 1) -> Iterator[Item]:
-    """Reads every `shares`-th response of a seekable stream. Damage to the file itself is reported by share 0."""
+    """One share of a seekable stream: a stretch of it or, where it cannot be cut, every `shares`-th response."""
+    if shares > 1 and is_gzipped_by_record(stream):
+        return _items(read_stretch(stream, share, shares), file, 0, 1)
     is_zip = stream.read(4) == b"PK\x03\x04"
     stream.seek(0)
-    return (_read_wacz if is_zip else _read_records)(stream, file, share, shares)
+    return _read_wacz(stream, file, share, shares) if is_zip else _items(read_records(stream), file, share, shares)
 
 
 def _read_wacz(stream: IO[bytes], file: str, share: int, shares: int) -> Iterator[Item]:
@@ -38,7 +47,7 @@ def _read_wacz(stream: IO[bytes], file: str, share: int, shares: int) -> Iterato
         if share == 0:
             yield Reject(Place(file), "the WACZ file is cut short or damaged; the records that remain were read")
         stream.seek(0)
-        yield from _read_records(stream, file, share, shares)
+        yield from _items(read_records(stream), file, share, shares)
         return
     with package:
         names = sorted(name for name in package.namelist() if name.lower().endswith(_ARCHIVE_ENDINGS))
@@ -47,16 +56,17 @@ def _read_wacz(stream: IO[bytes], file: str, share: int, shares: int) -> Iterato
         for name in names:
             try:
                 with package.open(name) as entry:
-                    yield from _read_records(entry, f"{file}/{name}", share, shares)
+                    yield from _items(read_records(entry), f"{file}/{name}", share, shares)
             except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
                 if share == 0:
                     yield Reject(Place(f"{file}/{name}"), f"it cannot be unpacked: {error}")
 
 
-def _read_records(stream: IO[bytes], file: str, share: int, shares: int) -> Iterator[Item]:
+def _items(records: Iterator[RawRecord | Damage], file: str, share: int, shares: int) -> Iterator[Item]:
+    """Damage to the file itself is reported by share 0."""
     passed: Counter[str] = Counter()
     responses = 0
-    for record in read_records(stream):
+    for record in records:
         place = Place(file, record.offset, "offset")
         if isinstance(record, Damage):
             if share == 0:

@@ -5,8 +5,10 @@ that was cut short for a whole one, and refuses a file that was gzipped in one p
 """
 
 import io
+import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, Any, NamedTuple, cast
 
 from isal import igzip_lib
@@ -18,6 +20,7 @@ MAX_HEADER_BYTES = 1 << 20
 MAX_RECORD_BYTES = 128 << 20
 
 _CHUNK = 1 << 16
+_FIRST_MEMBER_BYTES = 1 << 20
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _FIRST_LINE = re.compile(rb"WARC/[01]\.\d+\r?\n|^[a-z]+:.+ \S+ \d{14} \S+ \d+\r?\n")
 _LOADER = ArcWarcRecordLoader(arc2warc=True)
@@ -83,15 +86,35 @@ def read_records(stream: IO[bytes]) -> Iterator[RawRecord | Damage]:
         yield from _records(stream, 0)
 
 
-def _gzipped_records(stream: IO[bytes]) -> Iterator[RawRecord | Damage]:
-    searching = False  # after damage, when three bytes may look like a member's start by chance
-    read_ahead = stream.read(_CHUNK)
+def is_gzipped_by_record(stream: IO[bytes]) -> bool:
+    """Whether its first gzip member is a short one with a record in it, as crawlers write them."""
+    head = stream.read(_FIRST_MEMBER_BYTES)
+    stream.seek(0)
+    inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP)
+    with suppress(*_UNPACKING_ERRORS):
+        return bool(_FIRST_LINE.match(inflater.decompress(head, 8 * _FIRST_MEMBER_BYTES)) and inflater.eof)
+    return False
+
+
+def read_stretch(stream: IO[bytes], share: int, shares: int) -> Iterator[RawRecord | Damage]:
+    """The gzip members that start in one of `shares` stretches of the file, so that none is unpacked twice."""
+    size = stream.seek(0, io.SEEK_END)
+    return _gzipped_records(stream, size * share // shares, size * (share + 1) // shares)
+
+
+def _gzipped_records(stream: IO[bytes], start: int = 0, stop: float = math.inf) -> Iterator[RawRecord | Damage]:
+    searching = start > 0  # as after damage, three bytes may look like a member's start by chance
+    stream.seek(0)
+    read_ahead = _next_member(stream, start) if searching else stream.read(_CHUNK)
     while read_ahead:
         offset = stream.tell() - len(read_ahead)
         member = _Member(stream, read_ahead)
         unpacked = io.BufferedReader(member)
         try:
-            searching = searching and not _FIRST_LINE.match(unpacked.peek())
+            if (searching or offset >= stop) and _FIRST_LINE.match(unpacked.peek()):
+                if offset >= stop:  # damage up to here is this stretch's to report, since the next cannot see it
+                    return
+                searching = False
             if not searching:
                 yield from _records(unpacked, offset)
                 if member.inflater.eof:

@@ -214,6 +214,16 @@ def test_shares_add_up_to_the_whole(shares):
     assert sorted(map(repr, split)) == sorted(map(repr, archive_items(data)))
 
 
+def test_stretches_of_a_mangled_archive_lose_no_page_and_hide_no_damage():
+    chance, whole = random.Random(1), b"".join(GZIPPED * 3)
+    for _ in range(150):
+        start, shares = chance.randrange(len(whole)), chance.randint(2, 12)
+        data = whole[:start] + chance.randbytes(3) + whole[start + chance.choice([0, 3, 40]) :]
+        split, items = [item for n in range(shares) for item in archive_items(data, n, shares)], archive_items(data)
+        assert sorted(birds(split)) == sorted(birds(items))
+        assert bool(of_kind(Reject, split)) == bool(of_kind(Reject, items))
+
+
 @pytest.mark.parametrize("whole", [b"".join(PLAIN), b"".join(arc_records()), wacz(b"".join(GZIPPED))], ids=len)
 def test_mangled_archives_never_crash(whole):
     chance = random.Random(0)
