@@ -20,7 +20,7 @@ from benchmarks.timing import PICDEX, Timing, fastest, picdex
 from indexer.pipeline.cluster import available_cores
 
 PEER_TEXTS, PEER_PAGES = 12_000, 832
-PARALLEL_STAGES = ("reading", "identifying", "merging", "cutting and filing")
+READING_STAGES = ("reading", "identifying", "merging")
 Row = tuple[str, str, str, str]
 
 
@@ -71,18 +71,25 @@ def million(bench: Bench) -> Iterator[Row]:
     yield "`index`, 1,000,000 images", ours, f"100,000: {peer}", f"{large.seconds / small.seconds:.1f}x the time"
 
 
-def workers(bench: Bench) -> Iterator[Row]:
+def page_workers(bench: Bench) -> Iterator[Row]:
+    """These pages have too few images to be filed on workers."""
+    pages = archive_file(bench.data, bench.folder, 5000)
+    alone = bench.index("archive-1-worker", pages, "--workers", 1)
+    yield _speed_up("pages", bench.index("archive", pages), "1 worker", alone, READING_STAGES)
+
+
+def record_workers(bench: Bench) -> Iterator[Row]:
     """Beside one worker, the embedded store's writer has the second core to itself, unless the run is held to one."""
-    pages, rows = archive_file(bench.data, bench.folder, 5000), records_file(bench.data, bench.folder, 300_000)
-    on_two = {
-        source: bench.index(name, source, "--workers", 2) for name, source in (("archive", pages), ("300000", rows))
-    }
-    for name, source, cores in (("pages", pages, 2), ("records", rows, 2), ("records", rows, 1)):
+    rows, stages = records_file(bench.data, bench.folder, 300_000), (*READING_STAGES, "cutting and filing")
+    for cores in (2, 1):
         with _held_to(cores):
-            alone = bench.index(f"{name}-1-worker-{cores}-cores", source, "--workers", 1)
-        one, two = (sum(run.stages.get(stage, 0) for stage in PARALLEL_STAGES) for run in (alone, on_two[source]))
-        peer = f"1 worker, {cores} of 2 cores: {one:.1f} s"
-        yield f"Parallel stages on 2 workers, {name}", f"{two:.1f} s", peer, f"{one / two:.2f}x"
+            alone = bench.index(f"300000-1-worker-{cores}-cores", rows, "--workers", 1)
+        yield _speed_up("records", bench.index_records(300_000), f"1 worker on {cores} of 2 cores", alone, stages)
+
+
+def _speed_up(work: str, together: Timing, peer: str, alone: Timing, stages: tuple[str, ...]) -> Row:
+    one, two = (sum(run.stages.get(stage, 0) for stage in stages) for run in (alone, together))
+    return f"Parallel stages on 2 workers, {work}", f"{two:.1f} s", f"{peer}: {one:.1f} s", f"{one / two:.2f}x"
 
 
 @contextmanager
@@ -121,7 +128,7 @@ def other_commands(bench: Bench) -> Iterator[tuple[object, ...]]:
     terms = bench.folder / "terms.txt"
     terms.write_text("\n".join({each["tags"][0] for each in recombined_records(bench.data, 3000)}))
     python = "import sys; from indexer.library import Library; Library(sys.argv[1]).index(sys.argv[2:])"
-    for count in (1000, 100_000):
+    for count in (1000, 50_000):
         source = records_file(bench.data, bench.folder, count)
         for kind, store in {"embedded": bench.folder / f"other-{count}", "server": bench.server}.items():
             if not store:
@@ -177,7 +184,9 @@ def _seconds_to_first_page(folder: Path) -> float:
             server.terminate()
 
 
-COMPARISONS = {each.__name__: each for each in (records, dmoz, archive, million, workers, adding, starting)}
+COMPARISONS = {
+    each.__name__: each for each in (records, dmoz, archive, million, page_workers, record_workers, adding, starting)
+}
 
 
 def main() -> None:

@@ -72,6 +72,7 @@ class Update:
         return self.run.stage("reading the store", read, range(parts), self.out_of_reach(source.store))[DOCUMENTS]
 
     def refit(self, documents: Spill, count: int, manifest: Manifest, previous: Packed | None) -> None:
+        self.progress("fitting words", 0, 1)
         from indexer.pipeline.fitting import fit
 
         now = datetime.now(UTC).isoformat(timespec="seconds")

@@ -36,7 +36,6 @@ def fit(run: Run, documents: Spill, settings: Settings, previous: Packed | None)
         name: (trees[name], Filer.from_bytes(filer)) for name, (tree, filer) in old.views.items() if tree and filer
     }
     recipes = {DEFAULT_VIEW: Mined()} | {name: view.recipe for name, view in trees.items()}
-    run.progress("fitting words", 0, 1)
     encoder = load_encoder(settings.encoder)
     words = fit_word_model(
         _sample(run, documents), settings, encoder, WordModel.from_bytes(old.words) if old.words else None
