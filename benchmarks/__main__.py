@@ -7,7 +7,8 @@ from pathlib import Path
 
 from benchmarks.common import argument_parser
 
-ON_DATA_ALONE = ("max_cut", "extraction", "sources", "keywords", "large_views", "refit_stability", "withheld_tags")
+QUALITY = ("keywords", "directories", "refit_stability", "withheld_tags", "fit_pages")
+SPEED = ("max_cut", "extraction", "sources", "large_views")
 
 
 def main() -> None:
@@ -17,7 +18,7 @@ def main() -> None:
     data, store = ("--data", arguments.data), f"opensearch+{arguments.server}/picdex-benchmark"
     with tempfile.TemporaryDirectory() as folder:
         runs = [
-            *((name, *data) for name in ON_DATA_ALONE),
+            *((name, *data) for name in QUALITY + SPEED),
             ("whole_runs", *data, "--folder", folder, "--server", store),
             ("search_speed", "--store", Path(folder, "1000000")),
             ("search_speed", "--store", store),

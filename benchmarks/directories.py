@@ -1,0 +1,54 @@
+"""How well mined directories, trees of terms and filled trees agree with people's own classes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+
+from benchmarks.common import argument_parser, load_truth, print_table
+from indexer.evaluation.measures import f_measure
+from indexer.library import Execution, Library
+from indexer.options import Choices, IndexOptions
+from search_api.collection import Collection
+from taxonomy.recipe import terms_recipe, tree_recipe
+
+
+def first_paths(collection: Collection, view: str) -> dict[str, list[str]]:
+    return {line["id"]: next(iter(line["categories"]), []) for line in collection.export(view)}
+
+
+def figures(data_set: Path, library: Library) -> Iterator[tuple[str, float]]:
+    truth, collection = load_truth(data_set), Collection(library.store)
+    if classes := truth.get("classes"):
+        yield "default view, F", f_measure(first_paths(collection, "default"), classes)
+        library.create_views({"given": tree_recipe(name.split(" > ") for name in classes.values())})
+        filed = first_paths(collection, "given")
+        yield "given tree, accuracy", fmean(" > ".join(filed[id]) == name for id, name in classes.items())
+    if terms := truth.get("terms"):
+        library.create_views({"terms": terms_recipe(list(terms))})
+        view = collection.view("terms")
+        paths = {term: [step.id for step in view.path(each.id)] for each in view.walk() for term in each.terms}
+        yield "tree of terms, F", f_measure(paths, terms)
+        parents = [view.top, *(each.children for each in view.walk() if each.children)]
+        yield "tree of terms, classes a level", fmean(map(len, parents))
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("sets", nargs="*", default=["dmoz", "tate", "chinese"])
+    parser.add_argument("--method", choices=["default", "paper"], default="default")
+    arguments = parser.parse_args()
+
+    def rows() -> Iterator[tuple[object, ...]]:
+        for name in arguments.sets:
+            with TemporaryDirectory() as folder:
+                library, data_set = Library(f"{folder}/store", Execution(workers=0)), arguments.data / name
+                options = IndexOptions(choices=Choices(method=arguments.method))
+                library.index([str(data_set / "records.jsonl.gz")], options)
+                yield from ((name, *figure) for figure in figures(data_set, library))
+
+    print_table(["Set", "Measure", arguments.method], rows())
+
+
+if __name__ == "__main__":
+    main()
