@@ -15,7 +15,7 @@ from taxonomy.view import Class, View, class_id
 
 MAX_DEPTH = 4
 MAX_CHILDREN = 20
-_TERMS_A_SMALL_CLASS = 3  # so few make one class, with no level below it
+_TERMS_A_SMALL_CLASS = 4  # so few make one class, with no level below it
 _NAMEABLE_TERMS, _NAMEABLE_TOPICS = 0.35, 0.55  # the least merit of a name that is worth a level
 _NEAR = 0.35  # a new leaf goes under a parent that is at least this similar
 
