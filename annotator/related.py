@@ -183,6 +183,8 @@ def _likeness_of_the_rest(model: WordModel, asked: Ints, given: Ints, count: Flo
 
     Many a penguin is a baby, but the other babies have bottles and prams.
     """
+    if not len(asked):
+        return np.zeros(0, np.float32)
     present = presence(model.sample)
     images = model.embed(model.sample)
     images = unit_rows(images - images.mean(axis=0))
@@ -191,7 +193,7 @@ def _likeness_of_the_rest(model: WordModel, asked: Ints, given: Ints, count: Flo
     closeness = present.copy()
     rows = np.repeat(np.arange(present.shape[0]), np.diff(present.indptr))
     closeness.data = dot_products(images, centres, rows, present.indices)
-    shared = np.asarray((closeness.T.tocsr() @ present)[asked, given]).ravel() if len(asked) else 0
+    shared = np.asarray((closeness.T.tocsr() @ present)[asked, given]).ravel()
     sizes = np.bincount(present.indices, minlength=len(sums))
     rest = (dot_products(centres, sums, asked, given) - shared) / (sizes[given] - count)
     own = np.linalg.norm(sums, axis=1)[asked] / sizes[asked]
