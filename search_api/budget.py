@@ -13,6 +13,7 @@ from annotator.units import Related, Unit
 CLAUSES = 400  # related words and rivals in one query
 GUESSED_IMAGES = 20_000  # that the guesses for a query's words may stand in, together
 SCORED_IMAGES = 30_000  # that a query's own words and those that lift their matches may stand in, together
+WEIGHED_IMAGES = 5_000
 
 ImagesWith = Callable[[str], float]  # about how many images have a key
 
@@ -26,9 +27,17 @@ def within_budget(unit: Unit, units: int, images_with: ImagesWith) -> Unit:
 
 def lifting_words(units: Sequence[Unit], images_with: ImagesWith) -> list[Related]:
     """The related words that add to the score of a literal match."""
-    own = sum(images_with(key) for unit in units for way in unit.ways for key in way)
     related = sorted((word for unit in units for word in unit.related), key=lambda word: -word.boost)
-    return _affordable(related, SCORED_IMAGES - own, images_with)
+    return _affordable(related, SCORED_IMAGES - _own_images(units, images_with), images_with)
+
+
+def is_common(units: Sequence[Unit], images_with: ImagesWith) -> bool:
+    """Whether the query's own words stand in too many images to look up each related word's weight in each."""
+    return _own_images(units, images_with) > WEIGHED_IMAGES
+
+
+def _own_images(units: Sequence[Unit], images_with: ImagesWith) -> float:
+    return sum(images_with(key) for unit in units for way in unit.ways for key in way)
 
 
 def _affordable(words: Sequence[Related], images: float, images_with: ImagesWith) -> list[Related]:

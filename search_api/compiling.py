@@ -8,12 +8,12 @@ from msgspec import Struct, structs
 from annotator.levels import TOP_LEVEL
 from annotator.lexicon import Lexicon
 from annotator.units import Related, Unit
-from search_api.budget import ImagesWith, lifting_words, within_budget
+from search_api.budget import ImagesWith, is_common, lifting_words, within_budget
 from search_api.document import Document
 from search_api.entries import suggestion_key
 from search_api.parsing import Parsed
 from search_api.query import MAX_QUERY_WORDS, BadQuery
-from search_api.stores.match import NOTHING, AllOf, AnyOf, Match, Phrase, Term, unscored
+from search_api.stores.match import NOTHING, AllOf, AnyOf, Match, Phrase, Term, all_of, any_of, unscored
 
 MAX_CLAUSES = 1000  # Elasticsearch may refuse more than 1,024
 _SUGGESTION_BOOST = 0.5  # of the word's own
@@ -50,7 +50,7 @@ def compile_words(
     quoted = tuple(literal_match(unit) for phrase in parsed.phrases for unit in lexicon.units(phrase))
 
     # With several words, which of them an image has says more than how much a related word weighs in it.
-    stand_in = partial(_stand_in, flat=len(units) > 1)
+    stand_in = partial(_stand_in, flat=len(units) > 1 or is_common(units, images_with))
     own_words = tuple(map(literal_match, units))
     literal = AllOf((*own_words, *required), without, (*quoted, *map(stand_in, lifting)))
     whole = _suggestion(text, 1.0, lexicon, view) if len(units) > 1 and not exact else None
@@ -67,10 +67,10 @@ def compile_words(
 
 
 def literal_match(unit: Unit) -> Match:
-    ways: list[Match] = [_all([_term(key, unit.boost) for key in way]) for way in unit.ways]
+    ways: list[Match] = [all_of([_term(key, unit.boost) for key in way]) for way in unit.ways]
     if unit.sequence:
         ways.append(Phrase(unit.sequence))
-    return _any(ways)
+    return any_of(ways)
 
 
 def related_by(document: Document, units: Sequence[Unit], lexicon: Lexicon, view: str) -> list[str]:
@@ -103,8 +103,8 @@ def _suggestion(text: str, boost: float, lexicon: Lexicon, view: str) -> Related
 def _loose_match(unit: Unit, stand_in: Callable[[Related], Term]) -> Match:
     ways = [literal_match(unit), *(stand_in(word) for word in unit.related if word.sure)]
     if unsure := [stand_in(word) for word in unit.related if not word.sure]:
-        ways.append(AllOf((_any(unsure),), tuple(map(Term, unit.rivals))))
-    return _any(ways)
+        ways.append(all_of([any_of(unsure)], map(Term, unit.rivals)))
+    return any_of(ways)
 
 
 def _phrase(text: str, lexicon: Lexicon) -> Match:
@@ -116,7 +116,7 @@ def _excluded(text: str, lexicon: Lexicon) -> Match:
     if " " in text.strip():
         return _phrase(text, lexicon)
     units = lexicon.units(text)
-    return unscored(_all([literal_match(unit) for unit in units])) if units else NOTHING
+    return unscored(all_of([literal_match(unit) for unit in units])) if units else NOTHING
 
 
 def _stand_in(word: Related, flat: bool) -> Term:
@@ -125,14 +125,6 @@ def _stand_in(word: Related, flat: bool) -> Term:
 
 def _term(key: str, boost: float, flat: bool = False) -> Term:
     return Term(key, max(1, round(boost * _BOOST_STEPS)) / _BOOST_STEPS, flat)
-
-
-def _all(parts: Sequence[Match]) -> Match:
-    return parts[0] if len(parts) == 1 else AllOf(tuple(parts))
-
-
-def _any(parts: Sequence[Match]) -> Match:
-    return parts[0] if len(parts) == 1 else AnyOf(tuple(parts))
 
 
 def _checked(compiled: Compiled) -> Compiled:

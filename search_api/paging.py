@@ -53,16 +53,14 @@ def fetch_page(reader: Reader, tiers: Sequence[Tier], query: Query) -> Page:
         first, offset, after = cursor.tier, cursor.passed, Position(cursor.score, cursor.rank, cursor.passed)
     else:
         first, offset, after = 0, (query.page - 1) * query.page_size, None
-        while first < len(tiers) and offset >= tiers[first].count():
+        while offset and first < len(tiers) and offset >= tiers[first].count():
             first, offset = first + 1, offset - tiers[first].count()
     before = offset + sum(tier.count() for tier in tiers[:first])
     number = before // query.page_size + 1
 
     documents: list[tuple[int, Document]] = []
     for index, tier in enumerate(tiers[first:], first):
-        # A later tier is searched while it is still being counted.
-        has_some = index > 0 or tier.count()
-        hits = reader.search(tier.match, query.page_size - len(documents), offset, after) if has_some else []
+        hits = reader.search(tier.match, query.page_size - len(documents), offset, after)
         documents += [(index, hit.document) for hit in hits]
         if len(documents) == query.page_size:
             last = Position(hits[-1].score, rank_of(hits[-1].document.id), offset + len(hits))

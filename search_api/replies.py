@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 
-class ScoredTerm(Struct):
+class ScoredTerm(Struct, gc=False):
     term: str
     score: float
 

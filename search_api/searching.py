@@ -33,10 +33,10 @@ def search(snapshot: Snapshot, query: Query) -> SearchReply:
     compiled = _compile(snapshot, view, query, parsed)
 
     counting = _COUNTERS.submit(snapshot.child_counts, view, parent, compiled.everything)
-    literal_count = snapshot.reader.count(compiled.literal)[0]
-    tiers = [Tier(compiled.literal, lambda: literal_count)]
+    literal = _COUNTERS.submit(snapshot.reader.count, compiled.literal) if compiled.related else counting
+    tiers = [Tier(compiled.literal, lambda: literal.result()[0])]
     if compiled.related:
-        tiers.append(Tier(compiled.related, lambda: max(0, counting.result()[0] - literal_count)))
+        tiers.append(Tier(compiled.related, lambda: max(0, counting.result()[0] - literal.result()[0])))
     page = fetch_page(snapshot.reader, tiers, query)
 
     results = []
@@ -46,7 +46,7 @@ def search(snapshot: Snapshot, query: Query) -> SearchReply:
     total, counts = counting.result()
     return SearchReply(
         result_count=total,
-        exact_count=min(literal_count, total) if compiled.related else total,
+        exact_count=min(literal.result()[0], total),
         page_count=page_count(total, query.page_size),
         page=page.number,
         page_size=query.page_size,

@@ -1,5 +1,7 @@
 """The neutral form of a query. A store only translates it; scores of parts add up."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 
@@ -48,6 +50,17 @@ EVERYTHING = AllOf()
 NOTHING = AnyOf(())
 
 
+def all_of(parts: Iterable[Match], without: Iterable[Match] = ()) -> Match:
+    parts, without = tuple(parts), tuple(without)
+    return parts[0] if len(parts) == 1 and not without else AllOf(parts, without)
+
+
+def any_of(parts: Iterable[Match]) -> Match:
+    """Not nested, since a store walks a list of images once for each level of alternatives above it."""
+    flat = tuple(inner for part in parts for inner in (part.parts if isinstance(part, AnyOf) else [part]))
+    return flat[0] if len(flat) == 1 else AnyOf(flat)
+
+
 def scoring_terms(match: Match) -> list[Term]:
     if isinstance(match, Term):
         return [match] if match.boost > 0 else []
@@ -63,9 +76,9 @@ def can_score(match: Match) -> bool:
 def unscored(match: Match) -> Match:
     """The same entries, found more cheaply."""
     if isinstance(match, AllOf):
-        return AllOf(tuple(map(unscored, match.parts)), tuple(map(unscored, match.without)))
+        return all_of(map(unscored, match.parts), map(unscored, match.without))
     if isinstance(match, AnyOf):
-        return AnyOf(tuple(map(unscored, match.parts)))
+        return any_of(map(unscored, match.parts))
     return Term(match.key) if isinstance(match, Term) else match
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,13 +12,15 @@ from tantivy import DocAddress, Index, Order, Query
 
 from search_api.document import Document
 from search_api.stores.base import AGAIN, Hit, Position, share_of_ranks
-from search_api.stores.embedded.schema import SCHEMA, around_ranks, id_term, translate
+from search_api.stores.embedded.planning import led_by_rarest, scored_afterwards
+from search_api.stores.embedded.schema import SCHEMA, around_ranks, finding, id_term, scoring
 from search_api.stores.match import EVERYTHING, AllOf, AnyOf, Match, Term, can_score, scoring_terms, unscored
 
 _SCAN_STEP = 50_000  # addresses held at a time
 _FIRST_MARGIN = 32
 _LAST_MARGIN = 32_768
 _ROOM_FOR_FILTERS = 4
+_KEYS_KEPT = 50_000
 _DECODER = json.Decoder(Document)
 
 _Row = tuple[float, int, DocAddress]  # minus the score, and the rank: ascending is best first
@@ -38,6 +41,7 @@ class EmbeddedReader:
         index = Index.open(str(folder))
         index.config_reader("manual")
         self._searcher = index.searcher()
+        self._entries_with = lru_cache(_KEYS_KEPT)(partial(self._searcher.doc_freq, "keys"))
 
     def search(self, match: Match, limit: int, offset: int = 0, after: Position | None = None) -> list[Hit]:
         """tantivy pages by offset alone, so this widens a window around the page until both its ends are sure."""
@@ -61,14 +65,14 @@ class EmbeddedReader:
 
     def _window(self, match: Match, start: int, size: int) -> list[_Row]:
         if not can_score(match):
-            return [(0.0, rank, address) for rank, address in self._by_rank(translate(match), size, start)]
-        hits = []
+            return [(0.0, rank, address) for rank, address in self._by_rank(finding(match), size, start)]
+        hits, planned = [], led_by_rarest(scored_afterwards(match), self._entries_with)
         if not _always_scores(match):  # the nudge cannot order scores of 0
-            query = Query.const_score_query(Query.all_query(), 2**-10).and_must_match(translate(match, self._levels))
+            query = Query.const_score_query(Query.all_query(), 2**-10).and_must_match(scoring(planned, self._levels))
         else:
-            query = translate(match, self._levels)
+            query = scoring(planned, self._levels)
             if best := self._best_levels(match, start + size):
-                hits = self._by_score(translate(match, lambda _: best), size, start)
+                hits = self._by_score(scoring(match, lambda _: best), size, start)
         if len(hits) < size:
             hits = self._by_score(query, size, start)
         ranks: list[Any] = self._searcher.fast_field_values("rank", [address for _, address in hits])
@@ -98,7 +102,7 @@ class EmbeddedReader:
         return self._searcher.search(query, size, False, order_by_field="rank", offset=start, order=Order.Asc).hits
 
     def count(self, match: Match, prefix: str = "", covers: bool = False) -> tuple[int, dict[str, int]]:
-        query = translate(unscored(match))
+        query = finding(led_by_rarest(unscored(match), self._entries_with))
         if covers:
             counts = self._label_counts(query, prefix)
             return sum(n for label, n in counts.items() if not label.endswith(AGAIN)), counts
@@ -118,7 +122,7 @@ class EmbeddedReader:
 
     def scan(self, part: int = 0, parts: int = 1, match: Match | None = None) -> Iterator[Document]:
         match = unscored(match or EVERYTHING)
-        query, ranks = translate(match), share_of_ranks(part, parts)
+        query, ranks = finding(match), share_of_ranks(part, parts)
         steps = self.count(match)[0] // parts // _SCAN_STEP + 1
         for step in range(steps):
             wanted = share_of_ranks(step, steps, ranks)

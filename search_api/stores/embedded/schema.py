@@ -12,7 +12,18 @@ from xxhash import xxh3_128_hexdigest
 
 from annotator.levels import TOP_LEVEL
 from search_api.stores.base import NUMBERS, RANKS, Entry, rank_of
-from search_api.stores.match import AllOf, AnyOf, Between, Label, Match, Phrase, Term, can_score, split_labels
+from search_api.stores.match import (
+    EVERYTHING,
+    AllOf,
+    AnyOf,
+    Between,
+    Label,
+    Match,
+    Phrase,
+    Term,
+    can_score,
+    split_labels,
+)
 
 # tantivy orders equal scores by the order of writing. Multiplying each by a factor that falls by 0.14% with
 # the rank leaves groups of ties so small that the reader can fetch and sort them.
@@ -73,20 +84,9 @@ def around_ranks(ranks: range) -> Query:
     return Query.range_query(SCHEMA, "slice", FieldType.Integer, first, last, use_inverted_index=True)
 
 
-def translate(match: Match, levels_of: LevelsOf = lambda _: range(1, TOP_LEVEL + 1)) -> Query:
-    """A query that scores as the match does. A scoring term is looked for at the levels given for its key."""
-    if not can_score(match):
-        return Query.const_score_query(_translate(match, levels_of), 0.0)
-    return _translate(match, levels_of)
-
-
-def _translate(match: Match, levels_of: LevelsOf) -> Query:
+def finding(match: Match) -> Query:
+    """A query whose scores mean nothing. tantivy walks bare terms much faster than wrapped ones."""
     match match:
-        case Term(key, boost, flat=True):
-            return Query.const_score_query(_term("keys", key), boost)
-        case Term(key, boost) if boost > 0:
-            levels = levels_of(key)
-            return _any([Query.const_score_query(_term("levels", key + _SUFFIXES[n]), boost * n) for n in levels])
         case Term(key):
             return _term("keys", key)
         case Phrase(keys):
@@ -97,18 +97,29 @@ def _translate(match: Match, levels_of: LevelsOf) -> Query:
             return Query.range_query(SCHEMA, number, FieldType.Integer, -RANKS if low is None else low, high)
         case AnyOf(parts):
             labels, others = split_labels(parts)
-            queries = [translate(part, levels_of) for part in others]
-            if labels:
-                queries.append(Query.const_score_query(Query.term_set_query(SCHEMA, "labels", labels), 0.0))
-            return _any(queries)
-        case AllOf(parts, without, bonus):
-            required = [translate(part, levels_of) for part in parts] or [
-                Query.const_score_query(Query.all_query(), 0.0)
-            ]
-            clauses = [(Occur.Must, query) for query in required]
-            clauses += [(Occur.MustNot, translate(part, levels_of)) for part in without]
-            clauses += [(Occur.Should, translate(part, levels_of)) for part in bonus]
-            return Query.boolean_query(clauses)
+            return _any([*map(finding, others), *([Query.term_set_query(SCHEMA, "labels", labels)] if labels else [])])
+        case AllOf(parts, without):
+            return _all([*map(finding, parts)] or [Query.all_query()], without)
+
+
+def scoring(match: Match, levels_of: LevelsOf) -> Query:
+    """A query that scores as the match does. A scoring term is looked for at the levels given for its key."""
+    return _any(_ways_to_score(match, levels_of))
+
+
+def _ways_to_score(match: Match, levels_of: LevelsOf) -> list[Query]:
+    match match:
+        case Term(key, boost, flat=True):
+            return [Query.const_score_query(finding(match), boost)]
+        case Term(key, boost) if boost > 0:
+            return [Query.const_score_query(_term("levels", key + _SUFFIXES[n]), boost * n) for n in levels_of(key)]
+        case AnyOf(parts) if can_score(match):
+            return [way for part in parts for way in _ways_to_score(part, levels_of)]
+        case AllOf(parts, without, bonus) if can_score(match):
+            required = [scoring(part, levels_of) for part in parts or [EVERYTHING]]
+            optional = [way for part in bonus if can_score(part) for way in _ways_to_score(part, levels_of)]
+            return [_all(required, without, optional)]
+    return [Query.const_score_query(finding(match), 0.0)]
 
 
 def _term(field: str, value: str) -> Query:
@@ -116,4 +127,9 @@ def _term(field: str, value: str) -> Query:
 
 
 def _any(queries: list[Query]) -> Query:
-    return Query.boolean_query([(Occur.Should, query) for query in queries])
+    return queries[0] if len(queries) == 1 else Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def _all(required: list[Query], without: Iterable[Match], optional: Iterable[Query] = ()) -> Query:
+    clauses = ((Occur.Must, required), (Occur.MustNot, map(finding, without)), (Occur.Should, optional))
+    return Query.boolean_query([(occur, query) for occur, queries in clauses for query in queries])
