@@ -32,6 +32,7 @@ from search_api.stores.address import open_store
 from search_api.stores.base import Store
 from search_api.stores.elastic.indices import Indices
 from search_api.stores.elastic.store import ElasticStore
+from search_api.stores.embedded.counting import LabelCounter
 from taxonomy.view import DEFAULT_VIEW
 
 PAGE_SIZE = 20
@@ -44,6 +45,7 @@ Peer = Callable[[list[str], bool], dict[str, Any]]
 def embedded_peer(store: Store, generation: str) -> Peer:
     index = tantivy.Index.open(str(Path(str(store), "generations", generation)))
     searcher, schema = index.searcher(), index.schema
+    labels = LabelCounter(searcher)
 
     def search(keys: list[str], every: bool) -> dict[str, Any]:
         terms = [tantivy.Query.term_query(schema, "words", key, "freq") for key in keys]
@@ -52,7 +54,7 @@ def embedded_peer(store: Store, generation: str) -> Peer:
         )
         found: Any = searcher.search(query, PAGE_SIZE)
         results = [Raw(searcher.doc(address)["document"][0]) for _, address in found.hits]
-        counts = searcher.terms_with_prefix("labels", TOP_CLASSES, query) if found.count else []
+        counts = labels.count(query, TOP_CLASSES, found.count) if found.count else {}
         return {"result_count": found.count, "results": results, "categories": counts}
 
     return search

@@ -49,6 +49,18 @@ class Entry(Struct, gc=False):
     numbers: dict[str, int]  # named in NUMBERS
 
 
+def label_field(label: str) -> str:
+    """Both stores keep a column of the counted labels, apart from those unique to an image, which would slow it."""
+    return "counted" if label.startswith(COUNTED) else "labels"
+
+
+def by_field(labels: Iterable[str]) -> dict[str, list[str]]:
+    fields: dict[str, list[str]] = {"labels": [], "counted": []}
+    for label in labels:
+        fields[label_field(label)].append(label)
+    return fields
+
+
 class Hit(Struct, gc=False):
     document: Document
     score: float

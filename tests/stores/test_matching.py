@@ -8,7 +8,7 @@ import pytest
 from annotator.levels import TOP_LEVEL
 from search_api.stores.address import open_store
 from search_api.stores.base import Position, rank_of
-from search_api.stores.embedded import planning
+from search_api.stores.embedded import counting, planning
 from search_api.stores.embedded import reader as embedded_reader
 from search_api.stores.match import EVERYTHING, NOTHING, AllOf, AnyOf, Between, Label, Phrase, Term
 from tests.stores.samples import entry, ids, manifest, write
@@ -82,9 +82,10 @@ def expected(match):
     return [item for _, _, item in sorted(scored, key=lambda row: row[:2])]
 
 
-@pytest.mark.parametrize("probed_from", [0, planning._PROBED_FROM])
-def test_random_matches(reader, probed_from, monkeypatch):
-    monkeypatch.setattr(planning, "_PROBED_FROM", probed_from)
+@pytest.mark.parametrize("threshold", [0, 10**9])
+def test_random_matches_under_either_plan(reader, threshold, monkeypatch):
+    monkeypatch.setattr(planning, "_PROBED_FROM", threshold)
+    monkeypatch.setattr(counting, "_COST_IN_A_COLUMN", threshold)
     rng = random.Random(2)
     for match in [EVERYTHING, NOTHING, *(random_match(rng) for _ in range(120))]:
         items = expected(match)

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from more_itertools import chunked
 from msgspec import convert, json, structs
 from xxhash import xxh3_128_hexdigest
 
 from search_api.document import Document
-from search_api.stores.base import COUNTED, NUMBERS, Entry, rank_of
+from search_api.stores.base import NUMBERS, Entry, by_field, label_field, rank_of
 from search_api.stores.match import AllOf, AnyOf, Between, Label, Match, Phrase, Term, can_score, split_labels
 
 _MAX_ID_BYTES = 512
@@ -18,7 +19,7 @@ PROPERTIES = {
     "words": {"type": "text", "analyzer": "whitespace", "norms": False},
     "levels": {"type": "rank_features"},
     "labels": {"type": "keyword", "doc_values": False},
-    "counted": {"type": "keyword"},  # apart from the labels that are unique to an image, which slow an aggregation
+    "counted": {"type": "keyword"},
     **{name: {"type": "integer"} for name in NUMBERS},
 }
 
@@ -43,8 +44,7 @@ def source_of(entry: Entry) -> dict[str, Any]:
         "rank": rank_of(document.id),
         "words": entry.words,
         "levels": levels,
-        "labels": [label for label in entry.labels if label[0] != COUNTED],
-        "counted": [label for label in entry.labels if label[0] == COUNTED],
+        **by_field(entry.labels),
         **entry.numbers,
     }
 
@@ -71,7 +71,7 @@ def _translate(match: Match) -> dict[str, Any]:
         case Phrase(keys):
             return {"match_phrase": {"words": " ".join(keys)}}
         case Label(value):
-            return {"term": {_label_field(value): value}}
+            return {"term": {label_field(value): value}}
         case Between(number, low, high):
             bounds = {name: bound for name, bound in (("gte", low), ("lte", high)) if bound is not None}
             return {"range": {number: bounds}}
@@ -89,13 +89,6 @@ def _translate(match: Match) -> dict[str, Any]:
             return {"bool": {occur: queries for occur, queries in clauses.items() if queries}}
 
 
-def _label_field(label: str) -> str:
-    return "counted" if label.startswith(COUNTED) else "labels"
-
-
 def _label_sets(labels: list[str]) -> list[dict[str, Any]]:
-    sets = []
-    for field in ("labels", "counted"):
-        values = [label for label in labels if _label_field(label) == field]
-        sets += [{"terms": {field: values[start : start + _MAX_TERMS]}} for start in range(0, len(values), _MAX_TERMS)]
-    return sets
+    fields = by_field(labels).items()
+    return [{"terms": {field: part}} for field, values in fields for part in chunked(values, _MAX_TERMS)]

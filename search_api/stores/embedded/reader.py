@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,7 +12,8 @@ from tantivy import DocAddress, Index, Order, Query
 
 from search_api.document import Document
 from search_api.stores.base import AGAIN, Hit, Position, share_of_ranks
-from search_api.stores.embedded.planning import led_by_rarest, scored_afterwards
+from search_api.stores.embedded.counting import LabelCounter
+from search_api.stores.embedded.planning import led_by_rarest, likely_share, scored_afterwards
 from search_api.stores.embedded.schema import SCHEMA, around_ranks, finding, id_term, scoring
 from search_api.stores.match import EVERYTHING, AllOf, AnyOf, Match, Term, can_score, scoring_terms, unscored
 
@@ -40,8 +41,9 @@ class EmbeddedReader:
     def __init__(self, folder: Path) -> None:
         index = Index.open(str(folder))
         index.config_reader("manual")
-        self._searcher = index.searcher()
-        self._entries_with = lru_cache(_KEYS_KEPT)(partial(self._searcher.doc_freq, "keys"))
+        self._searcher = searcher = index.searcher()
+        self._share_of = lru_cache(_KEYS_KEPT)(lambda key: searcher.doc_freq("keys", key) / max(1, searcher.num_docs))
+        self._labels = LabelCounter(searcher)
 
     def search(self, match: Match, limit: int, offset: int = 0, after: Position | None = None) -> list[Hit]:
         """tantivy pages by offset alone, so this widens a window around the page until both its ends are sure."""
@@ -66,7 +68,7 @@ class EmbeddedReader:
     def _window(self, match: Match, start: int, size: int) -> list[_Row]:
         if not can_score(match):
             return [(0.0, rank, address) for rank, address in self._by_rank(finding(match), size, start)]
-        hits, planned = [], led_by_rarest(scored_afterwards(match), self._entries_with)
+        hits, planned = [], led_by_rarest(scored_afterwards(match), self._share_of)
         if not _always_scores(match):  # the nudge cannot order scores of 0
             query = Query.const_score_query(Query.all_query(), 2**-10).and_must_match(scoring(planned, self._levels))
         else:
@@ -102,16 +104,13 @@ class EmbeddedReader:
         return self._searcher.search(query, size, False, order_by_field="rank", offset=start, order=Order.Asc).hits
 
     def count(self, match: Match, prefix: str = "", covers: bool = False) -> tuple[int, dict[str, int]]:
-        query = finding(led_by_rarest(unscored(match), self._entries_with))
+        match = unscored(match)
+        query = finding(led_by_rarest(match, self._share_of))
         if covers:
-            counts = self._label_counts(query, prefix)
+            counts = self._labels.count(query, prefix, likely_share(match, self._share_of) * self._searcher.num_docs)
             return sum(n for label, n in counts.items() if not label.endswith(AGAIN)), counts
         total = self._searcher.num_docs if match == EVERYTHING else self._total(query)
-        return total, self._label_counts(query, prefix) if prefix and total else {}
-
-    def _label_counts(self, query: Query, prefix: str) -> dict[str, int]:
-        """For a frequent word, testing the labels' postings is ten times as fast as a terms aggregation."""
-        return {label: n for label, n in self._searcher.terms_with_prefix("labels", prefix, query) if n}
+        return total, self._labels.count(query, prefix, total) if prefix and total else {}
 
     def get(self, ids: Sequence[str]) -> dict[str, Document]:
         if not ids:

@@ -11,7 +11,7 @@ from tantivy import FieldType, Occur, Query
 from xxhash import xxh3_128_hexdigest
 
 from annotator.levels import TOP_LEVEL
-from search_api.stores.base import NUMBERS, RANKS, Entry, rank_of
+from search_api.stores.base import NUMBERS, RANKS, Entry, by_field, label_field, rank_of
 from search_api.stores.match import (
     EVERYTHING,
     AllOf,
@@ -38,6 +38,7 @@ def _build_schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_text_field("id", tokenizer_name="raw", index_option="basic")
     builder.add_text_field("labels", tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("counted", tokenizer_name="raw", index_option="basic", fast=True)
     builder.add_text_field("words", tokenizer_name="whitespace", index_option="position")
     builder.add_text_field("keys", tokenizer_name="whitespace", index_option="basic")
     builder.add_text_field("levels", tokenizer_name="whitespace", index_option="basic")
@@ -70,7 +71,7 @@ def ship(entries: Sequence[Entry]) -> bytes:
             "words": entry.words,
             "keys": " ".join(entry.levels),
             "levels": " ".join([key + _SUFFIXES[level] for key, level in entry.levels.items()]),
-            "labels": entry.labels,
+            **by_field(entry.labels),
             "document": json.encode(entry.document),
             **entry.numbers,
         }
@@ -92,12 +93,13 @@ def finding(match: Match) -> Query:
         case Phrase(keys):
             return Query.phrase_query(SCHEMA, "words", list(keys)) if len(keys) > 1 else _term("words", keys[0])
         case Label(value):
-            return _term("labels", value)
+            return _term(label_field(value), value)
         case Between(number, low, high):
             return Query.range_query(SCHEMA, number, FieldType.Integer, -RANKS if low is None else low, high)
         case AnyOf(parts):
             labels, others = split_labels(parts)
-            return _any([*map(finding, others), *([Query.term_set_query(SCHEMA, "labels", labels)] if labels else [])])
+            sets = [Query.term_set_query(SCHEMA, *field) for field in by_field(labels).items() if field[1]]
+            return _any([*map(finding, others), *sets])
         case AllOf(parts, without):
             return _all([*map(finding, parts)] or [Query.all_query()], without)
 
