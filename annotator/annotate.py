@@ -64,8 +64,8 @@ def _words(reading: Reading) -> list[str]:
     is_break = stream.tokens == BREAK_TOKEN
     # A break is worth storing only before more words of the same image.
     needless = is_break & (np.append(is_break[1:], True) | (np.diff(stream.images, append=-1) != 0))
-    keys = list(map(reading.reader.sequences.__getitem__, stream.tokens[~needless].tolist()))
-    return list(map(" ".join, _by_image(keys, stream.images[~needless], stream.size)))
+    ends = np.searchsorted(stream.images[~needless], np.arange(stream.size), "right")
+    return reading.reader.sequences.lines(stream.tokens[~needless], ends)
 
 
 def _levels(reading: Reading, verdicts: Verdicts) -> list[dict[str, int]]:

@@ -4,29 +4,30 @@ import numpy as np
 from numba import njit
 
 from annotator.arrays import Floats, Ints
+from annotator.quantising import Quantised
 
 PAIRWISE = ("closest_pmi", "mean_pmi", "closest_meaning", "mean_meaning", "rivals", "kin")
 _WIDTH = len(PAIRWISE)
-_BLOCK = 512
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _cosine(vectors: Floats, a: int, b: int) -> float:
-    total = np.float32(0)
-    for i in range(vectors.shape[1]):
-        total += vectors[a, i] * vectors[b, i]
-    return float(total)
-
-
-def dot_products(these: Floats, those: Floats, first: np.ndarray, second: np.ndarray) -> Floats:
-    """Of pairs of rows, a block at a time to bound memory."""
-    blocks = [slice(start, start + _BLOCK) for start in range(0, max(1, len(first)), _BLOCK)]
-    return np.concatenate([np.einsum("ij,ij->i", these[first[at]], those[second[at]]) for at in blocks])
+@njit(cache=True, nogil=True, inline="always")
+def _cosine(vectors: Quantised, a: int, b: int) -> float:
+    numbers, total = vectors.numbers, np.int32(0)
+    for i in range(numbers.shape[1]):
+        total = np.int32(total + np.int32(numbers[a, i]) * np.int32(numbers[b, i]))  # 64 bits would not vectorise
+    return float(total * vectors.steps[a] * vectors.steps[b])
 
 
 @njit(cache=True, nogil=True)
 def _compare(
-    starts: Ints, rows: Ints, visible: Floats, pmi: Floats, meaning: Floats, mix: float, context: Floats, alike: Floats
+    starts: Ints,
+    rows: Ints,
+    visible: Floats,
+    pmi: Quantised,
+    meaning: Quantised,
+    mix: float,
+    context: Floats,
+    alike: Floats,
 ) -> None:
     offset = 0
     for image in range(len(starts) - 1):
@@ -57,7 +58,7 @@ def _compare(
 
 
 def compare(
-    starts: Ints, rows: Ints, visible: Floats, pmi: Floats, meaning: Floats, mix: float
+    starts: Ints, rows: Ints, visible: Floats, pmi: Quantised, meaning: Quantised, mix: float
 ) -> tuple[Floats, Floats]:
     """Each candidate's PAIRWISE, and the images' matrices of similarity, flat and one after another.
 

@@ -4,13 +4,14 @@ import gzip
 import re
 from collections.abc import Iterable
 from enum import IntEnum
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
 
 DATA = Path(__file__).parent / "data"
 _PLURAL = re.compile("[a-z]{3,}[^siua]s")
+_SHARES = {str(step): step / 99 for step in range(100)}
 
 
 class Kind(IntEnum):
@@ -68,19 +69,20 @@ def _senses() -> list[str]:
     return _lines("senses")
 
 
-@lru_cache(maxsize=50_000)
 def facts_of(key: str) -> Facts | None:
-    row = words().get(key)
-    if row is None:
-        return None
-    text, noun, verb, visible, familiar, general, kind, proper, identity, rare, senses = row.split("\t")
+    return _facts(key) if key in words() else None
+
+
+@cache
+def _facts(key: str) -> Facts:
+    text, noun, verb, visible, familiar, general, kind, proper, identity, rare, senses = words()[key].split("\t")
     return Facts(
         text or key,
-        int(noun) / 99,
-        int(verb) / 99,
-        int(visible) / 99,
-        int(familiar) / 99,
-        int(general) / 99,
+        _SHARES[noun],
+        _SHARES[verb],
+        _SHARES[visible],
+        _SHARES[familiar],
+        _SHARES[general],
         Kind(int(kind)),
         proper == "1",
         identity == "1",

@@ -54,7 +54,7 @@ def open_contest(model: WordModel, reading: Reading) -> Contest:
     traits[rows >= 0] = model.vocabulary.traits[rows[rows >= 0]]
     mix = MEANING_SHARE if model.settings.method == "default" else 0.0
     visible = np.ascontiguousarray(traits[:, VISIBLE])
-    pairwise, alike = compare(starts, rows, visible, model.pmi_vectors, model.meaning, mix)
+    pairwise, alike = compare(starts, rows, visible, *model.by_use_and_meaning, mix)
 
     def among_others(flags: np.ndarray) -> np.ndarray:
         return np.asarray(np.bincount(images, flags)[images] - flags)

@@ -14,14 +14,15 @@ from annotator.collocations import finish_spelling, start_spelling
 from annotator.encoder import Encoder
 from annotator.evidence import CONTEXT, open_contest
 from annotator.lexicon import Lexicon
-from annotator.model import Reading, WordModel, as_stored
+from annotator.model import Reading, WordModel
+from annotator.quantising import as_stored
 from annotator.reader import Reader
 from annotator.related import link_words
 from annotator.settings import Settings
 from annotator.stream import read_stream
 from annotator.texts import Described
 from annotator.traits import NAME, UNKNOWN, VAGUE, VISIBLE
-from annotator.vectors import MOST_WORDS_AN_IMAGE, pmi_vectors, presence, ridge_fit, tf_idf, unit_rows
+from annotator.vectors import MOST_WORDS_AN_IMAGE, pmi_vectors, ridge_fit, telling_terms, tf_idf, unit_rows
 from annotator.vocabulary import choose_vocabulary, count_terms
 
 SAMPLE_SIZE = 40_000
@@ -58,7 +59,7 @@ def fit_word_model(
         if previous and previous.settings.encoder != settings.encoder:
             previous = None
         encoded = background.submit(_encode_terms, model, encoder, previous) if encoder else None
-        present = presence(model.sample)
+        present = telling_terms(model.sample)
         together = present.T.tocsr() @ present
         model.pmi_vectors = as_stored(pmi_vectors(together))
         model.vocabulary.traits[:, VAGUE] = _vagueness(model, present)

@@ -50,7 +50,8 @@ WIKI_PREFIX = re.compile(r"(file|datei|fichier|archivo):(?=[^\s/])", re.IGNORECA
 
 def junk_as_a_whole(text: str) -> Reason:
     """For a tag, or a stretch of text between spaces, before it is split into words."""
-    found = None if text.isalpha() else _WHOLE_PATTERN.fullmatch(text[:_LONGEST_WHOLE].strip("().,;"))
+    text = text[:_LONGEST_WHOLE].strip("().,;")
+    found = None if text.isalpha() or text.isdigit() else _WHOLE_PATTERN.fullmatch(text)
     return Reason[found.lastgroup] if found and found.lastgroup else Reason.NONE
 
 

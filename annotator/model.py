@@ -12,10 +12,11 @@ import msgspec
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
-from annotator.arrays import Flags, Floats, Hashes, Ints
+from annotator.arrays import Flags, Floats, Hashes, Ints, extended
 from annotator.candidates import Candidates, find_candidates
 from annotator.english import Kind
 from annotator.lexicon import Lexicon
+from annotator.quantising import Quantised, quantise
 from annotator.reader import Reader
 from annotator.settings import Settings
 from annotator.stream import Stream, read_stream
@@ -24,9 +25,10 @@ from annotator.traits import IDENTITY, KIND, NAME, NOUN, UNKNOWN, VISIBLE
 from annotator.vectors import tf_idf, unit_rows
 from annotator.vocabulary import Vocabulary, count_terms
 
-MOST_REMEMBERED = 400_000  # tokens, tags and the like, after which a reader starts afresh
+MOST_REMEMBERED = 300_000  # tokens, after which a reader starts afresh
 BATCH_IMAGES = 1_000
 BATCH_CHARACTERS = 1_000_000
+_VECTORS = ("pmi_vectors", "encoded", "fitted")
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,10 @@ class WordModel:
         by_use[:, : self.pmi_vectors.shape[1]] = self.pmi_vectors[:, : by_use.shape[1]]
         return np.where(latin[:, None], self.encoded, by_use)
 
+    @cached_property
+    def by_use_and_meaning(self) -> tuple[Quantised, Quantised]:
+        return quantise(self.pmi_vectors), quantise(self.meaning)
+
     @property
     def visible(self) -> Floats:
         return self.vocabulary.traits[:, VISIBLE]
@@ -131,7 +137,7 @@ class WordModel:
                 stream = read_stream(reader, batch)
                 found = find_candidates(reader, stream, self.boilerplate)
                 new = [self.vocabulary.rows.get(key, -1) for key in reader.keys[len(self._row_of_key) :]]
-                self._row_of_key = np.concatenate([self._row_of_key, np.array(new, np.int64)])
+                self._row_of_key = extended(self._row_of_key, np.array(new, np.int64))
                 reading = Reading(batch, reader, stream, found, self._row_of_key)
             yield reading
 
@@ -144,7 +150,10 @@ class WordModel:
                 gc.collect()  # its memos refer back to it, and a busy process seldom collects by itself
             if self._reader is None:
                 self._reader, self._row_of_key = Reader(self.lexicon.spelling, self.settings), np.zeros(0, np.int64)
-            yield self._reader
+            # One that is interrupted may be half changed, and is not kept.
+            reader, self._reader = self._reader, None
+            yield reader
+            self._reader = reader
 
     def count_read(self, reading: Reading) -> csr_matrix:
         return count_terms(reading.reader, reading.candidates, reading.row_of_key, len(self.keys))
@@ -173,8 +182,8 @@ class WordModel:
             "columns": self.sample.indices.astype(np.uint16),
             "starts": self.sample.indptr,
         }
-        for name in ("pmi_vectors", "encoded", "fitted"):
-            arrays[name], arrays[f"{name}_steps"] = _quantise(getattr(self, name))
+        for name in _VECTORS:
+            arrays[name], arrays[f"{name}_steps"] = quantise(getattr(self, name))
         buffer = io.BytesIO()
         np.savez(buffer, allow_pickle=False, **arrays)
         header = _Header(
@@ -193,23 +202,9 @@ class WordModel:
             vocabulary=Vocabulary(header.keys, header.terms, header.spellings, arrays["traits"], reasons),
             boilerplate=arrays["boilerplate"],
             sample=csr_matrix((arrays["counts"], arrays["columns"], starts), (len(starts) - 1, len(header.keys))),
-            pmi_vectors=arrays["pmi_vectors"] * arrays["pmi_vectors_steps"],
-            encoded=arrays["encoded"] * arrays["encoded_steps"],
-            fitted=arrays["fitted"] * arrays["fitted_steps"],
             usual_context=arrays["usual_context"],
+            **{name: Quantised(arrays[name], arrays[f"{name}_steps"]).floats() for name in _VECTORS},
         )
-
-
-def _quantise(vectors: Floats) -> tuple[np.ndarray, Floats]:
-    """A byte a number, and each row's step. Steps are short in bits, so that storing twice changes nothing."""
-    steps = (np.abs(vectors).max(axis=1, keepdims=True, initial=0) / 127).astype(np.float16).astype(np.float32)
-    return np.rint(vectors / np.maximum(steps, 1e-12)).clip(-127, 127).astype(np.int8), steps
-
-
-def as_stored(vectors: Floats) -> Floats:
-    """A model must give the same results before and after it is stored."""
-    numbers, steps = _quantise(vectors)
-    return np.asarray(numbers * steps)
 
 
 def _batches(images: Sequence[Described]) -> Iterator[Sequence[Described]]:

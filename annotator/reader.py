@@ -1,22 +1,26 @@
 """Text to a stream of numbered tokens. Each distinct word, tag and phrase is worked out once."""
 
-from array import array
+import struct
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Generic, TypeVar
 
 import numpy as np
 from msgspec import Struct
 
 from annotator import english, wordlists
+from annotator.arrays import Ints, extended
+from annotator.chunks import Chunks
 from annotator.english import Facts, Kind
+from annotator.joining import Joiner
 from annotator.junk import WIKI_PREFIX, Reason, junk_as_a_whole, junk_by_shape
+from annotator.numbering import Numbering
 from annotator.scripts import is_unspaced
 from annotator.settings import Settings
-from annotator.sieve import Sieve, hash_texts
+from annotator.sieve import MIX, Sieve, hash_texts
 from annotator.spelling import Spelling, is_stop_word, join_keys
-from annotator.tokens import BREAK, in_sequence, split
+from annotator.tokens import BREAK, LONGEST_WORD, in_sequence, split
 from annotator.traits import TRAITS, Traits, traits_of
 
 Key = TypeVar("Key")
@@ -25,8 +29,8 @@ Value = TypeVar("Value")
 LONGEST_TAG_PHRASE = 4
 BREAK_TOKEN = 0
 # Flags of a token.
-STOP, CAPITAL, UNCOMMON, NEGATES, CREDITS, LABELS_CREDIT, BY, SETTING, NOUNISH, VOUCHED, UNSPACED = (
-    1 << bit for bit in range(11)
+STOP, CAPITAL, UNCOMMON, NEGATES, CREDITS, LABELS_CREDIT, BY, SETTING, NOUNISH, VOUCHED, UNSPACED, IDENTIFIES = (
+    1 << bit for bit in range(12)
 )
 NAME_FLAGS = CAPITAL | UNCOMMON
 # How much of a phrase's search weight its words get.
@@ -38,6 +42,15 @@ COLUMNS = np.dtype(
     },
     align=True,
 )
+_pack_row = struct.Struct("=4ib3x2i").pack
+_LISTS = {
+    NEGATES: wordlists.NEGATIONS,
+    CREDITS: wordlists.CREDITS,
+    LABELS_CREDIT: wordlists.CREDIT_LABELS,
+    BY: frozenset({"by"}),
+    SETTING: wordlists.SETTING,
+}
+_LISTED_FLAGS = {word: sum(flag for flag in _LISTS if word in _LISTS[flag]) for word in chain(*_LISTS.values())}
 
 
 class Memo(dict[Key, Value], Generic[Key, Value]):
@@ -81,14 +94,12 @@ class Reader:
         self.protected = {spelling.key_of(term) for term in settings.protected}
         self.banned = {spelling.key_of(term) for term in settings.banned}
         self.tokens: list[Token] = []
-        self.sequences: list[str] = []
+        self.sequences = Joiner()  # each token's key, as phrase search sees it
         self.keys: list[str] = []
         self.key_numbers = Memo(self._number_key)
         self.words = Memo(self._word)
-        self.chunks = Memo(self._chunk)
-        self.tags = Memo(self._tag)
-        self.own_tags = Memo(partial(self._tag, trusted=True)) if settings.trust_tags else self.tags
-        self.grams = Memo(self._gram)
+        self.chunks = Chunks([self._chunk, self._tag, partial(self._tag, trusted=settings.trust_tags)])
+        self._grams, self._gram_tokens = Numbering(), np.zeros(0, np.int64)
         self._terms = Memo(self._term)
         self.sieve = Sieve(spelling.phrases)
         self.hashes = hash_texts([])  # of each token's key
@@ -98,34 +109,37 @@ class Reader:
 
     @property
     def size(self) -> int:
-        return len(self.tokens) + len(self.chunks) + len(self.tags) + len(self.grams)
+        """About how much it remembers, in tokens. A chunk or a run of words takes a tenth as much memory."""
+        return len(self.tokens) + (len(self.chunks) + len(self._grams)) // 10
 
     def tabulate(self) -> None:
         """Brings the arrays up to date with `tokens`."""
         if new := self.tokens[len(self.columns) :]:
-            masks, number = wordlists.STOP_MASKS, self.key_numbers
-            rows = [
-                (
-                    number[t.key],
-                    number[t.head or t.key],
-                    t.flags,
-                    masks.get(t.written.lower(), 0),
-                    t.reason,
-                    t.span,
-                    t.head_share,
-                )
-                for t in new
-            ]
-            self.hashes = np.concatenate([self.hashes, hash_texts(token.key for token in new)])
-            self.columns = np.concatenate([self.columns, np.array(rows, COLUMNS)])
-            self.traits = np.concatenate([self.traits, np.array([token.traits for token in new], np.float32)])
+            rows, traits = b"".join(map(self._row, new)), b"".join([token.traits for token in new])
+            self.sequences.extend([in_sequence(token.key) for token in new])
+            self.hashes = extended(self.hashes, hash_texts(token.key for token in new))
+            self.traits = extended(self.traits, np.frombuffer(traits, np.float32).reshape(len(new), -1))
+            self.columns = extended(self.columns, np.frombuffer(rows, COLUMNS))
+
+    def _row(self, token: Token) -> bytes:
+        key, stop_mask = self.key_numbers[token.key], wordlists.STOP_MASKS.get(token.written.lower(), 0)
+        head = self.key_numbers[token.head] if token.head else key
+        return _pack_row(key, head, token.flags, stop_mask, token.reason, token.span, token.head_share)
 
     def forget_phrases(self) -> None:
         """For when the spelling has learnt more."""
         self.sieve = Sieve(self.spelling.phrases)
-        self.tags.clear()
-        self.own_tags.clear()
-        self.grams.clear()
+        self.chunks.forget_tags()
+        self._grams, self._gram_tokens = Numbering(), np.zeros(0, np.int64)
+
+    def phrases(self, runs: Ints) -> Ints:
+        """The phrase that each row of tokens makes, or 0."""
+        hashes = np.zeros(len(runs), np.uint64)
+        for tokens in runs.T.astype(np.uint64):
+            hashes = (hashes ^ hashes >> np.uint64(32) ^ tokens + np.uint64(1)) * MIX
+        numbers, firsts = self._grams.number(hashes)
+        self._gram_tokens = extended(self._gram_tokens, np.fromiter(map(self._gram, runs[firsts].tolist()), np.int64))
+        return self._gram_tokens[numbers]
 
     def alias(self, number: int) -> int:
         """The token that stands for this one's group of synonyms."""
@@ -150,7 +164,6 @@ class Reader:
         if token.key in self.banned:
             token.reason = Reason.BANNED
         self.tokens.append(token)
-        self.sequences.append(in_sequence(token.key))
         return len(self.tokens) - 1
 
     def _word(self, written: str) -> int:
@@ -159,37 +172,37 @@ class Reader:
         facts = english.facts_of(key)
         stop, unspaced = is_stop_word(lower), is_unspaced(lower)
         is_verb_form = lower != lemma and not lower.endswith("s") and facts is not None and facts.verb > facts.noun
+        identity, colour = lemma in wordlists.IDENTITIES, key in wordlists.COLOURS
         flags = (
-            STOP * stop
+            _LISTED_FLAGS.get(lower, 0)
+            | STOP * stop
             | CAPITAL * written[0].isupper()
             | UNCOMMON * (facts is None or facts.proper)
-            | NEGATES * (lower in wordlists.NEGATIONS)
-            | CREDITS * (lower in wordlists.CREDITS)
-            | LABELS_CREDIT * (lower in wordlists.CREDIT_LABELS)
-            | BY * (lower == "by")
-            | SETTING * (lower in wordlists.SETTING)
             | NOUNISH * (not stop and not is_verb_form and (facts is None or facts.noun >= 0.45))
             | UNSPACED * unspaced
+            | IDENTIFIES * (not colour and (identity or (facts is not None and facts.identity)))
         )
         reason = Reason.LICENCE_OR_CREDIT if flags & CREDITS else Reason.STOP_WORD if stop else junk_by_shape(key)
-        traits = traits_of(facts, identity=lemma in wordlists.IDENTITIES, colour=key in wordlists.COLOURS)
+        traits = traits_of(facts, identity=identity, colour=colour)
         return self._add(Token(written, lemma, key, traits, facts, flags, reason))
 
-    def _chunk(self, chunk: str) -> bytes:
+    def _chunk(self, chunk: str) -> list[int]:
         """The tokens of a stretch of text between spaces."""
-        prefix = WIKI_PREFIX.match(chunk)
-        return self._stretch(prefix[0]) + self._stretch(chunk[prefix.end() :]) if prefix else self._stretch(chunk)
+        if chunk.isascii() and chunk.isalpha():
+            return [self.words[chunk[:LONGEST_WORD]]]
+        stretches = (stretch for part in chunk.split() for stretch in _apart_from_prefix(part))
+        return [number for stretch in stretches for number in self._stretch(stretch)]
 
-    def _stretch(self, chunk: str) -> bytes:
+    def _stretch(self, chunk: str) -> list[int]:
         numbers = [self.words[word] for word in split(chunk)]
         if numbers and (reason := junk_as_a_whole(chunk)):
             numbers.insert(0, self._cover(chunk, numbers, reason))
         elif len(numbers) == 2 and chunk[-1] == ":" and self.tokens[numbers[0]].flags & LABELS_CREDIT:
             label = self.tokens[numbers[0]]
             numbers = [self._add(Token(chunk, label.text, label.key, label.traits, flags=CREDITS))]
-        return array("i", numbers).tobytes()
+        return numbers
 
-    def _tag(self, tag: str, trusted: bool = False) -> bytes:
+    def _tag(self, tag: str, trusted: bool = False) -> list[int]:
         """A short tag is one candidate, whatever its words."""
         words = split(tag)
         if len(words) == 1:
@@ -197,18 +210,18 @@ class Reader:
         numbers = [self.words[word] for word in words]
         parts = [self.tokens[number] for number in numbers]
         if set(numbers) <= {BREAK_TOKEN}:
-            return b""
+            return []
         if trusted:
             whole = self._phrase(parts)
             whole.text, whole.flags = " ".join(tag.split()), VOUCHED
         elif reason := junk_as_a_whole(tag) or (len(parts) == 1 and parts[0].flags & STOP and Reason.STOP_WORD):
-            return array("i", [self._cover(tag, numbers, reason), *numbers, BREAK_TOKEN]).tobytes()
+            return [self._cover(tag, numbers, reason), *numbers, BREAK_TOKEN]
         elif self._is_tag_phrase(parts):
             whole = self._phrase(parts)
         else:
-            return array("i", [*numbers, BREAK_TOKEN]).tobytes()
+            return [*numbers, BREAK_TOKEN]
         whole.span = len(numbers)
-        return array("i", [self._add(whole), *numbers, BREAK_TOKEN]).tobytes()
+        return [self._add(whole), *numbers, BREAK_TOKEN]
 
     def _is_tag_phrase(self, parts: Sequence[Token]) -> bool:
         if not 1 < len(parts) <= LONGEST_TAG_PHRASE or any(part.key == BREAK for part in parts):
@@ -220,8 +233,7 @@ class Reader:
         key = join_keys([self.tokens[number].key for number in numbers if number != BREAK_TOKEN]) or BREAK
         return self._add(Token(written, written, key, traits_of(None), reason=reason, span=len(numbers)))
 
-    def _gram(self, numbers: tuple[int, ...]) -> int:
-        """The phrase that these tokens make, or 0."""
+    def _gram(self, numbers: list[int]) -> int:
         parts = [self.tokens[number] for number in numbers]
         is_name = all(part.flags & NAME_FLAGS == NAME_FLAGS and not part.reason for part in parts)
         return self._add(self._phrase(parts)) if is_name or self.spelling.is_phrase([part.key for part in parts]) else 0
@@ -241,13 +253,18 @@ class Reader:
         if facts and facts.text.replace("-", " ") == text:
             text = facts.text
         unrelated = facts and head.facts and facts is not head.facts and not _may_be_kind_of(facts, head.facts)
-        identity = any(word.traits[TRAITS.index("identity")] and word.key not in wordlists.COLOURS for word in words)
+        identity = any(word.flags & IDENTIFIES for word in words)
         traits = traits_of(facts, head=head.facts, phrase=len(words) > 1, name=named, identity=identity)
         reason = Reason.BANNED if any(word.reason == Reason.BANNED for word in words) else Reason.NONE
         written = " ".join(word.written for word in words)
         if unrelated:
             return Token(written, text, key, traits, facts, reason=reason, head_share=UNRELATED_SHARE)
         return Token(written, text, key, traits, facts, reason=reason, head=head.key)
+
+
+def _apart_from_prefix(chunk: str) -> tuple[str, ...]:
+    prefix = WIKI_PREFIX.match(chunk) if ":" in chunk else None
+    return (prefix[0], chunk[prefix.end() :]) if prefix else (chunk,)
 
 
 def _may_be_kind_of(compound: Facts, head: Facts) -> bool:

@@ -12,7 +12,6 @@ from scipy.sparse import csr_matrix
 
 from annotator import english
 from annotator.arrays import Floats, Ints
-from annotator.context import dot_products
 from annotator.english import Facts, Kind
 from annotator.groups import rank_within
 from annotator.kinship import EXCLUSIVE_KINDS, are_siblings, is_plain_noun
@@ -20,7 +19,7 @@ from annotator.lexicon import Links
 from annotator.model import WordModel
 from annotator.rivals import MOST_RIVALS, find_rivals
 from annotator.traits import IDENTITY, KIND, NAME, NOUN, VISIBLE
-from annotator.vectors import presence, unit_rows
+from annotator.vectors import dot_products, telling_terms, unit_rows
 from annotator.wordlists import SEXES
 
 MOST_SURE = 30
@@ -185,7 +184,7 @@ def _likeness_of_the_rest(model: WordModel, asked: Ints, given: Ints, count: Flo
     """
     if not len(asked):
         return np.zeros(0, np.float32)
-    present = presence(model.sample)
+    present = telling_terms(model.sample)
     images = model.embed(model.sample)
     images = unit_rows(images - images.mean(axis=0))
     sums = present.T @ images

@@ -33,6 +33,8 @@ class Spelling(Struct):
     def read(self, word: str) -> tuple[str, str]:
         """A word's readable lemma, and its key."""
         word = word.lower()
+        if word.isascii() and not word.isalpha():  # a number or code, of which nearly every image brings a new one
+            return word, word
         if is_unspaced(word):
             stem = self.keys.get(word) or (korean_stem(word) if is_hangul(word) else word)
             return stem, stem
@@ -46,8 +48,9 @@ class Spelling(Struct):
     def _look_up(self, word: str) -> str | None:
         if not word.isalpha() or is_stop_word(word):
             return word
-        lemma = english.forms().get(fold(word))
-        facts = english.facts_of(lemma or fold(word))
+        folded = fold(word)
+        lemma = english.forms().get(folded)
+        facts = english.facts_of(lemma or folded)
         for language in self.languages:
             if facts and (language == "en" or facts.familiar >= EVERYDAY):
                 return lemma or word

@@ -7,6 +7,7 @@ from operator import attrgetter
 import numpy as np
 
 from annotator.arrays import Flags, Ints
+from annotator.chunks import BETWEEN_TAGS, OWN_TAG, PROSE, TAG
 from annotator.groups import spread
 from annotator.reader import BREAK_TOKEN, NAME_FLAGS, Reader
 from annotator.texts import Described
@@ -24,12 +25,12 @@ LONGEST_FIELD = 50_000  # characters
 MOST_TAGS = 2_000
 
 _values_of = attrgetter(*FIELDS)
-_END = np.int32(BREAK_TOKEN).tobytes()
+_KINDS = np.array([{TAGS: OWN_TAG, PAGE_TAGS: TAG}.get(field, PROSE) for field in range(len(FIELDS))])
 
 
 @dataclass(frozen=True)
 class Stream:
-    """Each array but `starts` and the values' has an item a token. A value is one field of one text."""
+    """Each array has an item a token. A value is one field of one text."""
 
     size: int
     tokens: Ints
@@ -42,7 +43,6 @@ class Stream:
 
 
 def read_stream(reader: Reader, images: Sequence[Described], longest: int = LONGEST_FIELD) -> Stream:
-    chunk, tag = reader.chunks.__getitem__, {TAGS: reader.own_tags.__getitem__, PAGE_TAGS: reader.tags.__getitem__}
     pieces, owners, fields, pages = [], [], [], []
     for number, image in enumerate(images):
         seen = set()
@@ -53,15 +53,14 @@ def read_stream(reader: Reader, images: Sequence[Described], longest: int = LONG
                     continue
                 seen.add(value)
                 if field in TAG_FIELDS:
-                    pieces.append(b"".join(map(tag[field], value[:MOST_TAGS])))
+                    pieces.append(BETWEEN_TAGS.join(value[:MOST_TAGS]))
                 else:
-                    pieces.append(b"".join(map(chunk, value[:longest].replace("\n", " . ").split())) + _END)
+                    pieces.append(value[:longest].replace("\n", " . ") + " .")
                 owners.append(number)
                 fields.append(field)
                 pages.append(texts.page_url)
+    tokens, values = reader.chunks.read(pieces, _KINDS[fields])
     reader.tabulate()
-    tokens = np.frombuffer(b"".join(pieces), np.int32).astype(np.int64)
-    values = np.repeat(np.arange(len(pieces)), [len(piece) // 4 for piece in pieces])
     spans = reader.columns["span"][tokens].astype(np.int64)
     is_word = spans == 0
     covers, spans = np.roll(np.where(is_word, 0, tokens), 1)[is_word], np.roll(spans, 1)[is_word]
@@ -75,7 +74,7 @@ def look_up_grams(reader: Reader, words: Sequence[Ints]) -> Ints:
     is_name = np.bitwise_and.reduce([reader.columns["flags"][tokens] for tokens in words]) & NAME_FLAGS == NAME_FLAGS
     at = np.flatnonzero(is_name | reader.sieve.passes([reader.hashes[tokens] for tokens in words]))
     found = np.zeros(len(is_name), np.int64)
-    found[at] = list(map(reader.grams.__getitem__, zip(*(tokens[at].tolist() for tokens in words), strict=True)))
+    found[at] = reader.phrases(np.column_stack([tokens[at] for tokens in words]))
     return found
 
 

@@ -25,6 +25,8 @@ def split(text: str) -> list[str]:
     """The words as written, with a BREAK for each mark that ends a phrase."""
     if text.isascii() and text.isalnum():
         return [text[:LONGEST_WORD]]
+    if len(text) > len("Mrs.") and text[-1] in ".,:;!?" and text.isascii() and text[:-1].isalnum():
+        return [text[:-1][:LONGEST_WORD], BREAK]
     text = _CLITIC.sub("", unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)))
     text = _ABBREVIATION.sub(lambda found: found[0].replace(".", "") + " ", text)
     text = _SYMBOLIC_NAME.sub(lambda found: found[1] + ("sharp" if found[2] == "#" else "pp"), text)

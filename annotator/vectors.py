@@ -19,7 +19,13 @@ def unit_rows(vectors: np.ndarray) -> Floats:
     return np.asarray(vectors / np.maximum(lengths, 1e-6), np.float32)
 
 
-def presence(counts: csr_matrix) -> csr_matrix:
+def dot_products(these: Floats, those: Floats, first: np.ndarray, second: np.ndarray) -> Floats:
+    """Of pairs of rows."""
+    blocks = [slice(start, start + _BLOCK) for start in range(0, max(1, len(first)), _BLOCK)]
+    return np.concatenate([np.einsum("ij,ij->i", these[first[at]], those[second[at]]) for at in blocks])
+
+
+def telling_terms(counts: csr_matrix) -> csr_matrix:
     """Ones for each image's most mentioned terms, so that pairs grow no faster than images."""
     present = counts.copy()
     for image in np.flatnonzero(np.diff(counts.indptr) > MOST_WORDS_AN_IMAGE).tolist():

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from annotator import max_cut
 from annotator.graph import PAPER_DELTA
 from annotator.model import WordModel
-from annotator.vectors import presence
+from annotator.vectors import telling_terms
 
 Candidates = Sequence[tuple[str, float]]  # with their mentions, the most first
 Matrix = NDArray[np.float64]
@@ -79,7 +79,7 @@ class Cooccurrence:
     """The two rivals that need only what the collection says of its words."""
 
     def __init__(self, model: WordModel) -> None:
-        present = presence(model.sample)
+        present = telling_terms(model.sample)
         self._model, self._together = model, (present.T @ present).tocsr()
         self._rows: Mapping[str, int] = {term: row for row, term in enumerate(model.terms)}
 

@@ -4,6 +4,7 @@ tantivy has no weight for a term, so a key is indexed twice: bare, to match and 
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from operator import add
 
 import tantivy
 from msgspec import json, msgpack
@@ -70,7 +71,7 @@ def ship(entries: Sequence[Entry]) -> bytes:
             "nudge": (2 * _NUDGE_STEPS - 1 - rank * _NUDGE_STEPS // RANKS) * _NUDGE_STEP,
             "words": entry.words,
             "keys": " ".join(entry.levels),
-            "levels": " ".join([key + _SUFFIXES[level] for key, level in entry.levels.items()]),
+            "levels": " ".join(map(add, entry.levels, map(_SUFFIXES.__getitem__, entry.levels.values()))),
             **by_field(entry.labels),
             "document": json.encode(entry.document),
             **entry.numbers,
