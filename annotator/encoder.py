@@ -1,6 +1,7 @@
 """The sentence encoder, which knows what words mean even in a collection of ten images."""
 
 import os
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -45,15 +46,14 @@ class OnnxEncoder:
         # A quantised model's output depends on its batch, so sorting fixes the batches. Equal lengths need no padding.
         distinct = sorted(set(texts)) or [""]
         by_length: dict[int, list[tuple[str, list[int]]]] = {}
-        for text in distinct:
-            ids = self._tokenizer.encode(text).ids
-            by_length.setdefault(len(ids), []).append((text, ids))
+        for text, encoding in zip(distinct, self._tokenizer.encode_batch_fast(distinct), strict=True):
+            by_length.setdefault(len(encoding), []).append((text, encoding.ids))
         batches = [
             group[start : start + BATCH_TOKENS // length]
             for length, group in by_length.items()
             for start in range(0, len(group), BATCH_TOKENS // length)
         ]
-        with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
+        with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1), initializer=_give_way) as pool:
             vectors = np.concatenate(list(pool.map(self._run, batches)))
         rows = {text: row for row, (text, _) in enumerate(item for batch in batches for item in batch)}
         return vectors[[rows[text] for text in texts]]
@@ -65,6 +65,12 @@ class OnnxEncoder:
         pooled: NDArray[np.float32] = states.mean(axis=1)
         pooled /= np.linalg.norm(pooled, axis=1, keepdims=True)
         return pooled
+
+
+def _give_way() -> None:
+    """Fitting waits longest for the thread that counts words meanwhile. Only on Linux is niceness a thread's own."""
+    if sys.platform == "linux":
+        os.nice(5)
 
 
 @cache

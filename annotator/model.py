@@ -25,7 +25,7 @@ from annotator.traits import IDENTITY, KIND, NAME, NOUN, UNKNOWN, VISIBLE
 from annotator.vectors import tf_idf, unit_rows
 from annotator.vocabulary import Vocabulary, count_terms
 
-MOST_REMEMBERED = 300_000  # tokens, after which a reader starts afresh
+MOST_REMEMBERED = 220_000  # tokens, after which a reader starts afresh
 BATCH_IMAGES = 1_000
 BATCH_CHARACTERS = 1_000_000
 _VECTORS = ("pmi_vectors", "encoded", "fitted")
@@ -196,6 +196,7 @@ class WordModel:
         header = msgspec.msgpack.decode(data, type=_Header)
         arrays = np.load(io.BytesIO(header.arrays), allow_pickle=False)
         starts, reasons = arrays["starts"], arrays["reasons"].astype(np.int64)
+        pmi_vectors, encoded, fitted = (Quantised(arrays[name], arrays[f"{name}_steps"]).floats() for name in _VECTORS)
         return cls(
             settings=header.settings,
             lexicon=Lexicon.from_bytes(header.lexicon),
@@ -203,7 +204,9 @@ class WordModel:
             boilerplate=arrays["boilerplate"],
             sample=csr_matrix((arrays["counts"], arrays["columns"], starts), (len(starts) - 1, len(header.keys))),
             usual_context=arrays["usual_context"],
-            **{name: Quantised(arrays[name], arrays[f"{name}_steps"]).floats() for name in _VECTORS},
+            pmi_vectors=pmi_vectors,
+            encoded=encoded,
+            fitted=fitted,
         )
 
 

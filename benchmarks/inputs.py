@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import re
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 from benchmarks.common import load_records
 
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+_IMAGE_TEXT = re.compile(rb' alt="(?=[^"])|<figcaption[^>]*>')
 
 
 def recombined_records(data: Path, count: int, first: int = 0) -> Iterator[dict[str, Any]]:
@@ -45,7 +47,10 @@ def records_file(data: Path, folder: Path, count: int, first: int = 0) -> Path:
 
 
 def distinct_pages(data: Path, count: int) -> Iterator[tuple[str, bytes]]:
-    """The news pages over and over, each time with every address on a host of its own."""
+    """The news pages over and over, each time with every address on a host of its own.
+
+    Each alt text and caption starts with a made-up name, so that no two are alike and the vocabulary grows.
+    """
     from warcio.archiveiterator import ArchiveIterator
 
     with (data / "news" / "pages.warc.gz").open("rb") as file:
@@ -54,8 +59,10 @@ def distinct_pages(data: Path, count: int) -> Iterator[tuple[str, bytes]]:
             for record in ArchiveIterator(file)
             if record.rec_type == "response"
         ]
+    chance = random.Random(0)
     for number in range(count):
         url, html = pages[number % len(pages)]
+        html = _IMAGE_TEXT.sub(lambda start: start[0] + f"{_rare_word(chance).title()} ".encode(), html)
         host = f"https://copy{number // len(pages)}."
         yield url.replace("https://", host), html.replace(b"https://", host.encode())
 

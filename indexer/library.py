@@ -9,7 +9,7 @@ from annotator.errors import PicdexError
 from indexer import extraction, indexing, views, withdrawal
 from indexer.options import Choices, IndexOptions, Summary
 from indexer.pipeline import packed
-from indexer.pipeline.cluster import Cluster
+from indexer.pipeline.cluster import Cluster, unheard
 from indexer.pipeline.identity import FURNITURE_PREFIX, Earlier
 from indexer.pipeline.run import Run
 from indexer.record import Piece, Reject
@@ -25,10 +25,6 @@ from taxonomy.recipe import Recipe
 from taxonomy.view import View
 
 
-def _ignore(*_: object) -> None:
-    pass
-
-
 @dataclass(frozen=True)
 class Execution:
     """Where the work is done, and who hears of it."""
@@ -36,8 +32,8 @@ class Execution:
     workers: int | None = None  # None: all cores for a large job, no cluster for a small one; 0: no cluster
     scheduler: str = ""
     scratch: str = ""  # an fsspec address; with `scheduler`, one that the workers reach too
-    progress: Progress = _ignore
-    on_reject: Callable[[Reject], None] = _ignore
+    progress: Progress = unheard
+    on_reject: Callable[[Reject], None] = unheard
 
 
 class Library:

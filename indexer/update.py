@@ -9,11 +9,11 @@ import numpy as np
 from more_itertools import chunked
 from msgspec import msgpack, structs
 
-from indexer.pipeline import packed
+from indexer.pipeline import fitting, packed
 from indexer.pipeline.cluster import Cluster
 from indexer.pipeline.filing import THUMBNAILS_IN_USE, AnnotateAndFile
 from indexer.pipeline.identity import Earlier, short_hash
-from indexer.pipeline.memory import give_back, seldom_collecting
+from indexer.pipeline.memory import tidily
 from indexer.pipeline.merging import DOCUMENTS, STALE_THUMBNAILS, THUMBNAIL_PREFIX, THUMBNAILS
 from indexer.pipeline.packed import Packed
 from indexer.pipeline.run import Run
@@ -29,6 +29,7 @@ from search_api.workshop import Progress
 
 FILING = "cutting and filing"
 TYPICAL_RECORD_BYTES = 300
+LONG_RUN = 500_000  # images, for which fresh workers, without what fitting left in memory, are worth their start
 
 
 class Update:
@@ -72,15 +73,24 @@ class Update:
         return self.run.stage("reading the store", read, range(parts), self.out_of_reach(source.store))[DOCUMENTS]
 
     def refit(self, documents: Spill, count: int, manifest: Manifest, previous: Packed | None) -> None:
-        self.progress("fitting words", 0, 1)
-        from indexer.pipeline.fitting import fit
-
         now = datetime.now(UTC).isoformat(timespec="seconds")
         fitted = structs.replace(manifest, fitted_at=now, fitted_on=count, changed_since_fit=0)
-        self.rewrite(documents, count, fitted, partial(fit, self.run, documents, manifest.settings, previous))
+        self._expect_filing(documents)
+        fit = partial(fitting.fit, self.run.scratch, documents, manifest.settings, previous)
+        self.rewrite(documents, count, fitted, partial(self.fit_apart, "fitting words", fit, count))
+
+    def fit_apart(self, stage: str, fit: Callable[[Progress], Packed], images: int) -> Packed:
+        self.cluster.start(self.progress)
+        self.progress(stage, 0, 1)
+        models = self.cluster.run_alone(partial(tidily, fit), self.progress, fitting.get_ready)
+        self.progress(stage, 1, 1)
+        if images >= LONG_RUN:
+            self.cluster.close()
+        return models
 
     def refile(self, make_models: Callable[[], Packed]) -> None:
         """Files every image again, under changed views."""
+        self.cluster.expect(self.count_before * TYPICAL_RECORD_BYTES)
         self._models(make_models)
         documents = self.read_back(self.earlier, self.count_before)
         self.rewrite(documents, self.count_before, self.manifest, make_models)
@@ -88,7 +98,6 @@ class Update:
     def rewrite(self, documents: Spill, count: int, manifest: Manifest, make_models: Callable[[], Packed]) -> None:
         """Writes a whole new generation aside, checks it, and swaps."""
         models = self._models(make_models)
-        give_back()
         if self.store.is_server and self._token not in self.store.generations():
             self.run.forget(FILING)
         self._write(documents, self._token)
@@ -113,12 +122,14 @@ class Update:
         self.store.delete_blobs(set(self.store.blob_names(packed.MODEL_PREFIX)) - packed.blob_names(manifest))
 
     def _models(self, make: Callable[[], Packed]) -> Packed:
-        with seldom_collecting():
-            return self.run.once(f"models-{self._token}", Packed, make)
+        return self.run.once(f"models-{self._token}", Packed, make)
+
+    def _expect_filing(self, documents: Spill) -> None:
+        """Large pages may have come down to few images."""
+        self.cluster.expect(max(len(documents) * TYPICAL_RECORD_BYTES, documents.size // 4))
 
     def _write(self, documents: Spill, generation: str) -> None:
-        # Large pages may have come down to few images, and this process has the dictionaries loaded already.
-        self.cluster.expect(max(len(documents) * TYPICAL_RECORD_BYTES, documents.size // 4))
+        self._expect_filing(documents)
         # Never noted as done for good: a failed first run takes its blobs away with it.
         self.run.forget("saving thumbnails")
         thumbnails = self.run.total[THUMBNAILS].partitions()
@@ -128,6 +139,7 @@ class Update:
             work = AnnotateAndFile(f"models-{self._token}", writer.ship)
             self.run.stage(FILING, work, documents.partitions(), accept=writer.accept)
             self.progress("committing", 0, 1)
+            self.cluster.close()  # the store's last merge needs memory too
             writer.commit()
         self.progress("committing", 1, 1)
 

@@ -1,11 +1,13 @@
 """Adds, changes and removes a collection's views."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from msgspec import structs
 
 from annotator.errors import PicdexError
 from indexer.pipeline import packed
+from indexer.pipeline.fitting import with_views
 from indexer.pipeline.packed import Packed
 from indexer.update import Update
 from search_api.query import NotFound
@@ -18,10 +20,9 @@ def create(update: Update, recipes: Mapping[str, Recipe], replace: bool) -> None
         check_view_name(name)
         if name in update.manifest.views and not replace:
             raise PicdexError(f"there is a view {name!r} already: choose another name, or add --replace")
-    from indexer.pipeline.fitting import with_views
-
     update.start("create views", recipes)
-    update.refile(lambda: with_views(update.run, packed.fetch(update.store, update.manifest), recipes))
+    fit = partial(with_views, packed.fetch(update.store, update.manifest), recipes)
+    update.refile(partial(update.fit_apart, "building views", fit, update.count_before))
 
 
 def edit(update: Update, name: str, change: Callable[[View], View]) -> None:

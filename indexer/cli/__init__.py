@@ -9,6 +9,7 @@ from annotator.errors import PicdexError
 from indexer.cli import enrich, evaluate, indexing, lifecycle, searching, serving, views
 from indexer.cli.connecting import CREDENTIALS_HELP, with_credentials
 from indexer.cli.output import say
+from indexer.pipeline.memory import exit_quickly
 
 app = typer.Typer(
     help="Make images searchable and browsable from the text around them.",
@@ -43,6 +44,7 @@ for registered in (*app.registered_commands, *views.app.registered_commands):
 def main() -> None:
     # The encoder's download would otherwise draw its own bars through picdex's.
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    exit_quickly()
     try:
         app(prog_name="picdex")
     except (PicdexError, OSError, UnicodeEncodeError) as error:

@@ -5,9 +5,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from annotator.errors import PicdexError
+from indexer.pipeline.memory import exit_quickly
 from search_api.stores.base import StoreUnavailable
 from search_api.workshop import Progress
 
@@ -16,11 +18,13 @@ if TYPE_CHECKING:
 
 # Below this much input, starting workers takes longer than they save.
 LARGE_JOB_BYTES = 12 << 20
+WORKER_MEMORY = 1 << 30
 TASKS_IN_FLIGHT_PER_THREAD = 2
 WAIT_FOR_CLUSTER_SECONDS = 20
 
 _LOCAL_SETTINGS = {
     "distributed.worker.profile.enabled": False,
+    "distributed.admin.large-graph-warning-threshold": "1GB",  # a refit's task holds the old model
     # Dask's own threshold makes glibc map and unmap every large array, and page faults then take a fifth of the time.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 64 << 20,
     "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 32 << 20,
@@ -31,6 +35,13 @@ T = TypeVar("T")
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def affordable_workers() -> int:
+    """One a core, as far as there is memory for them and for this process."""
+    from distributed.system import MEMORY_LIMIT
+
+    return max(1, min(available_cores(), MEMORY_LIMIT // WORKER_MEMORY - 1))
 
 
 class Cluster(ExitStack):
@@ -53,10 +64,15 @@ class Cluster(ExitStack):
     def expect(self, input_bytes: int) -> None:
         """Decides, unless the user has, whether the next stages are worth workers."""
         if self._automatic and not self.scheduler:
-            self._workers = available_cores() if input_bytes >= LARGE_JOB_BYTES and available_cores() > 1 else 0
-            if not self._workers:
+            self._workers = affordable_workers() if input_bytes >= LARGE_JOB_BYTES else 0
+            if self._workers < 2:
+                self._workers = 0
                 self.close()
-                self._client = None
+
+    def close(self) -> None:
+        """A later stage may start workers again."""
+        super().close()
+        self._client = None
 
     def start(self, progress: Progress) -> None:
         if self._client is None and (self._workers or self.scheduler):
@@ -85,6 +101,18 @@ class Cluster(ExitStack):
                 "one task killed several workers in turn; give them more memory, then run again to resume"
             ) from error
 
+    def run_alone(self, call: Callable[[Progress], T], progress: Progress, meanwhile: Callable[[], None]) -> T:
+        """A serial step. A local worker takes it, since its later tasks need what the step loads; the rest get ready.
+
+        The workers of a user's cluster need not have the encoder, so then the step runs here.
+        """
+        if self.scheduler or not self._workers:
+            return call(progress)
+        self.start(progress)
+        calls: list[Callable[[], Any]] = [partial(call, unheard), *[meanwhile] * (self._workers - 1)]
+        result, *_ = self.run(calls)
+        return cast(T, result)
+
     def _connect(self) -> "Client":
         if self._client is None:
             from distributed import Client
@@ -93,6 +121,8 @@ class Cluster(ExitStack):
                 address = self.scheduler or self.enter_context(self._start_local())
                 client = self.enter_context(Client(address, timeout=WAIT_FOR_CLUSTER_SECONDS, set_as_default=False))
                 client.wait_for_workers(1, timeout=WAIT_FOR_CLUSTER_SECONDS)
+                if not self.scheduler:
+                    client.run(exit_quickly)
             except (OSError, ValueError) as error:
                 raise PicdexError(f"no Dask worker is at hand at {self.scheduler or 'localhost'}: {error}") from error
             self._client = client
@@ -106,11 +136,16 @@ class Cluster(ExitStack):
         return LocalCluster(
             n_workers=self._workers,
             threads_per_worker=1,
+            memory_limit=0,  # tasks are bounded, and a worker that Dask paused would have nothing to give back
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
             silence_logs=logging.CRITICAL,
         )
+
+
+def unheard(*_: object) -> None:
+    pass
 
 
 def _attempt(call: Callable[[], T]) -> T | PicdexError:

@@ -1,21 +1,19 @@
-"""The one serial stage, bounded in size: fits the word model on a sample, and builds views on it."""
+"""The one serial stage, bounded in size: fits the word model on a sample, and builds views on it.
+
+Each step imports its own heavy parts, since a client that leaves it to a worker needs none.
+"""
 
 from collections.abc import Mapping
 
 from msgspec import Struct
 
-from annotator.encoder import load_encoder
-from annotator.fit import SAMPLE_SIZE, fit_word_model
-from annotator.model import WordModel
-from annotator.settings import Settings
+from annotator.settings import NO_ENCODER, Settings
 from annotator.texts import Texts
-from indexer.pipeline.models import Models
 from indexer.pipeline.packed import Packed
-from indexer.pipeline.run import Run
+from indexer.pipeline.scratch import Scratch
 from indexer.pipeline.spill import Spill
 from indexer.pipeline.stored import latest_documents
-from taxonomy.build import build_view
-from taxonomy.filer import Filer
+from search_api.workshop import Progress
 from taxonomy.recipe import Mined, Recipe
 from taxonomy.view import DEFAULT_VIEW, View
 
@@ -28,8 +26,15 @@ class Sampled(Struct, gc=False):
     texts: list[Texts]
 
 
-def fit(run: Run, documents: Spill, settings: Settings, previous: Packed | None) -> Packed:
+def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed | None, progress: Progress) -> Packed:
     """Fits the word model on a sample, then every view, starting from its old tree."""
+    from annotator.encoder import load_encoder
+    from annotator.fit import SAMPLE_SIZE, fit_word_model
+    from annotator.model import WordModel
+    from indexer.pipeline.models import Models
+    from taxonomy.build import build_view
+    from taxonomy.filer import Filer
+
     old = previous or Packed(b"", b"", {})
     trees = {name: View.from_bytes(tree) for name, (tree, _) in old.views.items() if tree}
     old_views = {
@@ -38,35 +43,49 @@ def fit(run: Run, documents: Spill, settings: Settings, previous: Packed | None)
     recipes = {DEFAULT_VIEW: Mined()} | {name: view.recipe for name, view in trees.items()}
     encoder = load_encoder(settings.encoder)
     words = fit_word_model(
-        _sample(run, documents), settings, encoder, WordModel.from_bytes(old.words) if old.words else None
+        _sample(scratch, documents, SAMPLE_SIZE),
+        settings,
+        encoder,
+        WordModel.from_bytes(old.words) if old.words else None,
     )
-    run.progress("fitting words", 1, 1)
+    progress("fitting words", 1, 1)
     views = {}
     for done, (name, recipe) in enumerate(recipes.items()):
-        run.progress("building views", done, len(recipes))
+        progress("building views", done, len(recipes))
         views[name] = build_view(name, recipe, words, encoder, old_views.get(name))
-    run.progress("building views", len(recipes), len(recipes))
+    progress("building views", len(recipes), len(recipes))
     return Models(words, views).pack()
 
 
-def with_views(run: Run, packed: Packed, recipes: Mapping[str, Recipe]) -> Packed:
+def with_views(packed: Packed, recipes: Mapping[str, Recipe], progress: Progress) -> Packed:
+    from annotator.encoder import load_encoder
+    from annotator.model import WordModel
+    from taxonomy.build import build_view
+
     words = WordModel.from_bytes(packed.words)
     encoder = load_encoder(words.settings.encoder)
     views = dict(packed.views)
     for done, (name, recipe) in enumerate(recipes.items()):
-        run.progress("building views", done, len(recipes))
+        progress("building views", done, len(recipes))
         view, filer = build_view(name, recipe, words, encoder)
         views[name] = view.to_bytes(), filer.to_bytes()
-    run.progress("building views", len(recipes), len(recipes))
+    progress("building views", len(recipes), len(recipes))
     return Packed(packed.words, packed.lexicon, views)
 
 
-def _sample(run: Run, documents: Spill) -> list[Sampled]:
+def get_ready() -> None:
+    """Loads the dictionaries and kernels that annotating needs."""
+    from annotator.api import Annotator
+
+    Annotator.fit([], Settings(encoder=NO_ENCODER)).keywords(["boats"])
+
+
+def _sample(scratch: Scratch, documents: Spill, most: int) -> list[Sampled]:
     sample: list[Sampled] = []
     characters = 0
     for partition in documents.partitions():
-        for document in latest_documents(run.scratch, partition):
-            if len(sample) == SAMPLE_SIZE or characters >= SAMPLE_CHARACTERS:
+        for document in latest_documents(scratch, partition):
+            if len(sample) == most or characters >= SAMPLE_CHARACTERS:
                 return sample
             sample.append(Sampled(document.id, document.texts))
             characters += sum(len(each.text) + len(each.caption) + len(each.comments) for each in document.texts)

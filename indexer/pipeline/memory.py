@@ -1,9 +1,13 @@
 """Keeps Python's and glibc's housekeeping from slowing a step or holding on to its memory."""
 
+import atexit
 import ctypes
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -17,7 +21,16 @@ def seldom_collecting() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
-def give_back() -> None:
-    """glibc keeps freed memory unless asked. Other systems have no such call."""
-    with suppress(AttributeError, OSError, TypeError):
+def exit_quickly() -> None:
+    """Or the interpreter would spend a second on freeing a model, object by object, before it exits."""
+    atexit.register(gc.freeze)
+
+
+def tidily(step: Callable[..., T], *arguments: object) -> T:
+    """Runs a large step, and then gives its memory back: glibc keeps that unless asked."""
+    with seldom_collecting():
+        result = step(*arguments)
+        gc.collect()
+    with suppress(AttributeError, OSError, TypeError):  # other systems have no such call
         ctypes.CDLL(None).malloc_trim(0)
+    return result
