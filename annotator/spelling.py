@@ -1,6 +1,8 @@
 """From words to keys. Indexing and searching share this, so a query always meets the text's own keys."""
 
 from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -8,6 +10,9 @@ from annotator import english
 from annotator.scripts import is_grammar, is_hangul, is_unspaced, korean_stem
 from annotator.tokens import BREAK, fold, split
 from annotator.wordlists import STOP_MASKS, STOP_WORDS
+
+if TYPE_CHECKING:
+    from simplemma.strategies import DictionaryLookupStrategy
 
 LONGEST_PHRASE = 3
 LONGEST_KEY = 100
@@ -54,11 +59,8 @@ class Spelling(Struct):
         for language in self.languages:
             if facts and (language == "en" or facts.familiar >= EVERYDAY):
                 return lemma or word
-            if language != "en":
-                import simplemma
-
-                if simplemma.is_known(word, language):
-                    return "".join(simplemma.lemmatize(word, language).lower().split())
+            if language != "en" and (found := _dictionaries().get_lemma(word, language)) is not None:
+                return "".join(found.lower().split())
         return None
 
     def key_of(self, term: str) -> str:
@@ -73,6 +75,15 @@ class Spelling(Struct):
         if spaced in self.phrases:
             return True
         return keys[0] not in _ALWAYS_STOP and keys[-1] not in _OPEN_ENDS and spaced in english.forms()
+
+
+@cache
+def _dictionaries() -> "DictionaryLookupStrategy":
+    """As tries, which simplemma keeps in the user's cache folder: its dicts take a second and 100 MB a language."""
+    from simplemma.strategies import DictionaryLookupStrategy
+    from simplemma.strategies.dictionaries import TrieDictionaryFactory
+
+    return DictionaryLookupStrategy(TrieDictionaryFactory())
 
 
 def join_keys(keys: Sequence[str]) -> str:
