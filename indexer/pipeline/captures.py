@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from indexer.pipeline.reading import CAPTURES, REDIRECTS, SIGHTINGS
 from indexer.pipeline.run import Run
-from indexer.pipeline.spill import Partition, Spill, Stream
+from indexer.pipeline.spill import Partition, Runs, Spill, Stream
 from indexer.pipeline.task import Outcome, Task
 from indexer.record import Capture
 
@@ -69,7 +69,7 @@ def _list_addresses(task: Task, partition: Partition) -> None:
                 task.spill(WANTED, url, Wanted(url, sighting.key, rank))
 
 
-def _match(capture_runs: tuple[str, ...], redirect_runs: tuple[str, ...], task: Task, partition: Partition) -> None:
+def _match(capture_runs: Runs, redirect_runs: Runs, task: Task, partition: Partition) -> None:
     captures = task.read(CAPTURES, structs.replace(partition, runs=capture_runs))
     latest = {capture.url: capture for capture in sorted(captures, key=lambda each: (each.captured, each.digest))}
     targets = dict(sorted(map(structs.astuple, task.read(REDIRECTS, structs.replace(partition, runs=redirect_runs)))))

@@ -11,7 +11,7 @@ from xxhash import xxh3_128_hexdigest
 from indexer.pipeline import furniture
 from indexer.pipeline.captures import FOUND, best_captures
 from indexer.pipeline.reading import SIGHTINGS, Sighting
-from indexer.pipeline.spill import Partition, Stream
+from indexer.pipeline.spill import Partition, Runs, Stream
 from indexer.pipeline.task import Task
 from search_api.document import Document
 from search_api.entries import alias_label
@@ -57,7 +57,7 @@ class Earlier:
 
 @dataclass(frozen=True)
 class Identify:
-    found_runs: tuple[str, ...]
+    found_runs: Runs
     pages_by_site: Mapping[str, int]
     earlier: Earlier | None
 

@@ -34,8 +34,19 @@ def bucket_of(key: str) -> int:
     return hash_of(key) * BUCKETS >> 64
 
 
+class RunFile(Struct, frozen=True, array_like=True, gc=False):
+    """With the range of buckets that it has items in. A stage that keeps its keys writes only its own range."""
+
+    name: str
+    start: int
+    stop: int
+
+
+Runs = tuple[RunFile, ...]
+
+
 class Partition(Struct, frozen=True):
-    runs: tuple[str, ...]
+    runs: Runs
     start: int = 0
     stop: int = BUCKETS
 
@@ -43,7 +54,7 @@ class Partition(Struct, frozen=True):
 class Spill(Struct, frozen=True):
     """The run files of one stream, and its bytes and items in each bucket."""
 
-    runs: tuple[str, ...] = ()
+    runs: Runs = ()
     packed_sizes: bytes = bytes(BUCKETS * _ROW_BYTES)
 
     @property
@@ -71,7 +82,8 @@ class Spill(Struct, frozen=True):
             size += bucket_size
             items += bucket_items
             if items >= PARTITION_ITEMS or size >= PARTITION_BYTES or (items and stop == BUCKETS):
-                partitions.append(Partition(self.runs, start, stop))
+                runs = tuple(run for run in self.runs if run.start < stop and start < run.stop)
+                partitions.append(Partition(runs, start, stop))
                 start, size, items = stop, 0, 0
         return partitions
 
@@ -106,7 +118,7 @@ class SpillWriter:
         ordered = [self._items[index] for index in np.argsort(buckets, kind="stable").tolist()]
         name = f"{self._name}-{len(self._spill.runs)}"
         self._scratch.write(name, b"".join([table, *ordered]))
-        self._spill += Spill((name,), sizes.tobytes())
+        self._spill += Spill((RunFile(name, min(self._buckets), max(self._buckets) + 1),), sizes.tobytes())
         self._buckets, self._items, self._held = [], [], 0
 
 
@@ -120,8 +132,8 @@ class Stream(Generic[T]):
     def read(self, scratch: Scratch, partition: Partition) -> Iterator[T]:
         """Items come run by run, and within a run by bucket, then in the order written."""
         for run in partition.runs:
-            table = scratch.read(run, partition.start * _ROW_BYTES, (partition.stop + 1) * _ROW_BYTES)
+            table = scratch.read(run.name, partition.start * _ROW_BYTES, (partition.stop + 1) * _ROW_BYTES)
             (begin, first), (end, last) = np.frombuffer(table, "<i8").reshape(-1, 2)[[0, -1]].tolist()
             if last > first:
-                body = scratch.read(run, _TABLE_BYTES + begin, _TABLE_BYTES + end)
+                body = scratch.read(run.name, _TABLE_BYTES + begin, _TABLE_BYTES + end)
                 yield from self._decode(_MSGPACK_ARRAY + (last - first).to_bytes(4) + body)

@@ -13,8 +13,9 @@ import psutil
 import pytest
 from distributed import Client
 
+from indexer import update
 from indexer.library import Execution, Library
-from indexer.pipeline import spill
+from indexer.pipeline import cluster, spill
 from search_api.stores.address import open_store
 from tests.made_up import collection, exported, found, index, jsonl, records
 from tests.pipeline.test_life import with_picture
@@ -120,3 +121,19 @@ def test_a_gzipped_file_five_times_a_workers_memory_completes(client, store, tmp
 
     assert summary.images == len(rows)
     assert client.run(os.getpid) == before, "a worker over its limit would have been restarted"
+
+
+@pytest.mark.parametrize(("cores", "gigabytes", "workers"), [(2, 24, 2), (16, 8, 7), (4, 1, 1)])
+def test_no_more_workers_start_than_memory_holds(cores, gigabytes, workers, monkeypatch):
+    monkeypatch.setattr(cluster, "available_cores", lambda: cores)
+    monkeypatch.setattr("distributed.system.MEMORY_LIMIT", gigabytes << 30)
+    assert cluster.affordable_workers() == workers
+
+
+def test_a_long_run_files_on_fresh_workers_with_the_same_result(tmp_path, monkeypatch):
+    monkeypatch.setattr(update, "LONG_RUN", 100)
+    source, stages = jsonl(tmp_path / "rows.jsonl", records(300)), []
+    index(str(tmp_path / "long"), source, execution=Execution(2, progress=lambda *step: stages.append(step)))
+    index(str(tmp_path / "plain"), source)
+    assert stages.count(("starting workers", 0, 1)) == 2
+    assert exported(str(tmp_path / "long")) == exported(str(tmp_path / "plain"))

@@ -29,3 +29,16 @@ def test_every_item_comes_back_once_and_equal_keys_meet(seed, root, tmp_path, mo
     assert len(total) == len(written)
     assert sorted(item for part in parts for item in part) == sorted(written)
     assert sum(len({key for key, _ in part}) for part in parts) == len({key for key, _ in written})
+
+
+def test_a_partition_reads_only_the_files_that_reach_into_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(spill, "PARTITION_ITEMS", 10)
+    scratch, total = Scratch(str(tmp_path)), Spill()
+    for task in range(20):
+        writer = SpillWriter(scratch, f"task-{task}")
+        for bucket in range(10 * task, 10 * task + 10):
+            writer.add(bucket, (str(bucket), b""))
+        total += writer.finish()
+
+    assert [len(partition.runs) for partition in total.partitions()] == [1] * 20
+    assert [key for part in total.partitions() for key, _ in PAIRS.read(scratch, part)] == list(map(str, range(200)))
