@@ -19,6 +19,8 @@ _FEW_LETTERS = 4
 _WESTERN_SITE = "https://example.uk/"  # the detector takes its hint from a top-level domain
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_LETTERS, _DIGITS = re.compile(r"[^\W\d]+"), re.compile(r"\d+")
+_SHAPE_LENGTH = 4
 
 csv.field_size_limit(MAX_CELL_LENGTH)
 
@@ -72,7 +74,7 @@ def split_table(lines: Iterable[str], header_score: Callable[[list[str]], int]) 
 
 
 def _split(lines: Iterable[str], separator: str, lines_before: int) -> Iterator[tuple[int, list[str] | None]]:
-    """A quote that never closes costs its own line: the lines that it swallowed are read again."""
+    """A quote that never closes, or only at a stray one further down, costs its own line: the next are read again."""
     source, again = iter(lines), deque[str]()
     taken: list[str] = []
 
@@ -85,6 +87,8 @@ def _split(lines: Iterable[str], separator: str, lines_before: int) -> Iterator[
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
+                if len(taken) > 1 and _are_rows(taken, separator, len(cells)):
+                    raise csv.Error
                 yield number, cells
                 number += len(taken)
                 taken.clear()
@@ -94,6 +98,17 @@ def _split(lines: Iterable[str], separator: str, lines_before: int) -> Iterator[
             number += 1
             again.extendleft(reversed(taken[1:]))
             taken.clear()
+
+
+def _are_rows(lines: list[str], separator: str, columns: int) -> bool:
+    """Whether the lines of one row each look like a whole row: all its separators, and a first cell of one shape.
+
+    In prose, a space follows a comma.
+    """
+    between_cells = re.compile(re.escape(separator) + "(?! )")
+    rows = [between_cells.split(line) for line in lines if line.strip()]
+    shapes = {_DIGITS.sub("0", _LETTERS.sub("a", cells[0].strip('"')))[:_SHAPE_LENGTH] for cells in rows}
+    return columns > 1 and len(shapes) == 1 and all(len(cells) >= columns for cells in rows)
 
 
 def _split_leniently(line: str, separator: str) -> list[str] | None:

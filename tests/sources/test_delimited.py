@@ -106,6 +106,12 @@ def test_a_damaged_row_costs_only_itself(tmp_path):
     assert [reject.place.position for reject in result.rejects] == [2, 5, 6]
 
 
+def test_two_stray_quotes_do_not_make_one_row_of_several():
+    text = 'id,title\n1,"Old mill\n2,Heron\n3,Disk of 5"\n4,"A list,\n5, and more"\n6,"one\ntwo,three"\n'
+    rows = [cells for _, cells in split_table(io.StringIO(text), lambda cells: "id" in cells).rows]
+    assert rows == [None, ["2", "Heron"], ["3", 'Disk of 5"'], ["4", "A list,\n5, and more"], ["6", "one\ntwo,three"]]
+
+
 def test_an_endless_line_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(lines, "MAX_ROW_LENGTH", 100)
     result = read(save(tmp_path / "a.csv", f"id,title\n1,{'x' * 500}\n2,fine\n"))
