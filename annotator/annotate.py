@@ -13,9 +13,9 @@ from annotator.arrays import Floats, Ints
 from annotator.groups import best_first, stable_order
 from annotator.levels import TOP_LEVEL
 from annotator.model import Reading, WordModel
-from annotator.reader import BREAK_TOKEN
 from annotator.refine import Verdicts, refine, texts_of
 from annotator.texts import Described
+from annotator.words import BREAK_TOKEN
 
 Item = TypeVar("Item")
 

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from annotator.arrays import Flags, Hashes
 from annotator.english import Kind
 from annotator.junk import Reason
-from annotator.reader import BREAK_TOKEN, BY, CREDITS, LABELS_CREDIT, NEGATES, STOP, Reader
+from annotator.reader import Reader
 from annotator.sieve import MIX, hash_texts, sum_runs
 from annotator.stream import OWN_FIELDS, TAGS, TEXT, Stream
 from annotator.traits import KIND, VISIBLE
+from annotator.words import BREAK_TOKEN, BY, CREDITS, LABELS_CREDIT, NEGATES, STOP
 
 LONGEST_CREDIT = 6
 FEWEST_REPEATS = 6

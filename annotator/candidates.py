@@ -8,8 +8,9 @@ from annotator.arrays import Flags, Floats, Hashes, Ints
 from annotator.boilerplate import junk_in_place
 from annotator.groups import best_first, rank_within, spread, stable_order
 from annotator.junk import Reason
-from annotator.reader import BREAK_TOKEN, MODIFIER_SHARE, NOUNISH, SETTING, STOP, UNRELATED_SHARE, VOUCHED, Reader
+from annotator.reader import Reader
 from annotator.stream import FIELD_WEIGHTS, TAGS, Stream, find_phrases, look_up_grams
+from annotator.words import BREAK_TOKEN, MODIFIER_SHARE, NOUNISH, SETTING, STOP, UNRELATED_SHARE, VOUCHED
 
 MOST_CANDIDATES = 48
 _WEIGHTS = np.array(list(FIELD_WEIGHTS.values()), np.float32)

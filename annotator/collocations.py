@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 
 from annotator import english
 from annotator.arrays import Flags
-from annotator.reader import BREAK_TOKEN, CAPITAL, NOUNISH, STOP, UNCOMMON, UNSPACED, Reader
+from annotator.reader import Reader
 from annotator.scripts import doubtful_korean_stem, is_hangul, korean_stem
 from annotator.settings import Settings
 from annotator.sieve import MIX, sum_runs
@@ -19,6 +19,7 @@ from annotator.texts import Described
 from annotator.tokens import BREAK, split
 from annotator.traits import VERB
 from annotator.wordlists import JUNK, STOP_MASKS, STOP_WORDS
+from annotator.words import BREAK_TOKEN, CAPITAL, NOUNISH, STOP, UNCOMMON, UNSPACED
 
 TEXTS_FOR_LANGUAGES = 4_000
 LEAST_LANGUAGE_SHARE = 0.03

@@ -3,38 +3,38 @@
 import struct
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain, pairwise
 from typing import Generic, TypeVar
 
 import numpy as np
-from msgspec import Struct
 
-from annotator import english, wordlists
+from annotator import wordlists
 from annotator.arrays import Ints, extended
 from annotator.chunks import Chunks
-from annotator.english import Facts, Kind
 from annotator.joining import Joiner
-from annotator.junk import WIKI_PREFIX, Reason, junk_as_a_whole, junk_by_shape
+from annotator.junk import WIKI_PREFIX, Reason, junk_as_a_whole
 from annotator.numbering import Numbering
-from annotator.scripts import is_unspaced
 from annotator.settings import Settings
 from annotator.sieve import MIX, Sieve, hash_texts
-from annotator.spelling import Spelling, is_stop_word, join_keys
+from annotator.spelling import Spelling, join_keys
 from annotator.tokens import BREAK, LONGEST_WORD, in_sequence, split
-from annotator.traits import TRAITS, Traits, traits_of
+from annotator.traits import TRAITS, traits_of
+from annotator.words import (
+    BREAK_TOKEN,
+    CREDITS,
+    LABELS_CREDIT,
+    NAME_FLAGS,
+    NEGATES,
+    STOP,
+    VOUCHED,
+    Token,
+    phrase_token,
+    word_token,
+)
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 LONGEST_TAG_PHRASE = 4
-BREAK_TOKEN = 0
-# Flags of a token.
-STOP, CAPITAL, UNCOMMON, NEGATES, CREDITS, LABELS_CREDIT, BY, SETTING, NOUNISH, VOUCHED, UNSPACED, IDENTIFIES = (
-    1 << bit for bit in range(12)
-)
-NAME_FLAGS = CAPITAL | UNCOMMON
-# How much of a phrase's search weight its words get.
-WHOLE_SHARE, MODIFIER_SHARE, UNRELATED_SHARE = 100, 60, 20
 COLUMNS = np.dtype(
     {
         "names": ["key", "head", "flags", "stop_mask", "reason", "span", "head_share"],
@@ -43,14 +43,6 @@ COLUMNS = np.dtype(
     align=True,
 )
 _pack_row = struct.Struct("=4ib3x2i").pack
-_LISTS = {
-    NEGATES: wordlists.NEGATIONS,
-    CREDITS: wordlists.CREDITS,
-    LABELS_CREDIT: wordlists.CREDIT_LABELS,
-    BY: frozenset({"by"}),
-    SETTING: wordlists.SETTING,
-}
-_LISTED_FLAGS = {word: sum(flag for flag in _LISTS if word in _LISTS[flag]) for word in chain(*_LISTS.values())}
 
 
 class Memo(dict[Key, Value], Generic[Key, Value]):
@@ -62,21 +54,6 @@ class Memo(dict[Key, Value], Generic[Key, Value]):
     def __missing__(self, key: Key) -> Value:
         value = self[key] = self.work_out(key)
         return value
-
-
-class Token(Struct, gc=False):
-    """A word as written, or a phrase. One with a `span` stands in the stream before the words that it covers."""
-
-    written: str
-    text: str
-    key: str
-    traits: Traits
-    facts: Facts | None = None
-    flags: int = 0
-    reason: Reason = Reason.NONE
-    span: int = 0
-    head_share: int = WHOLE_SHARE
-    head: str = ""  # the key of what a phrase is a kind of
 
 
 class Reader:
@@ -147,7 +124,7 @@ class Reader:
         return self._terms[term] if term and self.tokens[number].reason != Reason.BANNED else number
 
     def _term(self, term: str) -> int:
-        token = self._phrase([self.tokens[self.words[word]] for word in split(term)])
+        token = phrase_token([self.tokens[self.words[word]] for word in split(term)])
         token.text = term
         return self._add(token)
 
@@ -167,24 +144,7 @@ class Reader:
         return len(self.tokens) - 1
 
     def _word(self, written: str) -> int:
-        lower = written.lower()
-        lemma, key = self.spelling.read(written)
-        facts = english.facts_of(key)
-        stop, unspaced = is_stop_word(lower), is_unspaced(lower)
-        is_verb_form = lower != lemma and not lower.endswith("s") and facts is not None and facts.verb > facts.noun
-        identity, colour = lemma in wordlists.IDENTITIES, key in wordlists.COLOURS
-        flags = (
-            _LISTED_FLAGS.get(lower, 0)
-            | STOP * stop
-            | CAPITAL * written[0].isupper()
-            | UNCOMMON * (facts is None or facts.proper)
-            | NOUNISH * (not stop and not is_verb_form and (facts is None or facts.noun >= 0.45))
-            | UNSPACED * unspaced
-            | IDENTIFIES * (not colour and (identity or (facts is not None and facts.identity)))
-        )
-        reason = Reason.LICENCE_OR_CREDIT if flags & CREDITS else Reason.STOP_WORD if stop else junk_by_shape(key)
-        traits = traits_of(facts, identity=identity, colour=colour)
-        return self._add(Token(written, lemma, key, traits, facts, flags, reason))
+        return self._add(word_token(written, self.spelling))
 
     def _chunk(self, chunk: str) -> list[int]:
         """The tokens of a stretch of text between spaces."""
@@ -212,12 +172,12 @@ class Reader:
         if set(numbers) <= {BREAK_TOKEN}:
             return []
         if trusted:
-            whole = self._phrase(parts)
+            whole = phrase_token(parts)
             whole.text, whole.flags = " ".join(tag.split()), VOUCHED
         elif reason := junk_as_a_whole(tag) or (len(parts) == 1 and parts[0].flags & STOP and Reason.STOP_WORD):
             return [self._cover(tag, numbers, reason), *numbers, BREAK_TOKEN]
         elif self._is_tag_phrase(parts):
-            whole = self._phrase(parts)
+            whole = phrase_token(parts)
         else:
             return [*numbers, BREAK_TOKEN]
         whole.span = len(numbers)
@@ -236,39 +196,9 @@ class Reader:
     def _gram(self, numbers: list[int]) -> int:
         parts = [self.tokens[number] for number in numbers]
         is_name = all(part.flags & NAME_FLAGS == NAME_FLAGS and not part.reason for part in parts)
-        return self._add(self._phrase(parts)) if is_name or self.spelling.is_phrase([part.key for part in parts]) else 0
-
-    def _phrase(self, parts: Sequence[Token]) -> Token:
-        words = [part for part in parts if part.key != BREAK]
-        key = join_keys([word.key for word in words])
-        # "Statue of Liberty" is a statue; "sea lion" would be a lion, were it not in the dictionary.
-        head = next((word for word, after in pairwise(words) if after.flags & STOP), words[-1])
-        facts = english.facts_of(key)
-        named = facts is None and all(word.flags & UNCOMMON and not word.flags & UNSPACED for word in words)
-        last = words[-1].written.lower()
-        if last.endswith(("s", "men")) and not named and head is words[-1] and not (facts and facts.proper):
-            last = words[-1].text
-        joint = "" if all(word.flags & UNSPACED for word in words) else " "
-        text = joint.join([*(word.written.lower() for word in words[:-1]), last])
-        if facts and facts.text.replace("-", " ") == text:
-            text = facts.text
-        unrelated = facts and head.facts and facts is not head.facts and not _may_be_kind_of(facts, head.facts)
-        identity = any(word.flags & IDENTIFIES for word in words)
-        traits = traits_of(facts, head=head.facts, phrase=len(words) > 1, name=named, identity=identity)
-        reason = Reason.BANNED if any(word.reason == Reason.BANNED for word in words) else Reason.NONE
-        written = " ".join(word.written for word in words)
-        if unrelated:
-            return Token(written, text, key, traits, facts, reason=reason, head_share=UNRELATED_SHARE)
-        return Token(written, text, key, traits, facts, reason=reason, head=head.key)
+        return self._add(phrase_token(parts)) if is_name or self.spelling.is_phrase([part.key for part in parts]) else 0
 
 
 def _apart_from_prefix(chunk: str) -> tuple[str, ...]:
     prefix = WIKI_PREFIX.match(chunk) if ":" in chunk else None
     return (prefix[0], chunk[prefix.end() :]) if prefix else (chunk,)
-
-
-def _may_be_kind_of(compound: Facts, head: Facts) -> bool:
-    """Kinds of animal and plant are told apart exactly; for the rest it is enough to be the same sort of thing."""
-    if english.is_kind_of(compound, head) or compound.proper:
-        return True
-    return compound.kind == head.kind and head.kind not in (Kind.ANIMAL, Kind.PLANT)

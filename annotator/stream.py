@@ -9,8 +9,9 @@ import numpy as np
 from annotator.arrays import Flags, Ints
 from annotator.chunks import BETWEEN_TAGS, OWN_TAG, PROSE, TAG
 from annotator.groups import spread
-from annotator.reader import BREAK_TOKEN, NAME_FLAGS, Reader
+from annotator.reader import Reader
 from annotator.texts import Described
+from annotator.words import BREAK_TOKEN, NAME_FLAGS
 
 # How much a mention in each field counts. The first five are the image's own; the rest it shares with its page.
 FIELD_WEIGHTS = {

@@ -10,10 +10,11 @@ from scipy.sparse import csr_matrix
 from annotator.arrays import Floats, Ints
 from annotator.candidates import Candidates
 from annotator.junk import Reason
-from annotator.reader import CAPITAL, STOP, UNSPACED, Reader
+from annotator.reader import Reader
 from annotator.scripts import is_chinese_name
 from annotator.stream import TAG_FIELDS, Stream
 from annotator.traits import KIND, NAME, UNKNOWN, VISIBLE
+from annotator.words import CAPITAL, STOP, UNSPACED
 
 MOST_TERMS = 24_000
 # Such words are no keywords, but they do say what a text is about.

@@ -44,10 +44,7 @@ def grow_from_topics(view: View, sample: Sample, encoder: Encoder | None, previo
         shares=subjects.shares(meanings, centres),
     )
     owners = arrange(view, items, owners, sample.model)
-    for found in view.classes.values():
-        found.terms = []
-    for owner, own in zip(owners, words, strict=True):
-        view.classes[owner].terms += [terms[word] for word in own]
+    view.set_terms((owner, terms[word]) for owner, own in zip(owners, words, strict=True) for word in own)
     queries = Queries(sample, [terms[word] for own in words for word in own], None, with_kinds=False)
     holders = np.repeat(np.arange(len(words)), [len(own) for own in words])
     selector = fit_selector(queries, holders, topics.labels, len(owners))

@@ -89,19 +89,14 @@ class Namer:
     def _single_names(self, members: list[int], is_top: bool = False) -> list[Option]:
         if self._items.are_terms and len(members) == 1:
             return [(2, headline(self._items.labels[members[0]]))]
-        words = self._words_on_subject(members[0]) if is_top and len(members) == 1 else self._words(members)
-        return [*words, *self._subjects(members, is_top)]
+        return [*self._words(members, is_top), *self._subjects(members, is_top)]
 
-    def _words(self, members: list[int]) -> list[Option]:
-        words, merits = self._ranked_words(members)
-        return [(merit, word_name(self._model, word)) for word, merit in zip(words, merits, strict=True)]
-
-    def _words_on_subject(self, topic: int) -> list[Option]:
-        """With no parent to say what it is, a shop's pictures of food must not be named "Prints"."""
+    def _words(self, members: list[int], is_top: bool = False) -> list[Option]:
         subjects = self._items.subjects
-        words, merits = self._ranked_words([topic])
-        broad = self._items.shares[topic, subjects.is_broad]
-        if words and broad.max(initial=0) > 0.7:
+        words, merits = self._ranked_words(members)
+        broad = self._items.shares[members[0], subjects.is_broad]
+        # With no parent to say what it is, a shop's pictures of food must not be named "Prints".
+        if is_top and len(members) == 1 and words and broad.max(initial=0) > 0.7:
             on_subject = subjects.broad_shares(self._model.encoded[words])[:, broad.argmax()] > 0.05
             merits = np.where(on_subject, merits, 0.4 * np.array(merits)).tolist()
         return [(merit, word_name(self._model, word)) for word, merit in zip(words, merits, strict=True)]

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from annotator import english
+from annotator.arrays import Flags
 from annotator.encoder import Encoder
 from annotator.english import Kind
 from annotator.texts import Texts
@@ -15,7 +16,6 @@ from annotator.traits import KIND
 from annotator.units import Unit
 from taxonomy.space import Sample, Space, is_encodable
 from taxonomy.vectors import (
-    Flags,
     Floats,
     Ints,
     Sparse,

@@ -8,13 +8,13 @@ from scipy import sparse
 
 from annotator import english
 from annotator.annotate import Annotated
+from annotator.arrays import Flags
 from annotator.english import Kind
 from annotator.model import WordModel
 from annotator.traits import KIND
 from annotator.units import Unit
 from taxonomy.queries import RELATED, Queries
 from taxonomy.vectors import (
-    Flags,
     Ints,
     Sparse,
     as_sparse,

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from annotator.arrays import Flags
 from annotator.encoder import Encoder
-from taxonomy.vectors import Flags, Floats, Ints, batches, best_columns, centred, membership, snapped, softmax
+from taxonomy.vectors import Floats, Ints, batches, best_columns, centred, membership, snapped, softmax
 
 _SHARPNESS = 25
 _NEIGHBOURS = 7
@@ -53,7 +54,7 @@ class Subjects:
 
     def with_parts_filled(self, shares: Floats) -> Floats:
         """Gives the parts of a subject most of what it holds itself: Italy is a place, and so it is in Europe."""
-        in_parts = (membership(np.where(self.is_broad, -1, self.broad), len(self.names)) @ shares.T).T
+        in_parts = self._in_parts(shares)
         filled = shares * shares[:, self.broad] / (0.9 * in_parts + 0.1 * shares + 1e-9)[:, self.broad]
         return np.where(self.is_broad, shares, filled)
 
@@ -61,8 +62,11 @@ class Subjects:
         """A broad subject's includes its parts'."""
         none = np.full((len(similarity), 1), _NO_SUBJECT, np.float32)
         own = softmax(sharpness * np.hstack([similarity, none]))[:, :-1]
-        parts = membership(np.where(self.is_broad, -1, self.broad), len(self.names))
-        return np.asarray(own + (parts @ own.T).T)
+        return np.asarray(own + self._in_parts(own))
+
+    def _in_parts(self, shares: Floats) -> Floats:
+        """For each broad subject, the sum of its parts."""
+        return np.asarray((membership(np.where(self.is_broad, -1, self.broad), len(self.names)) @ shares.T).T)
 
     @property
     def is_broad(self) -> Flags:

@@ -58,10 +58,7 @@ def grow_from_terms(view: View, counts: Mapping[str, int], sample: Sample, encod
         shares=subjects.shares(meanings, features),
     )
     owners = arrange(view, items, [old_owners.get(term, "") for term in terms], sample.model)
-    for found in view.classes.values():
-        found.terms = []
-    for owner, term in zip(owners, terms, strict=True):
-        view.classes[owner].terms.append(term)
+    view.set_terms(zip(owners, terms, strict=True))
     selector = fit_selector(queries, np.arange(len(terms)), labels, len(term_of))
     return Filer(space, anchors, [owners[term] for term in term_of], selector)
 

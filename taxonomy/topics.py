@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct
 from scipy.sparse.csgraph import connected_components
 
+from annotator.arrays import Flags
 from annotator.english import Kind
 from annotator.traits import KIND, NAME, PHRASE
 from annotator.vectors import unit_rows
@@ -13,7 +14,6 @@ from taxonomy.anchors import Anchors, evidence_of
 from taxonomy.levels import cut, dendrogram, distances
 from taxonomy.space import Sample, Space, fit_space, is_encodable
 from taxonomy.vectors import (
-    Flags,
     Floats,
     Ints,
     Sparse,

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from annotator.arrays import Flags
 from annotator.vectors import unit_rows
 
+# Of any width, unlike the annotator's, whose kernels are compiled for one.
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
-Flags: TypeAlias = NDArray[np.bool_]
 Sparse: TypeAlias = Any  # a scipy.sparse.csr_array
 
 # Products of unit vectors on this grid are exact in float32, so no batch size or BLAS build can change them.

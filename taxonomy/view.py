@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from msgspec import Struct, msgpack
 
@@ -69,6 +69,13 @@ class View(Struct):
     def is_shown(self, id: str) -> bool:
         """False for an unknown id, a hidden class and all below one."""
         return self.merged.get(id, id) in self.classes and not any(step.hidden for step in self.path(id))
+
+    def set_terms(self, held: Iterable[tuple[str, str]]) -> None:
+        """From each term's class id, and the term."""
+        for found in self.classes.values():
+            found.terms = []
+        for id, term in held:
+            self.classes[id].terms.append(term)
 
     def attach(self, new: Class, parent: str | None) -> None:
         new.parent = parent

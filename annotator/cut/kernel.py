@@ -11,7 +11,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float32]
+from annotator.arrays import Floats
+
 Sides: TypeAlias = NDArray[np.bool_]
 Random: TypeAlias = NDArray[np.uint64]
 # Sorted compressed rows with no diagonal: where each vertex's edges start, their other ends, their weights.

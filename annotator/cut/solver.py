@@ -9,7 +9,8 @@ from numba import njit
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from annotator.cut.kernel import Floats, Graph, Sides, cut_graph, cut_small, new_random, random_vectors, round_vectors
+from annotator.arrays import Floats
+from annotator.cut.kernel import Graph, Sides, cut_graph, cut_small, new_random, random_vectors, round_vectors
 from annotator.cut.parallel import relax_in_parallel
 from annotator.errors import PicdexError
 
