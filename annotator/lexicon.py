@@ -136,9 +136,8 @@ class Lexicon(Struct, dict=True):
             return []
         found = [(not folded.startswith(start), term) for folded, term in self._folded_terms if start in folded]
         later = f" {start}"
-        return [term for inner, term in sorted(found, key=lambda item: item[0]) if not inner or later in fold(term)][
-            :limit
-        ]
+        found = [(is_inner, term) for is_inner, term in found if not is_inner or later in fold(term)]
+        return [term for _, term in sorted(found, key=lambda item: item[0])[:limit]]
 
     def correct(self, text: str) -> str | None:
         """The text with each unknown word replaced by the nearest known one, or None if that changes nothing."""

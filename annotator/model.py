@@ -84,7 +84,7 @@ class WordModel:
     def word_vectors(self) -> Floats:
         return self.encoded if self.encoded.shape[1] else self.pmi_vectors
 
-    @cached_property
+    @property
     def meaning(self) -> Floats:
         """`word_vectors` for comparing words. To an English encoder, words in other scripts all look alike."""
         latin = np.array([term[0] < "\u0250" for term in self.terms], np.bool_)

@@ -22,15 +22,14 @@ def find_rivals(
     """For the wanted rows, and for every animal, vehicle and the like. The likeliest to be met come first."""
     kinds = np.where([own is None for own in facts], _UNKNOWN, model.vocabulary.traits[:, KIND]).astype(np.int64)
     is_noun = np.array([own is None or is_plain_noun(own) for own in facts], np.bool_) & ~model.junk
-    found = {}
+    found, meaning = {}, model.meaning
     for kind in np.unique(kinds).tolist():
         members = np.flatnonzero((kinds == kind) & is_noun)
         exclusive = kind in EXCLUSIVE_KINDS
         rows, pool = members if exclusive else members[np.isin(members, list(wanted))], members[:POOL]
         by_use = model.pmi_vectors[rows] @ model.pmi_vectors[pool].T
-        scores = (by_use + model.meaning[rows] @ model.meaning[pool].T + 0.5).clip(0.1) ** 2 * model.frequency[
-            pool
-        ] ** 0.5
+        alike = (by_use + meaning[rows] @ meaning[pool].T + 0.5).clip(0.1)
+        scores = alike**2 * model.frequency[pool] ** 0.5
         if not exclusive:
             # A sink and a toilet are of a kind, but one is no sign that the other is absent.
             by_chance = np.outer(model.frequency[rows], model.frequency[pool]) / model.sample.shape[0]

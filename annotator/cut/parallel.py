@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from annotator.cut.kernel import Floats
+from annotator.arrays import Floats
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import msgpack
 
+from indexer.pipeline.memory import give_back
 from indexer.pipeline.packed import Packed
 from indexer.pipeline.scratch import Scratch
 from indexer.pipeline.spill import Partition, Stream
@@ -33,6 +34,7 @@ class AnnotateAndFile:
         for document in documents:
             if document.thumbnail:
                 task.spill(THUMBNAILS_IN_USE, 0, document.thumbnail)
+        give_back()
 
 
 def entries_of(documents: Sequence[Document], models: "Models") -> list[Entry]:

@@ -26,11 +26,16 @@ def exit_quickly() -> None:
     atexit.register(gc.freeze)
 
 
+def give_back() -> None:
+    """glibc keeps freed memory unless asked. Other systems have no such call."""
+    with suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def tidily(step: Callable[..., T], *arguments: object) -> T:
-    """Runs a large step, and then gives its memory back: glibc keeps that unless asked."""
+    """Runs a large step that leaves cycles behind."""
     with seldom_collecting():
         result = step(*arguments)
         gc.collect()
-    with suppress(AttributeError, OSError, TypeError):  # other systems have no such call
-        ctypes.CDLL(None).malloc_trim(0)
+    give_back()
     return result
