@@ -46,7 +46,7 @@ _pack_row = struct.Struct("=4ib3x2i").pack
 
 
 class Memo(dict[Key, Value], Generic[Key, Value]):
-    """A dict that works out what it lacks, so that `map` can look things up at C speed."""
+    """A dict that works out what it lacks."""
 
     def __init__(self, work_out: Callable[[Key], Value]) -> None:
         self.work_out = work_out
