@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count, islice
 from typing import Any, BinaryIO
 
@@ -13,6 +14,7 @@ from annotator.errors import PicdexError
 
 Line = dict[str, Any]
 Lines = Callable[[], Iterable[Line]]  # a table reads them twice: first for its columns
+Headings = Mapping[str, str]  # the owner's names for fields
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 
@@ -23,26 +25,27 @@ _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _EXACT_IN_A_CELL = 10**15
 
 
-def write_jsonl(lines: Lines, file: BinaryIO) -> int:
+def write_jsonl(lines: Lines, file: BinaryIO, headings: Headings) -> int:
+    """Programs read these, so the fields keep their fixed names."""
     file.writelines(json.encode(line) + b"\n" for line in lines())
     return 0
 
 
-def write_csv(lines: Lines, file: BinaryIO) -> int:
+def write_csv(lines: Lines, file: BinaryIO, headings: Headings) -> int:
     """With a byte order mark, without which Excel misreads UTF-8."""
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")
     # Quoting every cell keeps it whole where the local separator is a semicolon.
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_defused, row) for row in _table(lines))
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_defused, row) for row in _table(lines, headings))
     text.detach()
     return 0
 
 
-def write_xlsx(lines: Lines, file: BinaryIO) -> int:
+def write_xlsx(lines: Lines, file: BinaryIO, headings: Headings) -> int:
     """Goes on to another sheet when one is full. Returns how many cells it had to shorten."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
-    workbook, rows, shortened = Workbook(write_only=True), _table(lines), 0
+    workbook, rows, shortened = Workbook(write_only=True), _table(lines, headings), 0
     header = next(rows)
     if len(header) > SHEET_COLUMNS:
         raise PicdexError(f"{len(header):,} columns are more than a workbook holds: use --format csv")
@@ -70,18 +73,27 @@ def write_xlsx(lines: Lines, file: BinaryIO) -> int:
 WRITERS = {"jsonl": write_jsonl, "csv": write_csv, "xlsx": write_xlsx}
 
 
-def _table(lines: Lines) -> Iterator[list[object]]:
+def _table(lines: Lines, headings: Headings) -> Iterator[list[object]]:
     """A header of the columns that hold anything, picdex's own last; then the rows."""
     is_used = {"id": True}
     for line in lines():
         for column, value in line.items():
             is_used[column] = is_used.get(column) or value not in ("", [], None)
     columns = [*(column for column, used in is_used.items() if used and column not in _RESULTS), *_RESULTS]
-    yield [*columns]
+    yield _header(columns, headings)
     for line in lines():
         line["categories"] = [" > ".join(path) for path in line["categories"]]
         line["keywords"], line["suggested"] = ([each["term"] for each in line[name]] for name in _RESULTS[:2])
         yield [_flat(line.get(column)) for column in columns]
+
+
+def _header(columns: list[str], headings: Headings) -> list[object]:
+    """A field goes by its owner's name for it, unless another column does: their `Keywords` are not picdex's."""
+    names = [headings.get(column, column) for column in columns]
+    uses = Counter(
+        name for column, own in zip(columns, names, strict=True) for name in {column.casefold(), own.casefold()}
+    )
+    return [name if uses[name.casefold()] == 1 else column for column, name in zip(columns, names, strict=True)]
 
 
 def _flat(value: object) -> object:

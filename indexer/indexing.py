@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from msgspec import structs
+
 from annotator.errors import PicdexError
 from indexer.options import IndexOptions, Summary
 from indexer.pipeline import packed
@@ -10,7 +12,7 @@ from indexer.pipeline.captures import find_captures
 from indexer.pipeline.furniture import FRAME_PAGES
 from indexer.pipeline.identity import FURNITURE, FURNITURE_PREFIX, Earlier, Identify, separate_reused_addresses
 from indexer.pipeline.merging import DOCUMENTS, Merge
-from indexer.pipeline.reading import SIGHTINGS, read_pieces
+from indexer.pipeline.reading import HEADINGS, SIGHTINGS, read_pieces
 from indexer.pipeline.run import Run
 from indexer.pipeline.spill import Spill
 from indexer.record import Piece, Reject
@@ -30,6 +32,8 @@ def ingest(
     here = bool(earlier) and update.out_of_reach(update.store)
 
     sightings = _identified(run, pieces, earlier, here)
+    headings = {each.field: each.name for each in sorted(run.spilled(HEADINGS))}
+    manifest = structs.replace(manifest, headings=(manifest.headings if earlier else {}) | headings)
     merge = Merge(earlier, Blocklist(manifest.blocked_images.values(), manifest.blocked_sites))
     changed = run.stage("merging", merge, sightings.partitions(), here)[DOCUMENTS]
     summary = summarise(run, on_reject)

@@ -85,7 +85,14 @@ class Passed(Struct, gc=False):
     count: int = 1
 
 
-Item = Record | Capture | Redirect | Page | Reject | Passed
+class Heading(Struct, frozen=True, order=True, gc=False):
+    """What a table calls a field, which an exported table then does too."""
+
+    field: str
+    name: str
+
+
+Item = Record | Capture | Redirect | Page | Reject | Passed | Heading
 
 
 class Piece(Protocol):

@@ -26,6 +26,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     fitted_on: int  # how many images the collection had then
     changed_since_fit: int = 0
     public: tuple[str, ...] = ()
+    headings: dict[str, str] = {}  # by field: the name of its column in the tables that were read
     replay_url: str = ""
     blocked_images: dict[str, list[str]] = {}  # by the name given: the ids, addresses and digests that it stands for
     blocked_sites: tuple[str, ...] = ()

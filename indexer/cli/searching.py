@@ -121,7 +121,7 @@ def export(
     collection = collection_at(store)
     collection.view(view)
     with output.open("wb") if output else nullcontext(sys.stdout.buffer) as file:
-        if shortened := WRITERS[chosen](partial(collection.export, view), file):
+        if shortened := WRITERS[chosen](partial(collection.export, view), file, collection.manifest().headings):
             say(f"{counted(shortened, 'cell')} cut to the length that a workbook allows; --format csv keeps all")
 
 

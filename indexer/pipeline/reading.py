@@ -7,7 +7,7 @@ from msgspec import Struct
 from indexer.pipeline.run import Run
 from indexer.pipeline.spill import Stream
 from indexer.pipeline.task import Outcome, Task
-from indexer.record import Capture, Page, Passed, Piece, Record, Redirect
+from indexer.record import Capture, Heading, Page, Passed, Piece, Record, Redirect
 from search_api.sites import site_name
 
 
@@ -23,6 +23,7 @@ class Sighting(Struct, array_like=True, gc=False):
 
 SIGHTINGS: Stream[Sighting] = Stream("sightings", Sighting)
 CAPTURES: Stream[Capture] = Stream("captures", Capture)
+HEADINGS: Stream[Heading] = Stream("headings", Heading)
 REDIRECTS: Stream[Redirect] = Stream("redirects", Redirect)
 
 
@@ -47,6 +48,8 @@ def _read(task: Task, piece: Piece) -> None:
             task.pages_by_site[site_name(item.url)] += 1
         elif isinstance(item, Passed):
             task.left_out[item.what] += item.count
+        elif isinstance(item, Heading):
+            task.spill(HEADINGS, 0, item)
         else:
             task.reject(item)
     task.counts.update({"records": records, "nameless": nameless, f"piece {task.number}": records})

@@ -50,6 +50,14 @@ class Layout(Struct, frozen=True):
     def identifies(self) -> bool:
         return "id" in self.names or not IMAGE_FIELDS.isdisjoint(self.names)
 
+    @property
+    def headings(self) -> dict[str, str]:
+        """The columns that a field holds whole, under another name."""
+        named = {field: column for field, column in self.plain if field != "file"}
+        if (link := named.pop("link", "")) and "file" not in self.names:
+            named.setdefault("page_url" if "image_url" in self.names else "image_url", link)
+        return {field: column for field, column in named.items() if column != field}
+
     def pick(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """The row's values by field."""
         values = {field: row[column] for field, column in self.plain}

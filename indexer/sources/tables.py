@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import starmap
 from typing import Any
 
 from annotator.errors import PicdexError
-from indexer.record import Item, Reject
+from indexer.record import Heading, Item, Reject
 from indexer.sources.cells import as_id
 from indexer.sources.damage import guarded
 from indexer.sources.dates import order_shown_by
@@ -30,9 +31,12 @@ class Table:
     pictures: PictureIndex | None = None
 
     def read(self, share: Share) -> Iterator[Item]:
-        reader = self._reader()
+        reader, is_first = self._reader(), share.is_first
         for found in self._found(share):
             if type(found) is tuple:
+                if is_first:
+                    yield from starmap(Heading, reader.layout_of(tuple(found[1])).headings.items())
+                    is_first = False
                 yield from reader.read(*found)
             else:
                 yield found  # type: ignore[misc]

@@ -48,6 +48,22 @@ def test_a_workbook_holds_text_as_text_and_says_what_it_cut(store, run, tmp_path
 def test_a_full_sheet_goes_on_in_the_next(store, monkeypatch):
     monkeypatch.setattr(exporting, "SHEET_ROWS", 31)
     file = io.BytesIO()
-    exporting.write_xlsx(collection(store).export, file)
+    exporting.write_xlsx(collection(store).export, file, {})
 
     assert [sheet.max_row for sheet in load_workbook(file)] == [32, 32]
+
+
+def test_a_table_comes_back_under_its_own_headings(run, tmp_path):
+    header = "Object Number,URL,Description,Keywords,Shelf"
+    (tmp_path / "a.csv").write_text(f"{header}\n007,https://a.example/1.jpg,A heron,bird,B2\n")
+    run("index", "a.csv", "--encoder", "none")
+    run("rebuild")
+
+    (row,) = csv.DictReader(io.StringIO(run("export", "--format", "csv").stdout.removeprefix("\ufeff")))
+    own = {"Object Number": "007", "URL": "https://a.example/1.jpg", "Description": "A heron", "Shelf": "B2"}
+    assert row.items() >= {**own, "tags": "bird"}.items() and "heron" in row["keywords"]
+    assert '"caption":"A heron"' in run("export").stdout
+
+    (tmp_path / "b.csv").write_text("id,caption\n8,An otter\n")
+    run("index", "b.csv", "--replace", "--force")
+    assert '"id","caption"' in run("export", "--format", "csv").stdout
