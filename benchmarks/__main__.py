@@ -1,4 +1,4 @@
-"""Runs every benchmark in turn. It takes about an hour on two cores, and needs the machine to itself."""
+"""Runs every benchmark in turn. It takes about 45 minutes on two cores, and needs the machine to itself."""
 
 import subprocess
 import sys
@@ -7,7 +7,8 @@ from pathlib import Path
 
 from benchmarks.common import argument_parser
 
-QUALITY = ("keywords", "directories", "refit_stability", "withheld_tags", "fit_pages")
+# BERTopic compiles a minute's worth of kernels at its first use, so it is scored before it is timed.
+QUALITY = ("bertopic_peer", "keywords", "directories", "refit_stability", "withheld_tags", "fit_pages")
 SPEED = ("max_cut", "extraction", "sources", "large_views")
 
 

@@ -72,10 +72,13 @@ def million(bench: Bench) -> Iterator[Row]:
 
 
 def page_workers(bench: Bench) -> Iterator[Row]:
-    """These pages have too few images to be filed on workers."""
-    pages = archive_file(bench.data, bench.folder, 5000)
-    alone = bench.index("archive-1-worker", pages, "--workers", 1)
-    yield _speed_up("pages", bench.index("archive", pages), "1 worker", alone, READING_STAGES)
+    """These pages have too few images to be filed on workers. The stages are short, so the best of three counts."""
+    pages, options = archive_file(bench.data, bench.folder, 5000), ("--encoder", "none", "--replace")
+    runs: dict[int, list[Timing]] = {1: [], 2: []}
+    for workers in [1, 2] * 3:
+        runs[workers].append(picdex("index", pages, "--store", bench.folder / "pages", "--workers", workers, *options))
+    alone, together = (min(own, key=lambda run: run.stages["reading"]) for own in runs.values())
+    yield _speed_up("pages", together, "1 worker", alone, READING_STAGES)
 
 
 def record_workers(bench: Bench) -> Iterator[Row]:

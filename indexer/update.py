@@ -38,6 +38,7 @@ class Update:
     def __init__(self, store: Store, folder: Scratch, cluster: Cluster, progress: Progress) -> None:
         self.store, self.folder, self.cluster, self.progress = store, folder, cluster, progress
         self.before = store.manifest()
+        self._settled: frozenset[str] = frozenset()
 
     @property
     def manifest(self) -> Manifest:
@@ -69,7 +70,7 @@ class Update:
         """All documents of a collection; and their thumbnails, if it is in another store."""
         self.cluster.expect(count * TYPICAL_RECORD_BYTES)
         parts = count // DOCUMENTS_A_PART + 1
-        read = ReadStore(source, parts, with_thumbnails=source.store is not self.store)
+        read = ReadStore(source, parts, with_thumbnails=source.store is not self.store, settled=self._settled)
         return self.run.stage("reading the store", read, range(parts), self.out_of_reach(source.store))[DOCUMENTS]
 
     def refit(self, documents: Spill, count: int, manifest: Manifest, previous: Packed | None) -> None:
@@ -88,8 +89,9 @@ class Update:
             self.cluster.close()
         return models
 
-    def refile(self, make_models: Callable[[], Packed]) -> None:
-        """Files every image again, under changed views."""
+    def refile(self, make_models: Callable[[], Packed], changed: Iterable[str]) -> None:
+        """Writes every image again, filed anew in the changed views."""
+        self._settled = frozenset(self.manifest.views).difference(changed)
         self.cluster.expect(self.count_before * TYPICAL_RECORD_BYTES)
         self._models(make_models)
         documents = self.read_back(self.earlier, self.count_before)
@@ -136,7 +138,7 @@ class Update:
         save = partial(_save_thumbnails, self.store)
         self.run.stage("saving thumbnails", save, thumbnails, self.out_of_reach(self.store))
         with self.store.writer(generation) as writer:
-            work = AnnotateAndFile(f"models-{self._token}", writer.ship)
+            work = AnnotateAndFile(f"models-{self._token}", writer.ship, self._settled)
             self.run.stage(FILING, work, documents.partitions(), accept=writer.accept)
             self.progress("committing", 0, 1)
             self.cluster.close()  # the store's last merge needs memory too

@@ -22,7 +22,7 @@ def create(update: Update, recipes: Mapping[str, Recipe], replace: bool) -> None
             raise PicdexError(f"there is a view {name!r} already: choose another name, or add --replace")
     update.start("create views", recipes)
     fit = partial(with_views, packed.fetch(update.store, update.manifest), recipes)
-    update.refile(partial(update.fit_apart, "building views", fit, update.count_before))
+    update.refile(partial(update.fit_apart, "building views", fit, update.count_before), recipes)
 
 
 def edit(update: Update, name: str, change: Callable[[View], View]) -> None:
@@ -34,7 +34,7 @@ def edit(update: Update, name: str, change: Callable[[View], View]) -> None:
         update.publish(packed.save(update.store, models, update.manifest))
     else:
         update.start("edit view", name, edited)
-        update.refile(lambda: models)
+        update.refile(lambda: models, [name])
 
 
 def delete(update: Update, name: str) -> None:
@@ -43,7 +43,7 @@ def delete(update: Update, name: str) -> None:
     models = _models_with(update, name)
     others = {other: view for other, view in models.views.items() if other != name}
     update.start("delete view", name)
-    update.refile(lambda: structs.replace(models, views=others))
+    update.refile(lambda: structs.replace(models, views=others), [name])
 
 
 def _models_with(update: Update, name: str) -> Packed:

@@ -20,13 +20,15 @@ class ReadStore:
     earlier: Earlier
     parts: int
     with_thumbnails: bool
+    settled: frozenset[str]  # the views whose filings still hold
 
     def __call__(self, task: Task, part: int) -> None:
         store = self.earlier.store
         documents = store.reader(self.earlier.generation).scan(part, self.parts)
         for batch in chunked(documents, DOCUMENTS_A_BATCH):
             for document in batch:
-                document.keywords, document.filings = [], {}
+                document.keywords = []
+                document.filings = {name: each for name, each in document.filings.items() if name in self.settled}
                 task.spill(DOCUMENTS, document.id, document)
             if self.with_thumbnails:
                 for name, data in store.get_blobs({each.thumbnail for each in batch if each.thumbnail}).items():
