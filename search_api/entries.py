@@ -96,6 +96,7 @@ def view_prefix(view: str) -> str:
     return f"{COUNTED}{xxh3_64_hexdigest(view.encode())[:10]}/"
 
 
+@lru_cache(maxsize=65_536)
 def class_label(view: str, parent: str | None, id: str = "") -> str:
     """Also the key of the class's weight. Siblings share all but the id, so they are counted by that prefix."""
     return f"{view_prefix(view)}{parent or ''}/{id}"

@@ -3,6 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
+from taxonomy.products import dense_product
 from taxonomy.vectors import (
     Floats,
     Ints,
@@ -63,7 +64,7 @@ class Anchors(Struct):
             places = entry_rows(covered), covered.indices
             fit[places] += np.where(covered.data < 0, -1, _LITERAL * np.minimum(covered.data, 1) ** 2)
             literal[places] = covered.data > 0.7
-        totals = (weighted @ self.evidence).toarray()
+        totals = dense_product(weighted, self.evidence)
         totals += fit
         totals[:, self.fallbacks] *= _FALLBACK
         found, scores = best_columns(totals, count)

@@ -13,6 +13,7 @@ from annotator.english import Kind
 from annotator.model import WordModel
 from annotator.traits import KIND
 from annotator.units import Unit
+from taxonomy.products import product_at
 from taxonomy.queries import RELATED, Queries
 from taxonomy.vectors import (
     Ints,
@@ -51,8 +52,8 @@ class Selector(Struct):
         """An image's class and its own words must both point to a term. `nearest` is its anchor, or -1."""
         present = presence(weighted)
         from_class = as_sparse(membership(nearest, self.by_anchor.shape[0]).T) @ self.by_anchor
-        from_words = (weighted.power(2) @ self.by_word.power(2)).sqrt()
-        guessed = from_class.multiply(from_words).sqrt()
+        from_words = np.sqrt(product_at(weighted.power(2), self.by_word.power(2), from_class))
+        guessed = with_values(from_class, np.sqrt(from_class.data * from_words))
         guessed = kept(guessed, guessed.data >= _LEAST_SCORE)
         guessed = guessed - guessed.multiply(presence(present @ self.barred))
         found = as_sparse(guessed.maximum(_KIND_OF * presence(present @ self.kinds)))
