@@ -103,6 +103,19 @@ def test_views_and_edits_outlive_replace(filled, tmp_path):
     assert [view.name for view in collection(filled).views()] == ["default"]
 
 
+def test_other_views_keep_their_filings_and_a_deleted_one_leaves_none(filled):
+    library, before = Library(filled), exported(filled)
+    library.create_views({"mine": PETS_AND_PORTS})
+    assert exported(filled) == before
+    library.create_views({"mine": tree_recipe([("Pizza",)])}, replace=True)
+    assert list(class_counts(filled, "mine")) == ["Pizza"] and class_counts(filled, "mine")["Pizza"] >= 40
+
+    library.delete_view("mine")
+    assert exported(filled) == before
+    stored = library.store.reader(collection(filled).manifest().generation).scan()
+    assert {name for document in stored for name in document.filings} == {"default"}
+
+
 def test_moving_and_hiding_classes_moves_their_counts(filled):
     library = Library(filled)
     library.create_views({"mine": PETS_AND_PORTS})
