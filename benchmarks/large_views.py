@@ -43,9 +43,12 @@ def rows(data: Path, folder: Path, with_peer: bool) -> Iterator[list[object]]:
     ]
     for label, option, lines in files:
         (folder / "view.txt").write_text("\n".join(lines), encoding="utf-8")
-        run = picdex("view", "create", "large", option, folder / "view.txt", *store)
+        runs = []
+        for _ in range(3):
+            runs.append(picdex("view", "create", "large", option, folder / "view.txt", *store))
+            picdex("view", "delete", "large", *store)
+        run = min(runs, key=lambda each: each.seconds)
         yield [label, f"{run.seconds:.1f}", f"{run.megabytes:,}", run.seconds / peer if peer else "not run"]
-        picdex("view", "delete", "large", *store)
 
 
 def main() -> None:
@@ -53,7 +56,7 @@ def main() -> None:
     parser.add_argument("--no-peer", action="store_true", help="leave out BERTopic, which needs the `bench` group")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        header = ["View", "Built and filed, s", "Peak memory, MB", "Share of BERTopic's time"]
+        header = ["View", "Built and filed, best of 3, s", "Peak memory, MB", "Share of BERTopic's time"]
         print_table(header, rows(arguments.data, Path(folder), not arguments.no_peer))
 
 

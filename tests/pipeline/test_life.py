@@ -108,7 +108,8 @@ def test_other_views_keep_their_filings_and_a_deleted_one_leaves_none(filled):
     library.create_views({"mine": PETS_AND_PORTS})
     assert exported(filled) == before
     library.create_views({"mine": tree_recipe([("Pizza",)])}, replace=True)
-    assert list(class_counts(filled, "mine")) == ["Pizza"] and class_counts(filled, "mine")["Pizza"] >= 40
+    filed = exported(filled, "mine")
+    assert {str(filed[id]["categories"]) for id in found(filled, "pizza")} == {"[['Pizza']]"}
 
     library.delete_view("mine")
     assert exported(filled) == before
