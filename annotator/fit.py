@@ -52,7 +52,7 @@ def fit_word_model(
     sample = sample[: min(_fitting(lengths, SAMPLE_WORDS), _fitting(pairs, SAMPLE_PAIRS))]
     texts = [_text_to_encode(image) for image in sample[:MOST_ENCODED_TEXTS]]
     texts = texts[: _fitting([len(text) for text in texts], ENCODED_CHARACTERS)]
-    # One BLAS thread rounds alike on every machine, and leaves the other cores to the encoder.
+    # One BLAS thread rounds alike on any number of cores, and leaves the other cores to the encoder.
     with threadpool_limits(1), ThreadPoolExecutor(1) as background:
         targets = background.submit(encoder.encode, texts) if encoder else None
         model, reading = _count(sample, settings)
