@@ -5,5 +5,5 @@ TOP_LEVEL = 15
 
 def level_of(weight: float) -> int:
     """The level of a weight between 0 and 1."""
-    level = int(weight * TOP_LEVEL + 0.5)
+    level = round(weight * TOP_LEVEL)
     return 1 if level < 1 else level if level < TOP_LEVEL else TOP_LEVEL  # several times as fast as min and max

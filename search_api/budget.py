@@ -13,7 +13,7 @@ from annotator.units import Related, Unit
 CLAUSES = 400  # related words and rivals in one query
 GUESSED_IMAGES = 20_000  # that the guesses for a query's words may stand in, together
 SCORED_IMAGES = 30_000  # that a query's own words and those that lift their matches may stand in, together
-WEIGHED_IMAGES = 5_000
+WEIGHED_IMAGES = 5_000  # that a query's own word may stand in, for related words to count by their levels
 
 ImagesWith = Callable[[str], float]  # about how many images have a key
 

@@ -108,7 +108,6 @@ class Cluster(ExitStack):
         """
         if self.scheduler or not self._workers:
             return call(progress)
-        self.start(progress)
         calls: list[Callable[[], Any]] = [partial(call, unheard), *[meanwhile] * (self._workers - 1)]
         result, *_ = self.run(calls)
         return cast(T, result)

@@ -118,7 +118,7 @@ class SpillWriter:
         ordered = [self._items[index] for index in np.argsort(buckets, kind="stable").tolist()]
         name = f"{self._name}-{len(self._spill.runs)}"
         self._scratch.write(name, b"".join([table, *ordered]))
-        self._spill += Spill((RunFile(name, min(self._buckets), max(self._buckets) + 1),), sizes.tobytes())
+        self._spill += Spill((RunFile(name, int(buckets.min()), int(buckets.max()) + 1),), sizes.tobytes())
         self._buckets, self._items, self._held = [], [], 0
 
 

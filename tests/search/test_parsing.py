@@ -3,7 +3,7 @@
 import pytest
 
 from annotator.units import Related, Unit
-from search_api.budget import lifting_words, within_budget
+from search_api.budget import WEIGHED_IMAGES, is_common, lifting_words, within_budget
 from search_api.compiling import MAX_CLAUSES, compile_words, count_clauses
 from search_api.parsing import Parsed, parse
 from search_api.query import MAX_QUERY_WORDS
@@ -71,3 +71,8 @@ def test_the_longest_query_stays_under_the_servers_limit_on_clauses():
         Parsed([f"w{n}" for n in range(MAX_QUERY_WORDS)]), WordyLexicon(), "default", False, [], len
     )
     assert MAX_CLAUSES / 2 < count_clauses([compiled.related]) < MAX_CLAUSES
+
+
+def test_a_word_is_common_only_past_the_budget():
+    dog = [Unit("dog", (("dog",),))]
+    assert [is_common(dog, {"dog": WEIGHED_IMAGES + more}.get) for more in (0, 1)] == [False, True]
