@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
-from annotator.annotate import annotate
-from annotator.encoder import Encoder, load_encoder
-from annotator.explain import explain_all
 from annotator.explanation import Explanation
-from annotator.fit import fit_word_model
-from annotator.model import WordModel
+from annotator.keywords.annotate import annotate
+from annotator.keywords.explain import explain_all
+from annotator.model.encoder import Encoder, load_encoder
+from annotator.model.fit import fit_word_model
+from annotator.model.word_model import WordModel
 from annotator.settings import Settings
 from annotator.texts import Texts
 

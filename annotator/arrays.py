@@ -22,3 +22,33 @@ def extended(array: Array, new: NDArray[Any]) -> Array:
         room[: len(array)] = array
     room[len(array) : size] = new
     return cast(Array, room[:size])
+
+
+_SCORE_STEPS = 1024  # in a unit
+_SCORE_BITS = 18
+
+
+def spread(starts: Ints, lengths: Ints) -> Ints:
+    """Every position of every run."""
+    return np.asarray(np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths))
+
+
+def rank_within(groups: Ints) -> Ints:
+    """Each item's place in its group, given groups in order."""
+    starts = np.flatnonzero(np.diff(groups, prepend=-1))
+    return np.arange(len(groups)) - np.repeat(starts, np.diff(starts, append=len(groups)))
+
+
+def stable_order(codes: Ints) -> Ints:
+    """A stable argsort of numbers from 0 up. Sorting them with their places attached is several times as fast."""
+    bits = len(codes).bit_length()
+    if int(codes.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(codes, kind="stable")
+    return np.sort(codes << bits | np.arange(len(codes))) & ((1 << bits) - 1)
+
+
+def best_first(groups: Ints, scores: np.ndarray) -> Ints:
+    """The order by group, then by falling score to three decimals, then by place."""
+    middle = 1 << (_SCORE_BITS - 1)
+    steps = np.rint(middle - scores.astype(np.float64) * _SCORE_STEPS).clip(0, 2 * middle - 1).astype(np.int64)
+    return stable_order(groups.astype(np.int64) << _SCORE_BITS | steps)

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.common import argument_parser
 
 # BERTopic compiles a minute's worth of kernels at its first use, so it is scored before it is timed.
-QUALITY = ("bertopic_peer", "keywords", "directories", "refit_stability", "withheld_tags", "fit_pages")
+QUALITY = ("bertopic_peer", "keywords", "directories", "refit_stability", "withheld_tags")
 SPEED = ("max_cut", "extraction", "sources", "large_views")
 
 

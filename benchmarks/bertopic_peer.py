@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bertopic import BERTopic
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from annotator.encoder import load_encoder
+from annotator.model.encoder import load_encoder
 from annotator.settings import DEFAULT_ENCODER
 from benchmarks.common import argument_parser, load_records, load_truth, print_table
 from indexer.evaluation.measures import f_measure

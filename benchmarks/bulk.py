@@ -11,18 +11,17 @@ from typing import Any
 import elasticsearch.helpers
 from msgspec import json, structs
 
-from annotator.annotate import annotate
-from annotator.fit import fit_word_model
+from annotator.keywords.annotate import annotate
+from annotator.model.fit import fit_word_model
 from annotator.settings import NO_ENCODER, Settings
 from annotator.texts import Texts
 from benchmarks.common import argument_parser, load_records, print_table
-from search_api.document import Document
-from search_api.entries import make_entry
+from search_api.schema.document import Document
+from search_api.schema.entries import Entry, make_entry
 from search_api.stores.address import open_store
-from search_api.stores.base import Entry
 from search_api.stores.elastic.schema import source_of
 from search_api.stores.match import EVERYTHING
-from taxonomy.build import build_view
+from taxonomy.builders.build import build_view
 from taxonomy.recipe import Mined
 from tests.servers.opensearch import OwnServer, Server
 from tests.servers.proxy import Proxy

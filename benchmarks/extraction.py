@@ -10,11 +10,11 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.common import argument_parser, print_table
-from indexer.pages.parsing import parse
-from indexer.pages.reader import read_page
 from indexer.record import Place
-from indexer.sources.archives_framing import RawRecord, read_records
-from indexer.sources.archives_http import Response
+from indexer.sources.pages.parsing import parse
+from indexer.sources.pages.reader import read_page
+from indexer.sources.warc.framing import RawRecord, read_records
+from indexer.sources.warc.responses import Response
 
 Reader = Callable[[str, bytes, str], object]
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import yake
 
-from annotator.encoder import Encoder
-from search_api.document import Document
+from annotator.model.encoder import Encoder
+from search_api.schema.document import Document
 
 KEYWORDS = 10
 

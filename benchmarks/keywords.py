@@ -11,11 +11,11 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from annotator.annotate import annotate
-from annotator.encoder import Encoder, load_encoder
-from annotator.explain import explain_all
-from annotator.fit import fit_word_model
-from annotator.model import WordModel
+from annotator.keywords.annotate import annotate
+from annotator.keywords.explain import explain_all
+from annotator.model.encoder import Encoder, load_encoder
+from annotator.model.fit import fit_word_model
+from annotator.model.word_model import WordModel
 from annotator.settings import DEFAULT_ENCODER, Settings
 from annotator.texts import Texts
 from benchmarks.common import argument_parser, load_records, load_truth, print_table
@@ -26,7 +26,7 @@ from indexer.evaluation.baseline import Bm25, raw_candidates
 from indexer.evaluation.measures import average_precision, fixed_order, kept_shares, top_n
 from indexer.evaluation.plot import plot_top_n
 from indexer.evaluation.sample_search import Search, sample_search
-from search_api.document import Document
+from search_api.schema.document import Document
 from search_api.stores.base import rank_of
 
 Keywords = dict[str, list[str]]  # by image

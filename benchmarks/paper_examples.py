@@ -1,7 +1,7 @@
 """The five worked examples of Liu's "Annotating Web Image Using Parallel Graph Bipartition and Word Clustering"."""
 
 from annotator.texts import Texts
-from search_api.document import Document
+from search_api.schema.document import Document
 
 # Its Table I: how often each word stands on the page of "the rock".
 _MENTIONS = (

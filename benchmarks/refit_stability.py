@@ -6,8 +6,8 @@ from statistics import fmean
 
 from benchmarks.common import argument_parser, print_table
 from benchmarks.view_bench import Fitted, load_images
-from search_api.document import Document
-from taxonomy.filer import Filer
+from search_api.schema.document import Document
+from taxonomy.classify.filer import Filer
 from taxonomy.recipe import Mined
 from taxonomy.view import View
 

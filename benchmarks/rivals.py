@@ -19,9 +19,9 @@ from nltk.corpus.reader import WordNetCorpusReader
 from numpy.typing import NDArray
 
 from annotator import max_cut
-from annotator.graph import PAPER_DELTA
-from annotator.model import WordModel
-from annotator.vectors import telling_terms
+from annotator.keywords.cluster_graph import PAPER_DELTA
+from annotator.model.vectors import telling_terms
+from annotator.model.word_model import WordModel
 
 Candidates = Sequence[tuple[str, float]]  # with their mentions, the most first
 Matrix = NDArray[np.float64]

@@ -26,8 +26,8 @@ from msgspec import Raw, json
 
 from benchmarks.common import print_table
 from search_api.collection import Collection
-from search_api.entries import class_label
-from search_api.snapshot import Blobs
+from search_api.schema.entries import class_label
+from search_api.search.snapshot import Blobs
 from search_api.stores.address import open_store
 from search_api.stores.base import Store
 from search_api.stores.elastic.indices import Indices

@@ -17,8 +17,8 @@ from PIL import Image, ImageOps
 from pyarrow import parquet
 
 from benchmarks.common import argument_parser, load_records, print_table
-from indexer.sources.options import ReadOptions
-from indexer.sources.pictures import THUMBNAIL_SIDE, read_picture
+from indexer.sources.base.read_options import ReadOptions
+from indexer.sources.pictures.decoding import THUMBNAIL_SIDE, read_picture
 from indexer.sources.plan import plan
 
 ROWS = 20_000

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from annotator.annotate import Annotated, annotate
-from annotator.encoder import load_encoder
-from annotator.fit import SAMPLE_SIZE, fit_word_model
-from annotator.model import WordModel
+from annotator.keywords.annotate import Annotated, annotate
+from annotator.model.encoder import load_encoder
+from annotator.model.fit import SAMPLE_SIZE, fit_word_model
+from annotator.model.word_model import WordModel
 from annotator.settings import DEFAULT_ENCODER, Settings
 from annotator.texts import Texts
 from benchmarks.common import load_records
-from search_api.document import Document
-from taxonomy.build import build_view
-from taxonomy.filer import Filer
+from search_api.schema.document import Document
+from taxonomy.builders.build import build_view
+from taxonomy.classify.filer import Filer
 from taxonomy.filing import Filing
 from taxonomy.recipe import Recipe
 from taxonomy.view import View

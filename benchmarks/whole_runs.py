@@ -17,7 +17,7 @@ from urllib.request import urlopen
 from benchmarks.common import argument_parser, load_records, print_table
 from benchmarks.inputs import archive_file, distinct_pages, recombined_records, records_file, text_of
 from benchmarks.timing import PICDEX, Timing, fastest, picdex
-from indexer.pipeline.cluster import available_cores
+from indexer.runtime.cluster import available_cores
 
 PEER_TEXTS, PEER_PAGES = 12_000, 832
 READING_STAGES = ("reading", "identifying", "merging")

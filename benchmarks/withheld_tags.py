@@ -10,9 +10,9 @@ from msgspec import structs
 
 from benchmarks.common import argument_parser, print_table
 from benchmarks.view_bench import Fitted, load_images
-from search_api.document import Document
+from search_api.schema.document import Document
+from taxonomy.classify.selection import MOST_SUGGESTED
 from taxonomy.recipe import Mined, terms_recipe
-from taxonomy.selection import MOST_SUGGESTED
 
 HELD_OUT = 3000
 OWN_TERMS = 1000

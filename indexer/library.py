@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotator.errors import PicdexError
-from indexer import extraction, indexing, views, withdrawal
+from indexer.operations import extraction, indexing, views, withdrawal
+from indexer.operations.update import Update, count_images
 from indexer.options import Choices, IndexOptions, Summary
 from indexer.pipeline import packed
-from indexer.pipeline.cluster import Cluster, unheard
 from indexer.pipeline.identity import FURNITURE_PREFIX, Earlier
-from indexer.pipeline.run import Run
 from indexer.record import Piece, Reject
-from indexer.sources.options import ReadOptions
+from indexer.runtime.cluster import Cluster, ignore
+from indexer.runtime.run import Run
+from indexer.runtime.scratch import scratch_folder
+from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.plan import plan
-from indexer.update import Update, count_images
-from indexer.workspace import scratch_folder
 from search_api.collection import Collection
+from search_api.service import Progress
 from search_api.stores.address import open_store
 from search_api.stores.base import Store
-from search_api.workshop import Progress
 from taxonomy.recipe import Recipe
 from taxonomy.view import View
 
@@ -32,8 +32,8 @@ class Execution:
     workers: int | None = None  # None: all cores for a large job, no cluster for a small one; 0: no cluster
     scheduler: str = ""
     scratch: str = ""  # an fsspec address; with `scheduler`, one that the workers reach too
-    progress: Progress = unheard
-    on_reject: Callable[[Reject], None] = unheard
+    progress: Progress = ignore
+    on_reject: Callable[[Reject], None] = ignore
 
 
 class Library:

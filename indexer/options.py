@@ -3,7 +3,7 @@
 from msgspec import Struct, structs
 
 from annotator.settings import Method, Settings
-from search_api.manifest import Manifest
+from search_api.schema.manifest import Manifest
 
 
 class WordLists(Struct, frozen=True, forbid_unknown_fields=True):

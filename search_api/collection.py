@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 
 from msgspec import structs
 
-from search_api import browsing, searching
-from search_api.manifest import Manifest
-from search_api.presenting import export_line, public_image
 from search_api.query import NoCollection, NotFound, Query
 from search_api.replies import Category, ClassTree, Completions, Filters, Image, SearchReply, ViewSummary
-from search_api.snapshot import Blobs, Snapshot
+from search_api.schema.manifest import Manifest
+from search_api.search import browsing, searching
+from search_api.search.presenting import export_line, public_image
+from search_api.search.snapshot import Blobs, Snapshot
 from search_api.stores.base import GenerationGone, Store
 from taxonomy.view import DEFAULT_VIEW, View
 

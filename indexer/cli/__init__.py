@@ -1,4 +1,4 @@
-"""The `picdex` command. Each command imports what it needs when it runs, so that starting is quick."""
+"""The `picdex` command. It may import anything, but only when a command runs, so that starting is quick."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ from annotator.errors import PicdexError
 from indexer.cli import enrich, evaluate, indexing, lifecycle, searching, serving, views
 from indexer.cli.connecting import CREDENTIALS_HELP, with_credentials
 from indexer.cli.output import say
-from indexer.pipeline.memory import exit_quickly
+from indexer.runtime.memory import exit_quickly
 
 app = typer.Typer(
     help="Make images searchable and browsable from the text around them.",

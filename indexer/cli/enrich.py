@@ -53,7 +53,7 @@ def enrich(
     from indexer.enrich.access import connect_to_index
     from indexer.enrich.options import EnrichOptions, WriteOptions
     from indexer.enrich.target import Target
-    from indexer.sources.options import ReadOptions, parse_columns
+    from indexer.sources.base.read_options import ReadOptions, parse_columns
 
     if undo and (since or refit):
         raise PicdexError("--undo only removes values: leave out --since and --refit")

@@ -9,7 +9,7 @@ from annotator.errors import PicdexError
 
 if TYPE_CHECKING:
     from indexer.options import Choices
-    from indexer.sources.options import ReadOptions
+    from indexer.sources.base.read_options import ReadOptions
 
 DEFAULT_STORE = "picdex-store"
 DEFAULT_REJECTS = Path("picdex-rejects.jsonl")
@@ -77,7 +77,7 @@ ReplayUrl = Annotated[
 def read_options(
     store: str, rejects: Path, columns: list[str] | None, images: str, encoding: str, date_order: DateOrder
 ) -> "ReadOptions":
-    from indexer.sources.options import ReadOptions, parse_columns
+    from indexer.sources.base.read_options import ReadOptions, parse_columns
 
     own_files = tuple(str(Path(path).absolute()) for path in (store, rejects) if path)
     return ReadOptions(parse_columns(columns or ()), images, encoding, date_order or "", own_files)
@@ -94,7 +94,7 @@ def choices(
     from msgspec import DecodeError, toml
 
     from indexer.options import Choices, WordLists
-    from taxonomy.delimited import decode
+    from taxonomy.io.delimited import decode
 
     try:
         lists = toml.decode(decode(words.read_bytes()), type=WordLists) if words else None

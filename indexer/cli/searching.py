@@ -86,10 +86,10 @@ def explain(
     """Show why an image has its keywords."""
     from msgspec import structs
 
-    from indexer.workshop import ServedWorkshop
+    from indexer.service import LocalService
 
-    workshop = ServedWorkshop(collection_at(store))
-    explanation, ranking = workshop.explain(image_id, view), workshop.ranking(image_id, view)
+    service = LocalService(collection_at(store))
+    explanation, ranking = service.explain(image_id, view), service.ranking(image_id, view)
     if as_json:
         print_json(structs.asdict(explanation) | {"ranking": ranking})
         return
@@ -112,7 +112,7 @@ def export(
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Not standard output.")] = None,
 ) -> None:
     """Write out every image with its keywords and classes."""
-    from indexer.exporting import WRITERS
+    from indexer.operations.exporting import WRITERS
 
     ending = output.suffix.lower().removeprefix(".") if output else ""
     chosen = form or (ending if ending in WRITERS else "jsonl")
@@ -126,7 +126,7 @@ def export(
 
 
 def _lines_of(path: Path) -> list[str]:
-    from taxonomy.delimited import decode
+    from taxonomy.io.delimited import decode
 
     return [line.strip() for line in decode(path.read_bytes()).splitlines() if line.strip()]
 

@@ -32,7 +32,7 @@ def serve(
 ) -> None:
     """Serve the web page and the HTTP API."""
     from indexer.cli.connecting import collection_at
-    from indexer.workshop import ServedWorkshop
+    from indexer.service import LocalService
     from search_api.web import server
 
     if sources:
@@ -41,7 +41,7 @@ def serve(
     collection.manifest()
     server.serve(
         collection,
-        ServedWorkshop(collection),
+        LocalService(collection),
         host,
         port,
         read_only,

@@ -39,7 +39,7 @@ def create(
     scratch: o.ScratchAddress = "",
 ) -> None:
     """Build a view from your own terms or your own tree, and file every image in it."""
-    from taxonomy.files import read_terms, read_tree
+    from taxonomy.io.files import read_terms, read_tree
 
     if tree and not (terms or for_user or each_user):
         recipes: dict[str, Recipe] = {name: read_tree(tree.read_bytes())}
@@ -94,7 +94,7 @@ def export(name: Name, store: o.StoreAddress = o.DEFAULT_STORE) -> None:
     """Print a view as a TOML file that you can edit and import."""
     import sys
 
-    from taxonomy.files import export_view
+    from taxonomy.io.files import export_view
 
     sys.stdout.buffer.write(export_view(collection_at(store).view(name)).encode())
 
@@ -107,7 +107,7 @@ def import_file(
     replace: Replace = False,
 ) -> None:
     """Make a view from an exported file."""
-    from taxonomy.files import import_view
+    from taxonomy.io.files import import_view
 
     with working_on(store) as library:
         library.create_views({name: import_view(file.read_bytes())}, replace)

@@ -1,1 +1,1 @@
-"""Indexes the documents of a user's own search index, and writes keywords and classes back under one field."""
+"""Indexes a user's own search index and writes one field back. May import `library` and all below it."""

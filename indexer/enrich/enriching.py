@@ -17,8 +17,8 @@ from indexer.enrich.values import digest, value_for
 from indexer.enrich.writing import Writer, Written
 from indexer.library import Execution, Library
 from search_api.collection import Collection
-from search_api.document import Document
-from search_api.presenting import export_line
+from search_api.schema.document import Document
+from search_api.search.presenting import export_line
 from taxonomy.view import DEFAULT_VIEW, View
 
 SAMPLE_SIZE = 100

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from indexer.enrich.writing import Written
 from indexer.options import Choices, Summary
-from indexer.sources.options import ReadOptions
+from indexer.sources.base.read_options import ReadOptions
 from taxonomy.view import DEFAULT_VIEW
 
 

@@ -13,12 +13,12 @@ from annotator.texts import Texts
 from indexer.enrich.target import Address, Hit, Target, address_of
 from indexer.enrich.values import FIELD
 from indexer.record import Item, Place, Record
-from indexer.sources.cells import as_id, as_plain
-from indexer.sources.columns import TEXT_FIELDS, chosen_paths, follow
-from indexer.sources.locating import Locator
-from indexer.sources.options import ReadOptions
-from indexer.sources.rows import RowReader
-from indexer.sources.survey import Survey, check_choices
+from indexer.sources.base.cells import as_id, as_plain
+from indexer.sources.base.read_options import ReadOptions
+from indexer.sources.tables.columns import TEXT_FIELDS, chosen_paths, follow
+from indexer.sources.tables.locating import Locator
+from indexer.sources.tables.rows import RowReader
+from indexer.sources.tables.survey import Survey, check_choices
 
 _KEY = "\0key"  # the column in which a document's id in the store reaches the row reader
 

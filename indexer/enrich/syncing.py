@@ -16,9 +16,9 @@ from indexer.enrich.target import Address, Target, address_of
 from indexer.enrich.values import FIELD, digest
 from indexer.library import Library
 from indexer.options import IndexOptions, Summary
-from indexer.sources.cells import as_plain
-from indexer.sources.options import ReadOptions
-from search_api.document import Document
+from indexer.sources.base.cells import as_plain
+from indexer.sources.base.read_options import ReadOptions
+from search_api.schema.document import Document
 
 MAX_AUTOMATIC_SLICES = 4
 DOCUMENTS_A_SLICE = 20_000

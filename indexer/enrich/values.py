@@ -5,8 +5,8 @@ from typing import Any
 from msgspec import json
 from xxhash import xxh3_64_hexdigest
 
-from search_api.document import Document
-from search_api.presenting import export_line
+from search_api.schema.document import Document
+from search_api.search.presenting import export_line
 from taxonomy.view import View
 
 FIELD = "picdex"

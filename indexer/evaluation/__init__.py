@@ -1,1 +1,1 @@
-"""Measures a collection's keywords, search and directory against labels that its owner trusts."""
+"""Measures keywords, search and directories against labels. May import `library` and all below it."""

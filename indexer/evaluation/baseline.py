@@ -8,12 +8,12 @@ from statistics import fmean
 import numpy as np
 from msgspec import structs
 
-from annotator.lexicon import Lexicon
-from annotator.model import WordModel
-from annotator.refine import texts_of
-from annotator.spelling import is_stop_word
+from annotator.keywords.select import terms_of
+from annotator.model.word_model import WordModel
+from annotator.query.lexicon import Lexicon
+from annotator.text.lemmas import is_stop_word
+from annotator.text.tokens import BREAK
 from annotator.texts import Described
-from annotator.tokens import BREAK
 from search_api.stores.base import rank_of
 
 K1, B = 1.2, 0.75
@@ -25,7 +25,7 @@ def raw_candidates(model: WordModel, images: Sequence[Described]) -> dict[str, l
     for reading in model.read(images):
         found = reading.candidates
         order = np.lexsort((-found.counts, found.images))
-        for image, term in zip(found.images[order].tolist(), texts_of(model, reading, order), strict=True):
+        for image, term in zip(found.images[order].tolist(), terms_of(model, reading, order), strict=True):
             ranked[reading.images[image].id].append(term)
     return ranked
 

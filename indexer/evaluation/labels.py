@@ -7,13 +7,13 @@ from tempfile import TemporaryDirectory
 
 from annotator.errors import PicdexError
 from indexer.record import Passed, Record, Reject
-from indexer.sources.columns import IMAGE_FIELDS
-from indexer.sources.files import WHOLE, SourceFile
-from indexer.sources.kinds import TABLE_KINDS
+from indexer.sources.base.files import WHOLE, SourceFile
+from indexer.sources.base.kinds import TABLE_KINDS
+from indexer.sources.base.read_options import ReadOptions, parse_columns
 from indexer.sources.listing import list_source
-from indexer.sources.options import ReadOptions, parse_columns
-from indexer.sources.tables import Table
-from taxonomy.delimited import column_key
+from indexer.sources.tables.columns import IMAGE_FIELDS
+from indexer.sources.tables.reader import Table
+from taxonomy.io.delimited import column_key
 
 MAX_ROWS = 200_000
 SHOWS_NOTHING = "-"

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from annotator import english
-from annotator.lexicon import Lexicon
+from annotator.query.lexicon import Lexicon
+from annotator.text import wordnet
 from indexer.evaluation.measures import Names
 
 
@@ -13,11 +13,11 @@ def names_by(lexicon: Lexicon) -> Names:
     @lru_cache(100_000)
     def named(keyword: str) -> frozenset[str]:
         whole, words = lexicon.key_of(keyword), keyword.split()
-        compound, keys = english.facts_of(whole), {whole}
+        compound, keys = wordnet.facts_of(whole), {whole}
         for start in range(1, len(words)):
             ending = lexicon.key_of(" ".join(words[start:]))
-            head = english.facts_of(ending)
-            if not compound or not head or english.is_kind_of(compound, head):
+            head = wordnet.facts_of(ending)
+            if not compound or not head or wordnet.is_kind_of(compound, head):
                 keys.add(ending)
         return frozenset(keys)
 

@@ -7,10 +7,10 @@ from statistics import fmean
 from more_itertools import chunked
 from msgspec import Struct
 
-from annotator.annotate import annotate
 from annotator.errors import PicdexError
-from annotator.lexicon import Lexicon
-from annotator.model import WordModel
+from annotator.keywords.annotate import annotate
+from annotator.model.word_model import WordModel
+from annotator.query.lexicon import Lexicon
 from indexer.evaluation.baseline import Bm25, raw_candidates
 from indexer.evaluation.labels import Row, Sample
 from indexer.evaluation.measures import TopN, average_precision, f_measure, fixed_order, kept_shares, top_n
@@ -18,9 +18,9 @@ from indexer.evaluation.naming import names_by
 from indexer.evaluation.sample_search import sample_search
 from indexer.pipeline.identity import Earlier
 from search_api.collection import Collection
-from search_api.document import Document
 from search_api.query import BadQuery
-from search_api.snapshot import Blobs, Snapshot
+from search_api.schema.document import Document
+from search_api.search.snapshot import Blobs, Snapshot
 from taxonomy.view import DEFAULT_VIEW, View
 
 MAX_QUERIES = 500

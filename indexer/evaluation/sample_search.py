@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
-from annotator.annotate import Annotated
-from search_api.compiling import compile_words
-from search_api.document import Document
-from search_api.entries import make_entry
-from search_api.parsing import Parsed
+from annotator.keywords.annotate import Annotated
+from search_api.schema.document import Document
+from search_api.schema.entries import make_entry
+from search_api.search.compiling import compile_words
+from search_api.search.parsing import Parsed
 from search_api.stores.address import open_store
 from taxonomy.view import DEFAULT_VIEW, View
 

@@ -1,1 +1,1 @@
-"""The stages from sources to store, and the machinery that runs them on Dask."""
+"""The stages from records to stored entries. May import `runtime` and `sources`."""

@@ -6,8 +6,8 @@ from itertools import chain
 from msgspec import structs
 
 from indexer.record import Record
-from search_api.document import Document
-from search_api.sites import sites_of_address
+from search_api.schema.document import Document
+from search_api.schema.sites import sites_of_address
 
 
 class Blocklist:

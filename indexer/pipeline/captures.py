@@ -6,10 +6,10 @@ from functools import partial
 from msgspec import Struct, structs
 
 from indexer.pipeline.reading import CAPTURES, REDIRECTS, SIGHTINGS
-from indexer.pipeline.run import Run
-from indexer.pipeline.spill import Partition, Runs, Spill, Stream
-from indexer.pipeline.task import Outcome, Task
 from indexer.record import Capture
+from indexer.runtime.run import Run
+from indexer.runtime.spill import Partition, Runs, Spill, Stream
+from indexer.runtime.task import Outcome, Task
 
 MAX_REDIRECTS = 3
 

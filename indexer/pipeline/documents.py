@@ -8,7 +8,7 @@ from msgspec import structs
 
 from annotator.texts import Texts
 from indexer.record import Record
-from search_api.document import Document
+from search_api.schema.document import Document
 
 MAX_OTHER_URLS = 50
 

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING
 from msgspec import msgpack
 from threadpoolctl import threadpool_limits
 
-from indexer.pipeline.memory import give_back
 from indexer.pipeline.packed import Packed
-from indexer.pipeline.scratch import Scratch
-from indexer.pipeline.spill import Partition, Stream
 from indexer.pipeline.stored import latest_documents
-from indexer.pipeline.task import Task
-from search_api.document import Document
-from search_api.entries import make_entry
-from search_api.stores.base import Entry
+from indexer.runtime.memory import give_back
+from indexer.runtime.scratch import Scratch
+from indexer.runtime.spill import Partition, Stream
+from indexer.runtime.task import Task
+from search_api.schema.document import Document
+from search_api.schema.entries import Entry, make_entry
 
 if TYPE_CHECKING:
     from indexer.pipeline.models import Models
@@ -42,7 +41,7 @@ class AnnotateAndFile:
 
 
 def entries_of(documents: Sequence[Document], models: "Models", settled: frozenset[str]) -> list[Entry]:
-    from annotator.annotate import annotate
+    from annotator.keywords.annotate import annotate
 
     annotated = annotate(models.words, documents)
     for document, keywords in zip(documents, annotated.keywords, strict=True):

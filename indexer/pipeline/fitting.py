@@ -10,10 +10,10 @@ from msgspec import Struct
 from annotator.settings import NO_ENCODER, Settings
 from annotator.texts import Texts
 from indexer.pipeline.packed import Packed
-from indexer.pipeline.scratch import Scratch
-from indexer.pipeline.spill import Spill
 from indexer.pipeline.stored import latest_documents
-from search_api.workshop import Progress
+from indexer.runtime.scratch import Scratch
+from indexer.runtime.spill import Spill
+from search_api.service import Progress
 from taxonomy.recipe import Mined, Recipe
 from taxonomy.view import DEFAULT_VIEW, View
 
@@ -28,12 +28,12 @@ class Sampled(Struct, gc=False):
 
 def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed | None, progress: Progress) -> Packed:
     """Fits the word model on a sample, then every view, starting from its old tree."""
-    from annotator.encoder import load_encoder
-    from annotator.fit import SAMPLE_SIZE, fit_word_model
-    from annotator.model import WordModel
+    from annotator.model.encoder import load_encoder
+    from annotator.model.fit import SAMPLE_SIZE, fit_word_model
+    from annotator.model.word_model import WordModel
     from indexer.pipeline.models import Models
-    from taxonomy.build import build_view
-    from taxonomy.filer import Filer
+    from taxonomy.builders.build import build_view
+    from taxonomy.classify.filer import Filer
 
     old = previous or Packed(b"", b"", {})
     trees = {name: View.from_bytes(tree) for name, (tree, _) in old.views.items() if tree}
@@ -58,9 +58,9 @@ def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed
 
 
 def with_views(packed: Packed, recipes: Mapping[str, Recipe], progress: Progress) -> Packed:
-    from annotator.encoder import load_encoder
-    from annotator.model import WordModel
-    from taxonomy.build import build_view
+    from annotator.model.encoder import load_encoder
+    from annotator.model.word_model import WordModel
+    from taxonomy.builders.build import build_view
 
     words = WordModel.from_bytes(packed.words)
     encoder = load_encoder(words.settings.encoder)

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from indexer.pages.images import ICON_SIDE
 from indexer.pipeline.reading import Sighting
 from indexer.record import Record
-from search_api.sites import site_name
+from indexer.sources.pages.images import ICON_SIDE
+from search_api.schema.sites import site_name
 
 LEFT_OUT = "images repeated across a site"
 # On half of a site's pages an image is part of its frame. On fewer, but still many, it is a teaser or an advert.

@@ -6,25 +6,21 @@ from dataclasses import dataclass
 
 from more_itertools import chunked
 from msgspec import structs
-from xxhash import xxh3_128_hexdigest
 
 from indexer.pipeline import furniture
 from indexer.pipeline.captures import FOUND, best_captures
 from indexer.pipeline.reading import SIGHTINGS, Sighting
-from indexer.pipeline.spill import Partition, Runs, Stream
-from indexer.pipeline.task import Task
-from search_api.document import Document
-from search_api.entries import alias_label
+from indexer.runtime.scratch import short_hash
+from indexer.runtime.spill import Partition, Runs, Stream
+from indexer.runtime.task import Task
+from search_api.schema.document import Document
+from search_api.schema.entries import alias_label
 from search_api.stores.base import Store
 from search_api.stores.match import AnyOf, Label
 
 FURNITURE_PREFIX = "furniture-"
 FURNITURE: Stream[tuple[str, bytes]] = Stream("furniture", tuple[str, bytes])
 ALIASES_A_QUERY = 900
-
-
-def short_hash(data: str | bytes) -> str:
-    return xxh3_128_hexdigest(data.encode() if isinstance(data, str) else data)[:20]
 
 
 def by_key(sightings: Iterable[Sighting]) -> dict[str, list[Sighting]]:

@@ -6,12 +6,13 @@ from msgspec import structs
 
 from indexer.pipeline.blocking import Blocklist
 from indexer.pipeline.documents import document_of, merged
-from indexer.pipeline.identity import Earlier, by_key, short_hash
+from indexer.pipeline.identity import Earlier, by_key
 from indexer.pipeline.reading import SIGHTINGS, Sighting
-from indexer.pipeline.spill import Partition, Stream
-from indexer.pipeline.task import Task
 from indexer.record import Record, Reject
-from search_api.document import Document
+from indexer.runtime.scratch import short_hash
+from indexer.runtime.spill import Partition, Stream
+from indexer.runtime.task import Task
+from search_api.schema.document import Document
 
 MAX_TEXTS_AN_IMAGE = 1000
 THUMBNAIL_PREFIX = "thumb-"

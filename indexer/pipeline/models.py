@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from annotator.model import WordModel
+from annotator.model.word_model import WordModel
 from indexer.pipeline.packed import Packed
-from taxonomy.filer import Filer
+from taxonomy.classify.filer import Filer
 from taxonomy.view import View
 
 

@@ -5,8 +5,8 @@ from itertools import chain
 
 from msgspec import Struct, structs
 
-from indexer.pipeline.identity import short_hash
-from search_api.manifest import Manifest, StoredView
+from indexer.runtime.scratch import short_hash
+from search_api.schema.manifest import Manifest, StoredView
 from search_api.stores.base import GenerationGone, Store
 
 MODEL_PREFIX = "model-"

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from indexer.pipeline.run import Run
-from indexer.pipeline.spill import Stream
-from indexer.pipeline.task import Outcome, Task
 from indexer.record import Capture, Heading, Page, Passed, Piece, Record, Redirect
-from search_api.sites import site_name
+from indexer.runtime.run import Run
+from indexer.runtime.spill import Stream
+from indexer.runtime.task import Outcome, Task
+from search_api.schema.sites import site_name
 
 
 class Sighting(Struct, array_like=True, gc=False):

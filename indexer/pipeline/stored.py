@@ -6,10 +6,10 @@ from more_itertools import chunked
 
 from indexer.pipeline.identity import Earlier
 from indexer.pipeline.merging import DOCUMENTS, THUMBNAILS
-from indexer.pipeline.scratch import Scratch
-from indexer.pipeline.spill import Partition, hash_of
-from indexer.pipeline.task import Task
-from search_api.document import Document
+from indexer.runtime.scratch import Scratch
+from indexer.runtime.spill import Partition, hash_of
+from indexer.runtime.task import Task
+from search_api.schema.document import Document
 
 DOCUMENTS_A_PART = 50_000
 DOCUMENTS_A_BATCH = 500

@@ -1,1 +1,1 @@
-"""Turns files, folders and addresses into pieces of work that yield records. `plan.plan` is the way in."""
+"""Turns files and addresses into pieces of work that yield records; start at `plan`. Imports no other stage."""

@@ -16,9 +16,9 @@ from msgspec.structs import replace
 from xxhash import xxh3_128
 
 from annotator.errors import PicdexError
-from indexer.sources.addresses import file_url, normal_url
-from indexer.sources.files import SourceFile, address_of, readable, stamp_of
-from indexer.sources.kinds import SNIFFED_BYTES, TABLE_KINDS, Kind, kind_by_name, kind_by_start
+from indexer.sources.base.addresses import file_url, normal_url
+from indexer.sources.base.files import SourceFile, address_of, readable, stamp_of
+from indexer.sources.base.kinds import SNIFFED_BYTES, TABLE_KINDS, Kind, kind_by_name, kind_by_start
 
 # Hidden files, and what office programs, macOS and file servers leave behind.
 _UNSEEN = (".", "~$", "__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini")

@@ -8,13 +8,12 @@ import msgspec
 from xxhash import xxh3_128
 
 from indexer.record import Item, Passed, Piece, Reject
-from indexer.sources.damage import guarded
-from indexer.sources.files import WHOLE, Share, SourceFile
-from indexer.sources.kinds import TABLE_KINDS
-from indexer.sources.options import ReadOptions
-from indexer.sources.picture_files import read_picture_file
-from indexer.sources.picture_index import PictureIndex
-from indexer.sources.tables import Table
+from indexer.sources.base.files import WHOLE, Share, SourceFile, guarded
+from indexer.sources.base.kinds import TABLE_KINDS
+from indexer.sources.base.read_options import ReadOptions
+from indexer.sources.pictures.lookup import PictureIndex
+from indexer.sources.pictures.reader import read_picture_file
+from indexer.sources.tables.reader import Table
 
 PIECE_SIZE = 8 << 20
 MAX_SHARES = 8
@@ -93,13 +92,13 @@ def cut_into_pieces(
 def _read_file(file: SourceFile, share: Share) -> Iterator[Item]:
     # Runs of tables alone need not load the page readers.
     if file.kind == "archive":
-        from indexer.sources.archives import read_archive
+        from indexer.sources.warc.reader import read_archive
 
         with file.open_raw() as stream:
             yield from read_archive(stream, file.name, share.number, share.of)
     elif file.kind == "html":
-        from indexer.pages.limits import MAX_PAGE_BYTES
-        from indexer.sources.html import read_html
+        from indexer.sources.pages.parsing import MAX_PAGE_BYTES
+        from indexer.sources.pages.saved_pages import read_html
 
         with file.open() as stream:
             data = stream.read(MAX_PAGE_BYTES + 1)  # enough for the reader to see that it is too large

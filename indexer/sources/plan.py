@@ -8,15 +8,15 @@ from pathlib import Path
 
 from annotator.errors import PicdexError
 from indexer.record import Passed, Piece, Place, Reject
-from indexer.sources.files import SourceFile
-from indexer.sources.kinds import TABLE_KINDS
+from indexer.sources.base.files import SourceFile
+from indexer.sources.base.kinds import TABLE_KINDS
+from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.listing import list_source
-from indexer.sources.options import ReadOptions
-from indexer.sources.picture_index import PictureIndex
+from indexer.sources.pictures.lookup import PictureIndex
 from indexer.sources.pieces import Remarks, cut_into_pieces
-from indexer.sources.sites import is_inside, site_folders
-from indexer.sources.survey import Survey, check_choices
-from indexer.sources.tables import SURVEYED_ROWS, Table
+from indexer.sources.saved_sites import is_inside, site_folders
+from indexer.sources.tables.reader import SURVEYED_ROWS, Table
+from indexer.sources.tables.survey import Survey, check_choices
 
 _WORK_A_PICTURE = 30_000
 _PICTURE_BYTES_A_UNIT = 16

@@ -1,1 +1,1 @@
-"""The embedded store and the Elasticsearch store."""
+"""The contract of a store, and its two implementations. May import `schema`."""

@@ -11,14 +11,12 @@ from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from annotator.errors import PicdexError
-from search_api.document import Document
-from search_api.manifest import Manifest
+from search_api.schema.document import Document
+from search_api.schema.entries import COUNTED, Entry
+from search_api.schema.manifest import Manifest
 from search_api.stores.match import Match
 
 RANKS = 1 << 63
-COUNTED = "#"  # labels that start with it can be counted, so there should be few distinct ones
-AGAIN = "+"  # ends a label that is not an entry's first of its kind; see Reader.count
-NUMBERS = ("date", "width", "height")
 
 
 def rank_of(id: str) -> int:
@@ -37,16 +35,6 @@ class StoreUnavailable(PicdexError):
 
 class GenerationGone(StoreUnavailable):
     """A swap removed what was being read. Reading the manifest again is the cure."""
-
-
-class Entry(Struct, gc=False):
-    """A document with everything that finds it."""
-
-    document: Document
-    words: str  # keys in reading order, separated by spaces, for phrases
-    levels: dict[str, int]  # each key's weight, from 1 to annotator.levels.TOP_LEVEL
-    labels: list[str]
-    numbers: dict[str, int]  # named in NUMBERS
 
 
 def label_field(label: str) -> str:

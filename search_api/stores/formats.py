@@ -3,7 +3,7 @@
 from msgspec import DecodeError, Struct, json
 
 from annotator.errors import PicdexError
-from search_api.manifest import FORMAT_VERSION, Manifest
+from search_api.schema.manifest import FORMAT_VERSION, Manifest
 
 
 class StoreLocked(PicdexError):

@@ -9,6 +9,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.staticfiles import StaticFiles
 
 from search_api.collection import Collection
+from search_api.service import IndexerService
 from search_api.web.addresses import RawPaths
 from search_api.web.failures import Failure, handle_failures, public_message
 from search_api.web.guard import Guard
@@ -19,13 +20,12 @@ from search_api.web.pages import page_routes
 from search_api.web.reading import directory_routes, health_routes, image_routes
 from search_api.web.rendering import Renderer
 from search_api.web.writing import change_routes
-from search_api.workshop import Workshop
 
 
 def create_app(
-    collection: Collection, workshop: Workshop | None = None, options: ServeOptions | None = None
+    collection: Collection, service: IndexerService | None = None, options: ServeOptions | None = None
 ) -> FastAPI:
-    """Without a workshop there are no explanations and no changes; without a token, no changes."""
+    """Without a service there are no explanations and no changes; without a token, no changes."""
     options = options or ServeOptions()
     app = DescribedAPI(
         title="picdex",
@@ -35,14 +35,14 @@ def create_app(
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
-    writable = workshop is not None and bool(options.token)
+    writable = service is not None and bool(options.token)
     renderer = Renderer(writable, options.live_pictures)
 
-    app.include_router(image_routes(collection, workshop))
-    app.include_router(page_routes(collection, workshop, renderer))
+    app.include_router(image_routes(collection, service))
+    app.include_router(page_routes(collection, service, renderer))
     app.include_router(directory_routes(collection))
-    if workshop is not None and writable:
-        app.include_router(change_routes(collection, workshop, Jobs(partial(public_message, store=collection.store))))
+    if service is not None and writable:
+        app.include_router(change_routes(collection, service, Jobs(partial(public_message, store=collection.store))))
     app.include_router(health_routes(collection))
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(packages=[("search_api.web", "static")]))

@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from annotator.errors import PicdexError
-from search_api.workshop import Progress
+from search_api.service import Progress
 
 MAX_UNFINISHED_JOBS = 8
 MAX_REMEMBERED_JOBS = 200

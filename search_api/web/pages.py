@@ -7,19 +7,19 @@ from fastapi.responses import HTMLResponse
 
 from search_api.collection import Collection
 from search_api.query import NotFound, Query
+from search_api.service import IndexerService
 from search_api.web.addresses import QUERY_DEFAULTS, read_query
 from search_api.web.drawing import draw_cut
 from search_api.web.reading import explain
 from search_api.web.rendering import Renderer
 from search_api.web.results import filters_in_force, open_levels, page_numbers
-from search_api.workshop import Workshop
 from taxonomy.view import DEFAULT_VIEW
 
 PAGE_SIZE = 60
 RELATED_IMAGES = 12
 
 
-def page_routes(collection: Collection, workshop: Workshop | None, renderer: Renderer) -> APIRouter:
+def page_routes(collection: Collection, service: IndexerService | None, renderer: Renderer) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
     def page(template: str, query: Query, **context: object) -> Response:
@@ -61,14 +61,14 @@ def page_routes(collection: Collection, workshop: Workshop | None, renderer: Ren
     @router.get("/images/{id:segments}/cut")
     def cut(id: str, view: str = DEFAULT_VIEW) -> Response:
         """The detail page loads this later, because the first explanation has to load the model."""
-        explanation = explain(collection, workshop, id, view)
+        explanation = explain(collection, service, id, view)
         image = collection.image(id, view)
         return page("cut", Query(view=view), image=image, explanation=explanation, drawing=draw_cut(explanation))
 
     @router.get("/images/{id:segments}")
     def detail(id: str, view: str = DEFAULT_VIEW) -> Response:
         image, related = collection.image(id, view), collection.related(id, view, RELATED_IMAGES)
-        return page("detail", Query(view=view), image=image, related=related, explains=workshop is not None)
+        return page("detail", Query(view=view), image=image, related=related, explains=service is not None)
 
     @router.get("/my")
     def my_directory(edit: str = "") -> Response:

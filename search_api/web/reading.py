@@ -10,9 +10,9 @@ from annotator.explanation import Explanation
 from search_api.collection import Collection
 from search_api.query import MAX_QUERY_CHARACTERS, BadQuery, NotFound
 from search_api.replies import Category, ClassTree, Completions, Filters, Image, SearchReply, ViewSummary
+from search_api.service import IndexerService
 from search_api.web.addresses import QUERY_DEFAULTS, read_query
 from search_api.web.openapi import answers, failures, json_reply, search_parameters
-from search_api.workshop import Workshop
 from taxonomy.view import DEFAULT_VIEW
 
 ImageId = Annotated[str, Path(description="Percent-encoded. The ids `.` and `..` are written `$.` and `$..`.")]
@@ -25,7 +25,7 @@ class Health(Struct):
     status: str
 
 
-def image_routes(collection: Collection, workshop: Workshop | None) -> APIRouter:
+def image_routes(collection: Collection, service: IndexerService | None) -> APIRouter:
     router = APIRouter(prefix="/api/images", tags=["Images"])
 
     @router.get("", responses=answers(SearchReply), openapi_extra={"parameters": search_parameters()})
@@ -58,7 +58,7 @@ def image_routes(collection: Collection, workshop: Workshop | None) -> APIRouter
     @router.get("/{id:segments}/explanation", responses=answers(Explanation))
     def explanation(id: ImageId, view: str = DEFAULT_VIEW) -> Response:
         """Every candidate word, where it came from, and which side of the cut it fell on."""
-        return json_reply(explain(collection, workshop, id, view))
+        return json_reply(explain(collection, service, id, view))
 
     @router.get("/{id:segments}", responses=answers(Image))
     def image(id: ImageId, view: str = DEFAULT_VIEW) -> Response:
@@ -120,8 +120,8 @@ def health_routes(collection: Collection) -> APIRouter:
     return router
 
 
-def explain(collection: Collection, workshop: Workshop | None, id: str, view: str) -> Explanation:
+def explain(collection: Collection, service: IndexerService | None, id: str, view: str) -> Explanation:
     collection.image(id, view)  # an unknown image or view is a 404, before any model is loaded
-    if workshop is None:
+    if service is None:
         raise NotFound("This server was started without the annotator, so it has no explanations.")
-    return workshop.explain(id, view)
+    return service.explain(id, view)

@@ -10,16 +10,16 @@ import uvicorn
 
 from annotator.errors import PicdexError
 from search_api.collection import Collection
+from search_api.service import IndexerService
 from search_api.web.app import create_app
 from search_api.web.options import ServeOptions, is_loopback
-from search_api.workshop import Workshop
 
 MIN_TOKEN_LENGTH = 16
 
 
 def serve(
     collection: Collection,
-    workshop: Workshop | None = None,
+    service: IndexerService | None = None,
     host: str = "127.0.0.1",
     port: int = 8000,
     read_only: bool = False,
@@ -35,13 +35,13 @@ def serve(
         raise PicdexError(f"A token needs at least {MIN_TOKEN_LENGTH} ASCII characters; leave it out to have one made.")
     with listen(host, port) as listener:
         options = ServeOptions(
-            token="" if read_only or workshop is None else token or secrets.token_urlsafe(24),
+            token="" if read_only or service is None else token or secrets.token_urlsafe(24),
             local=is_loopback(listener.getsockname()[0]),
             hosts=tuple(hosts),
             origins=tuple(origin.rstrip("/").lower() for origin in origins),
             live_pictures=live_pictures,
         )
-        server = make_server(collection, workshop, options)
+        server = make_server(collection, service, options)
         announce(_link(listener, options.token))
         server.run([listener])
 
@@ -57,10 +57,10 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def make_server(collection: Collection, workshop: Workshop | None, options: ServeOptions) -> uvicorn.Server:
+def make_server(collection: Collection, service: IndexerService | None, options: ServeOptions) -> uvicorn.Server:
     # No access log: it would record the token in the first link, and what visitors search for.
     config = uvicorn.Config(
-        create_app(collection, workshop, options),
+        create_app(collection, service, options),
         log_level="warning",
         access_log=False,
         server_header=False,

@@ -11,11 +11,11 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from annotator.errors import PicdexError
 from search_api.collection import Collection
 from search_api.query import BadQuery, NotFound
+from search_api.service import IndexerService
 from search_api.web.jobs import Job, Jobs, Work
 from search_api.web.openapi import answers, json_reply
-from search_api.workshop import Workshop
 from taxonomy import edits
-from taxonomy.files import read_tree
+from taxonomy.io.files import read_tree
 from taxonomy.recipe import Recipe, checked, terms_recipe
 from taxonomy.view import DEFAULT_VIEW, View, check_view_name
 
@@ -86,7 +86,7 @@ class Hide(_Body):
 Edit = Annotated[Rename | Merge | Move | Hide, Body(discriminator="action")]
 
 
-def change_routes(collection: Collection, workshop: Workshop, jobs: Jobs) -> APIRouter:
+def change_routes(collection: Collection, service: IndexerService, jobs: Jobs) -> APIRouter:
     router = APIRouter(tags=["Changes"])
     token = HTTPBearer(auto_error=False, scheme_name="token", description="From the link that `picdex serve` prints.")
     starts_job: dict[str, Any] = {"status_code": 202, "responses": answers(Job, 202), "dependencies": [Depends(token)]}
@@ -103,7 +103,7 @@ def change_routes(collection: Collection, workshop: Workshop, jobs: Jobs) -> API
         recipe = new.recipe()
         if new.name in collection.manifest().views:
             raise PicdexError(f"There is a view {new.name!r} already: choose another name, or delete that one.")
-        return start(new.name, partial(workshop.create_view, new.name, recipe))
+        return start(new.name, partial(service.create_view, new.name, recipe))
 
     @router.delete("/api/views/{view:segment}", **starts_job)
     def delete_view(view: str) -> Response:
@@ -111,7 +111,7 @@ def change_routes(collection: Collection, workshop: Workshop, jobs: Jobs) -> API
         collection.view(view)
         if view == DEFAULT_VIEW:
             raise PicdexError(f"The view {DEFAULT_VIEW!r} cannot be deleted.")
-        return start(view, lambda progress: workshop.delete_view(view))
+        return start(view, lambda progress: service.delete_view(view))
 
     @router.patch("/api/views/{view:segment}/categories/{id:segment}", **starts_job)
     def edit_category(view: str, id: str, edit: Edit) -> Response:
@@ -121,7 +121,7 @@ def change_routes(collection: Collection, workshop: Workshop, jobs: Jobs) -> API
             raise NotFound(f"The view {view!r} has no class {id[:80]!r}.")
         change: Callable[[View], View] = partial(edit.apply, id=id)
         change(current)  # what cannot work is refused now, rather than in the job
-        return start(view, partial(workshop.edit_view, view, change))
+        return start(view, partial(service.edit_view, view, change))
 
     @router.get("/api/jobs/{id:segment}", responses=answers(Job))
     async def job(id: str) -> Response:

@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from annotator.annotate import annotate
-from annotator.encoder import load_encoder
-from annotator.explain import explain
-from annotator.fit import fit_word_model
+from annotator.keywords.annotate import annotate
+from annotator.keywords.explain import explain
+from annotator.model.encoder import load_encoder
+from annotator.model.fit import fit_word_model
 from annotator.settings import Settings
 from annotator.texts import Texts
 
@@ -34,7 +34,7 @@ class Collection:
         return {candidate.term: candidate.reason for candidate in explain(self.model, self.images[number]).candidates}
 
     def find(self, query, exact=True):
-        units = self.model.lexicon.units(query)
+        units = self.model.lexicon.concepts(query)
         return {n for n in range(len(self.images)) if units and all(self._matches(n, unit, exact) for unit in units)}
 
     def _matches(self, number, unit, exact):

@@ -12,8 +12,8 @@ import pytest
 from openpyxl import Workbook
 
 from indexer.cli.reference import reference
+from tests.indexer.pipeline.test_merging import archive, page, picture
 from tests.made_up import PICDEX, exported, picdex
-from tests.pipeline.test_merging import archive, page, picture
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

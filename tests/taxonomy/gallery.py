@@ -5,12 +5,12 @@ from collections import Counter
 
 from msgspec import Struct
 
-from annotator.annotate import annotate
-from annotator.encoder import load_encoder
-from annotator.fit import fit_word_model
+from annotator.keywords.annotate import annotate
+from annotator.model.encoder import load_encoder
+from annotator.model.fit import fit_word_model
 from annotator.settings import Settings
 from annotator.texts import Texts
-from taxonomy.build import build_view
+from taxonomy.builders.build import build_view
 from taxonomy.recipe import Mined
 
 THEMES = {

@@ -6,8 +6,9 @@ import pytest
 
 from annotator.errors import PicdexError
 from taxonomy import edits
-from taxonomy.levels import distances, passes_paper_rule, split
+from taxonomy.features.neighbours import distances
 from taxonomy.recipe import Mined
+from taxonomy.tree.hac import passes_paper_rule, split
 from taxonomy.view import Class, View, check_view_name
 from tests.taxonomy.gallery import check_links
 

@@ -7,7 +7,7 @@ the live generation. Each index says in its `_meta` whose it is, and none is wri
 from typing import Any
 
 from annotator.errors import PicdexError
-from search_api.manifest import FORMAT_VERSION
+from search_api.schema.manifest import FORMAT_VERSION
 from search_api.stores.elastic.connection import Connection, Refused
 from search_api.stores.formats import check_format
 

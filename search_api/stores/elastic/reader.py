@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from search_api.document import Document
+from search_api.schema.document import Document
 from search_api.stores.base import GenerationGone, Hit, Position, share_of_ranks
 from search_api.stores.elastic import connection as connections
 from search_api.stores.elastic.connection import READ_PATIENCE, Connection, Refused, describe_error, pauses

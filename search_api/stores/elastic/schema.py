@@ -6,8 +6,9 @@ from more_itertools import chunked
 from msgspec import convert, json, structs
 from xxhash import xxh3_128_hexdigest
 
-from search_api.document import Document
-from search_api.stores.base import NUMBERS, Entry, by_field, label_field, rank_of
+from search_api.schema.document import Document
+from search_api.schema.entries import NUMBERS, Entry
+from search_api.stores.base import by_field, label_field, rank_of
 from search_api.stores.match import AllOf, AnyOf, Between, Label, Match, Phrase, Term, can_score, split_labels
 
 _MAX_ID_BYTES = 512

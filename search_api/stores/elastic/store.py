@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from msgspec import json
 
-from search_api.manifest import Manifest
+from search_api.schema.manifest import Manifest
 from search_api.stores.base import Reader, StoreUnavailable, Writer
 from search_api.stores.elastic import blobs, schema
 from search_api.stores.elastic.connection import READ_PATIENCE, Connection

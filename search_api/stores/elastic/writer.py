@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from search_api.stores.base import Entry, StoreUnavailable
+from search_api.schema.entries import Entry
+from search_api.stores.base import StoreUnavailable
 from search_api.stores.elastic import bulk
 from search_api.stores.elastic.connection import Connection
 from search_api.stores.elastic.indices import write_alias

@@ -1,1 +1,1 @@
-"""The store in a folder: tantivy for entries, SQLite for blobs."""
+"""The store in a folder: tantivy and SQLite. May import the contract, but not the other store."""

@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 
 from tantivy import Query, Searcher
 
-from search_api.stores.base import COUNTED
+from search_api.schema.entries import COUNTED
 
 _COST_IN_A_COLUMN = 12  # reading a label there takes as long as testing this many entries of a label's list
 _COST_OF_A_BUCKET = 50  # in labels read

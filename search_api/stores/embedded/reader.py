@@ -10,8 +10,9 @@ from typing import Any
 from msgspec import json
 from tantivy import DocAddress, Index, Order, Query
 
-from search_api.document import Document
-from search_api.stores.base import AGAIN, Hit, Position, share_of_ranks
+from search_api.schema.document import Document
+from search_api.schema.entries import AGAIN
+from search_api.stores.base import Hit, Position, share_of_ranks
 from search_api.stores.embedded.counting import LabelCounter
 from search_api.stores.embedded.planning import led_by_rarest, likely_share, scored_afterwards
 from search_api.stores.embedded.schema import SCHEMA, around_ranks, finding, id_term, scoring

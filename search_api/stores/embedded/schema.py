@@ -11,8 +11,9 @@ from msgspec import json, msgpack
 from tantivy import FieldType, Occur, Query
 from xxhash import xxh3_128_hexdigest
 
-from annotator.levels import TOP_LEVEL
-from search_api.stores.base import NUMBERS, RANKS, Entry, by_field, label_field, rank_of
+from annotator.query.levels import TOP_LEVEL
+from search_api.schema.entries import NUMBERS, Entry
+from search_api.stores.base import RANKS, by_field, label_field, rank_of
 from search_api.stores.match import (
     EVERYTHING,
     AllOf,

@@ -10,7 +10,7 @@ from msgspec import json
 from tantivy import Index
 
 from annotator.errors import PicdexError
-from search_api.manifest import Manifest
+from search_api.schema.manifest import Manifest
 from search_api.stores.base import GenerationGone, Reader, StoreUnavailable, Writer
 from search_api.stores.embedded.blobs import BlobFile
 from search_api.stores.embedded.reader import open_reader

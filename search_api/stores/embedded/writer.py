@@ -6,7 +6,8 @@ from contextlib import contextmanager, suppress
 from msgspec import msgpack
 from tantivy import Index
 
-from search_api.stores.base import Entry, StoreUnavailable
+from search_api.schema.entries import Entry
+from search_api.stores.base import StoreUnavailable
 from search_api.stores.embedded.schema import id_term, ship
 
 _HEAP_BYTES = 128_000_000

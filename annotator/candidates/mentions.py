@@ -1,0 +1,150 @@
+"""Each image's distinct words and phrases, with how often and where they stand."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotator.arrays import Flags, Floats, Hashes, Ints, best_first, rank_within, spread, stable_order
+from annotator.candidates.boilerplate import junk_in_place
+from annotator.candidates.stream import FIELD_WEIGHTS, TAGS, Stream, find_phrases, look_up_grams
+from annotator.candidates.token_table import Reader
+from annotator.text.junk import Reason
+from annotator.text.words import BREAK_TOKEN, MODIFIER_SHARE, NOUNISH, SETTING, STOP, UNRELATED_SHARE, VOUCHED
+
+MOST_CANDIDATES = 48
+_WEIGHTS = np.array(list(FIELD_WEIGHTS.values()), np.float32)
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The words inside phrases."""
+
+    owners: Ints  # candidates
+    tokens: Ints
+    shares: Floats
+    counts: Floats
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """An item a candidate: image by image, in order of first mention."""
+
+    size: int
+    images: Ints
+    tokens: Ints  # as first written
+    keys: Ints
+    reasons: Ints
+    counts: Floats  # mentions that are not junk where they stand, weighted by field
+    best_field: Floats
+    fields: Ints  # a bit for each
+    vouched: Flags  # protected, or a trusted tag
+    modifier: Floats  # the share of mentions just before another noun
+    setting: Floats  # the share of mentions after a preposition of place
+    half: Floats  # the share of mentions that make a phrase with a neighbouring tag
+    parts: Parts
+
+
+def find_candidates(reader: Reader, stream: Stream, boilerplate: Hashes) -> Candidates:
+    in_place = junk_in_place(reader, stream, boilerplate)
+    covers, spans = find_phrases(reader, stream, in_place == Reason.NEGATED)
+    half = _halves(reader, stream)
+    flags = reader.columns["flags"][stream.tokens]
+    is_content = (flags & STOP == 0) & (in_place != Reason.STOP_WORD)
+    covered = np.flatnonzero(spans)
+    inside = spread(covered, spans[covered])
+    stands_alone = is_content.copy()
+    stands_alone[inside] = False
+
+    at = np.flatnonzero(stands_alone | (spans > 0))
+    tokens = np.where(spans[at] > 0, covers[at], stream.tokens[at])
+    aliases = _resolve_aliases(reader, tokens)
+    columns = reader.columns[aliases]
+    vouched = (reader.columns["flags"][tokens] | columns["flags"]) & VOUCHED > 0
+    misplaced = np.where(vouched | ((spans[at] > 0) & (in_place[at] == Reason.STOP_WORD)), 0, in_place[at])
+    reasons = np.where(columns["reason"] > 0, columns["reason"], misplaced)
+    weights = np.where(misplaced > 0, 0, _WEIGHTS[stream.fields[at]])
+
+    # A candidate is shown as at its first clean mention, or as its trusted tag.
+    codes = stream.images[at] * len(reader.keys) + columns["key"]
+    order = stable_order(codes * 4 + 2 * (reasons > 0) + ~vouched)
+    starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
+    by_mention = stable_order(order[starts])
+    first = order[starts][by_mention]
+    owners = np.empty(len(at), np.int64)
+    owners[order] = np.repeat(stable_order(by_mention), np.diff(starts, append=len(at)))
+
+    def total(values: np.ndarray) -> Floats:
+        return np.bincount(owners, values, len(first)).astype(np.float32)
+
+    def over_mentions(combine: np.ufunc, values: np.ndarray) -> np.ndarray:
+        return np.asarray(combine.reduceat(values[order], starts)[by_mention])
+
+    mentions = total(np.ones(len(at)))
+    counts, images = total(weights), stream.images[at[first]]
+    places = np.arange(len(flags))
+    last_setting = np.maximum.accumulate(np.where(flags & SETTING > 0, places, -1))
+    last_break = np.maximum.accumulate(np.where(stream.tokens == BREAK_TOKEN, places, -1))
+    following = np.append(flags, 0)[at + np.maximum(spans[at], 1)]
+
+    mention = np.repeat(np.searchsorted(at, covered), spans[covered])
+    is_head = inside == np.repeat(covered + spans[covered] - 1, spans[covered])
+    head_shares = reader.columns["head_share"][tokens[mention]]
+    shares = np.where(is_head, head_shares, MODIFIER_SHARE).astype(np.float32) / 100
+    # The word that a synonym replaced still finds the image.
+    replaced = np.flatnonzero(aliases != tokens)
+    kept = is_content[inside]
+    # A hot dog is no mention of a dog.
+    part_counts = (weights * (reasons == 0))[mention] * ~(is_head & (head_shares == UNRELATED_SHARE))
+    parts = Parts(
+        owners[np.concatenate([mention[kept], replaced])],
+        np.concatenate([stream.tokens[inside[kept]], tokens[replaced]]),
+        np.concatenate([shares[kept], np.ones(len(replaced), np.float32)]),
+        np.concatenate([part_counts[kept], np.zeros(len(replaced))]).astype(np.float32),
+    )
+    is_vouched = over_mentions(np.logical_or, vouched)
+    return Candidates(
+        size=stream.size,
+        images=images,
+        tokens=aliases[first],
+        keys=columns["key"][first].astype(np.int64),
+        reasons=_cap(reasons[first].astype(np.int64), images, counts, is_vouched),
+        counts=counts,
+        best_field=over_mentions(np.maximum, weights),
+        fields=over_mentions(np.bitwise_or, 1 << stream.fields[at]),
+        vouched=is_vouched,
+        modifier=total(following & NOUNISH > 0) / mentions,
+        setting=total((last_setting > last_break)[at]) / mentions,
+        half=total(half[at]) / mentions,
+        parts=parts,
+    )
+
+
+def _resolve_aliases(reader: Reader, tokens: Ints) -> Ints:
+    if not reader.spelling.aliases:
+        return tokens
+    distinct, inverse = np.unique(tokens, return_inverse=True)
+    resolved = np.array([reader.alias(token) for token in distinct.tolist()], np.int64)
+    reader.tabulate()
+    return resolved[inverse]
+
+
+def _halves(reader: Reader, stream: Stream) -> Flags:
+    """Tags "sea" and "lion" in a row may be one tag that was split, and then neither is the subject."""
+    tokens = stream.tokens
+    half = np.zeros(len(tokens), np.bool_)
+    is_tag = (stream.fields == TAGS) & (tokens != BREAK_TOKEN)
+    at = np.flatnonzero(is_tag[:-2] & ~is_tag[1:-1] & is_tag[2:] & (stream.values[:-2] == stream.values[2:]))
+    phrases = look_up_grams(reader, [tokens[at], tokens[at + 2]])
+    reader.tabulate()
+    half[at[phrases > 0]] = True
+    half[at[(phrases > 0) & (reader.columns["head_share"][phrases] == UNRELATED_SHARE)] + 2] = True
+    return half
+
+
+def _cap(reasons: Ints, images: Ints, counts: Floats, vouched: Flags) -> Ints:
+    """Leaves each image its most frequent candidates, which bounds the work of a long text."""
+    clean = np.flatnonzero((reasons == 0) & ~vouched)
+    if len(clean) and np.bincount(images[clean]).max() > MOST_CANDIDATES:
+        clean = clean[best_first(images[clean], counts[clean])]
+        reasons[clean[rank_within(images[clean]) >= MOST_CANDIDATES]] = Reason.TOO_MANY_CANDIDATES
+    return reasons

@@ -1,0 +1,79 @@
+"""Images to keywords and search weights, given a fitted model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+from scipy.sparse import csr_matrix, vstack
+
+from annotator.arrays import Floats, Ints, best_first, stable_order
+from annotator.keywords.select import Verdicts, select_keywords, terms_of
+from annotator.model.word_model import Reading, WordModel
+from annotator.query.levels import TOP_LEVEL
+from annotator.text.words import BREAK_TOKEN
+from annotator.texts import Described
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Annotated:
+    """An item, or a row, an image."""
+
+    model: WordModel
+    keywords: list[list[tuple[str, float]]]  # best first
+    words: list[str]  # keys in reading order, for phrases
+    levels: list[dict[str, int]]  # every key of its text but stop words, with its search weight
+    counts: csr_matrix
+
+    @cached_property
+    def vectors(self) -> Floats:
+        return self.model.embed(self.counts)
+
+
+def annotate(model: WordModel, images: Sequence[Described], *, cut: bool = True) -> Annotated:
+    """An image's result does not depend on the others. Without `cut`, every candidate that is not junk is kept."""
+    keywords, words, levels, counts = [], [], [], []
+    for reading in model.read(images):
+        verdicts = select_keywords(model, reading, cut)
+        keywords += _keywords(model, reading, verdicts)
+        words += _words(reading)
+        levels += _levels(reading, verdicts)
+        counts.append(model.count_read(reading))
+    return Annotated(model, keywords, words, levels, vstack(counts, "csr"))
+
+
+def _by_image(items: list[Item], images: Ints, size: int) -> list[list[Item]]:
+    return [items[start:end] for start, end in pairwise(np.searchsorted(images, np.arange(size + 1)).tolist())]
+
+
+def _keywords(model: WordModel, reading: Reading, verdicts: Verdicts) -> list[list[tuple[str, float]]]:
+    found = reading.candidates
+    kept = np.flatnonzero(verdicts.reasons == 0)
+    kept = kept[best_first(found.images[kept], verdicts.shown_scores[kept])]
+    scores = verdicts.shown_scores[kept].tolist()
+    return _by_image(list(zip(terms_of(model, reading, kept), scores, strict=True)), found.images[kept], found.size)
+
+
+def _words(reading: Reading) -> list[str]:
+    stream = reading.stream
+    is_break = stream.tokens == BREAK_TOKEN
+    # A break is worth storing only before more words of the same image.
+    needless = is_break & (np.append(is_break[1:], True) | (np.diff(stream.images, append=-1) != 0))
+    ends = np.searchsorted(stream.images[~needless], np.arange(stream.size), "right")
+    return reading.reader.sequences.lines(stream.tokens[~needless], ends)
+
+
+def _levels(reading: Reading, verdicts: Verdicts) -> list[dict[str, int]]:
+    found, parts, reader = reading.candidates, reading.candidates.parts, reading.reader
+    images = np.concatenate([found.images, found.images[parts.owners]])
+    keys = np.concatenate([found.keys, reader.columns["key"][parts.tokens]])
+    weights = np.concatenate([verdicts.weights, verdicts.weights[parts.owners] * parts.shares])
+    levels = np.rint(weights * TOP_LEVEL).clip(1, TOP_LEVEL).astype(np.int64)
+    # Of a key's levels, the last and highest is the one that its dict keeps.
+    order = stable_order(images * (TOP_LEVEL + 1) + levels)
+    texts = _by_image(list(map(reader.keys.__getitem__, keys[order].tolist())), images[order], found.size)
+    return list(map(dict, map(zip, texts, _by_image(levels[order].tolist(), images[order], found.size))))

@@ -1,0 +1,213 @@
+"""Which words may stand in for a query's word.
+
+The dictionary gives the sure ones: synonyms and kinds. The collection gives guesses: words that only go with it.
+"""
+
+from collections import defaultdict
+from itertools import pairwise
+
+import msgspec
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from annotator.arrays import Floats, Ints, rank_within
+from annotator.model.rivals import MOST_RIVALS, find_rivals
+from annotator.model.vectors import dot_products, telling_terms, unit_rows
+from annotator.model.word_model import WordModel
+from annotator.query.lexicon import Links
+from annotator.text import wordnet
+from annotator.text.wordlists import SEXES
+from annotator.text.wordnet import EXCLUSIVE_KINDS, Facts, Kind, are_siblings, is_plain_noun
+from annotator.text.words import IDENTITY, KIND, NAME, NOUN, VISIBLE
+
+MOST_SURE = 30
+MOST_GUESSES = 18
+SURE_BOOST = 0.5
+RELATED_SCALE = 0.25  # among literal matches, related words do little more than break ties
+# How alike the encoder must find two words that the dictionary links: by main senses, by a likely one, by a rare one.
+LIKENESS_NEEDED = (0.25, 0.55, 0.7)
+FEWEST_TOGETHER = 3
+LEAST_LIFT = 2.0
+# Words that seldom meet need to be alike in meaning, and to meet far more often than by chance.
+LIKENESS_IF_SELDOM, LIFT_IF_SELDOM, VISIBLE_IF_SELDOM = 0.3, 3.0, 0.4
+REACH = 0.12  # the share of the collection, beyond as many images as the word has, that its guesses may bring
+LEAST_BOOST = 0.025
+VISIBLE_OF_TOPIC = 0.1
+LEAST_LIKENESS_OF_IMAGES = 0.25
+# The share of a word's images that must have the query's word too: if that is an animal, which texts seldom leave out;
+# if the other word seems a sibling but may be a kind; and if the dictionary cannot check the two.
+SHARE_FOR_ANIMAL, SHARE_FOR_KIND, SHARE_UNCHECKED = 0.1, 0.25, 0.5
+SHARE_FROM_DOUBTFUL = 0.12  # to guess from what may be a name, or says a person's sex
+LEAST_SHARE = 0.025
+
+Boosts = dict[int, float]  # by row
+
+
+def link_words(model: WordModel, together: csr_matrix) -> dict[str, bytes]:
+    """`together` counts the images that each two terms share."""
+    facts = [wordnet.facts_of(key) for key in model.keys]
+    sure = _kinds_and_synonyms(model, facts)
+    guesses = _guesses(model, facts, together, sure)
+    rivals = find_rivals(model, facts, together, {model.vocabulary.rows[key] for key in guesses})
+    links = {}
+    for key in sorted(sure.keys() | guesses.keys() | {model.keys[row] for row in rivals}):
+        own = sure.get(key, {})
+        boosts = guesses.get(key, {}) | own
+        related = [(row, round(RELATED_SCALE * boost, 4), row in own) for row, boost in boosts.items()]
+        against = [row for row in rivals.get(model.vocabulary.rows.get(key, -1), []) if row not in boosts]
+        links[key] = msgspec.msgpack.encode(Links(sorted(related, key=lambda link: -link[1]), against[:MOST_RIVALS]))
+    return links
+
+
+def _kinds_and_synonyms(model: WordModel, facts: list[Facts | None]) -> dict[str, Boosts]:
+    """Also for words that the collection lacks: "dog" finds its puppies."""
+    traits = model.vocabulary.traits
+    usable = ~model.junk & (traits[:, NAME] + traits[:, IDENTITY] == 0)
+    under: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for other in np.flatnonzero(usable).tolist():
+        if (own := facts[other]) and is_plain_noun(own):
+            for sense, doubt in _senses_with_doubt(own):
+                for above in [sense] if doubt == 2 else wordnet.ancestors(sense):
+                    under[above].append((other, doubt))
+
+    found: dict[str, Boosts] = {}
+    for key in wordnet.keys_with_senses(under.keys()):
+        broad, row = wordnet.facts_of(key), model.vocabulary.rows.get(key)
+        if broad is None or not is_plain_noun(broad) or (row is not None and not usable[row]):
+            continue
+        boosts: Boosts = {}
+        for sense, own_doubt in _senses_with_doubt(broad):
+            narrow = [(other, max(doubt, own_doubt)) for other, doubt in under.get(sense, [])[: 5 * MOST_SURE]]
+            likeness = _likeness(model, row, [other for other, _ in narrow])
+            for (other, doubt), alike in zip(narrow, likeness, strict=True):
+                if other != row and alike >= LIKENESS_NEEDED[doubt]:
+                    boosts[other] = SURE_BOOST * (0.5 + alike)
+        if boosts:
+            best = sorted(boosts, key=lambda other: -(boosts[other] ** 2) * model.frequency[other])[:MOST_SURE]
+            found[key] = {other: boosts[other] for other in best}
+    return found
+
+
+def _senses_with_doubt(facts: Facts) -> list[tuple[int, int]]:
+    if facts.kind == Kind.PERSON:
+        # By their lesser senses a boy is a man, and a girl a baby.
+        return [(sense, 0) for sense in facts.senses[:1]]
+    likely = [(sense, min(1, place)) for place, sense in enumerate(facts.senses)]
+    return likely + [(sense, 2) for sense in facts.rare_senses]
+
+
+def _likeness(model: WordModel, row: int | None, others: list[int]) -> list[float]:
+    """Where the encoder cannot say, enough for the likeliest senses and no others."""
+    if row is None or not model.encoded.shape[1]:
+        return [sum(LIKENESS_NEEDED[:2]) / 2] * len(others)
+    likeness: list[float] = (model.encoded[others] @ model.encoded[row]).tolist()
+    return likeness
+
+
+def _least_shares(model: WordModel, facts: list[Facts | None]) -> tuple[Floats, Floats]:
+    """The share that each term needs to be guessed, and to be guessed from. Infinite where it never may."""
+    traits = model.vocabulary.traits
+    barred = model.junk | (traits[:, NAME] + traits[:, IDENTITY] > 0) | (traits[:, KIND] == Kind.COLOUR)
+    nouns = np.array([own is None or is_plain_noun(own) for own in facts], np.bool_) & (traits[:, NOUN] > 0)
+    sexed = np.array([not SEXES.isdisjoint(term.split()) for term in model.terms], np.bool_)
+    # In English text, a word that the dictionary lacks is most often a name.
+    latin = np.array([term.isascii() for term in model.terms], np.bool_)
+    strange = ~model.english & latin & (model.lexicon.spelling.languages[0] == "en")
+    never = barred | ~nouns | sexed | (strange & (traits[:, VISIBLE] < 0.5))
+    as_asked = np.select(
+        [never, ~model.english, traits[:, KIND] == Kind.ANIMAL],
+        [np.inf, SHARE_UNCHECKED, SHARE_FOR_ANIMAL],
+        LEAST_SHARE,
+    )
+    return as_asked, np.select([barred, strange | sexed], [np.inf, SHARE_FROM_DOUBTFUL])
+
+
+def _guesses(
+    model: WordModel, facts: list[Facts | None], together: csr_matrix, sure: dict[str, Boosts]
+) -> dict[str, Boosts]:
+    pairs = together.tocoo()
+    asked, given, count = pairs.row, pairs.col, pairs.data
+    as_asked, as_given = _least_shares(model, facts)
+    frequency = together.diagonal()
+    # A word that never stands without the query's word would find nothing more.
+    fit = np.isfinite(as_asked)[asked] & np.isfinite(as_given)[given] & (count < frequency[given])
+    asked, given, count = asked[fit], given[fit], count[fit]
+    share = (count - 0.5) / (frequency[given] + 1)
+    base = frequency[asked] / max(1, model.sample.shape[0])
+    often = (count >= FEWEST_TOGETHER) & (share >= np.minimum(LEAST_LIFT * base, base + 0.25))
+    seldom = (
+        (model.visible[given] >= VISIBLE_IF_SELDOM)
+        & (share >= LIFT_IF_SELDOM * base)
+        & (frequency[asked] >= FEWEST_TOGETHER)
+        & bool(model.encoded.shape[1])
+    )
+    # A topic such as music takes in all the siblings of a guitar.
+    is_topic = (model.visible[given] < VISIBLE_OF_TOPIC) & (model.nounlike[given] > 0.9)
+    swamps = is_topic & (model.visible[asked] > 0.5) & (frequency[given] > 2 * frequency[asked])
+    fit = (share >= np.maximum(as_asked[asked], as_given[given])) & (often | seldom) & ~swamps
+    asked, given, count, share, often = asked[fit], given[fit], count[fit], share[fit], often[fit]
+    by_use, by_meaning = (dot_products(each, each, asked, given) for each in (model.pmi_vectors, model.meaning))
+    boost = by_use.clip(0) * np.sqrt((share - base[fit]).clip(0)) * (0.5 + 1.5 * by_meaning.clip(0))
+    fit = (boost >= LEAST_BOOST) & (often | (by_meaning >= LIKENESS_IF_SELDOM))
+    asked, given, count, share, boost = asked[fit], given[fit], count[fit], share[fit], boost[fit]
+    fit = _likeness_of_the_rest(model, asked, given, count) >= LEAST_LIKENESS_OF_IMAGES
+    asked, given, count, share, boost = asked[fit], given[fit], count[fit], share[fit], boost[fit]
+    order = np.lexsort((-boost * (frequency[given] - count) ** 0.4, asked))
+    order = order[rank_within(asked[order]) < 2 * MOST_GUESSES]
+
+    found: dict[str, Boosts] = {}
+    for start, end in pairwise([*np.flatnonzero(np.diff(asked[order], prepend=-1)).tolist(), len(order)]):
+        at = order[start:end]
+        row = int(asked[at[0]])
+        key, own = model.keys[row], facts[row]
+        boosts: Boosts = {}
+        # "Fire hydrant" is no search for fire.
+        modifiers = {model.lexicon.key_of(word) for word in model.terms[row].split()[:-1]}
+        for other, value, part in zip(given[at].tolist(), boost[at].tolist(), share[at].tolist(), strict=True):
+            if len(boosts) < MOST_GUESSES and other not in sure.get(key, ()) and model.keys[other] not in modifiers:
+                theirs, may_be_kind = facts[other], part >= SHARE_FOR_KIND and frequency[other] < frequency[row]
+                if not (own and theirs) or _may_stand_in(
+                    own, theirs, are_siblings(key, model.keys[other]), may_be_kind
+                ):
+                    boosts[other] = value
+        if boosts:
+            found[key] = _within_reach(model, row, boosts)
+    return found
+
+
+def _likeness_of_the_rest(model: WordModel, asked: Ints, given: Ints, count: Floats) -> Floats:
+    """How much the images that a guess would add look like the asked word's own: 0 as any image, 1 as its own.
+
+    Many a penguin is a baby, but the other babies have bottles and prams.
+    """
+    if not len(asked):
+        return np.zeros(0, np.float32)
+    present = telling_terms(model.sample)
+    images = model.embed(model.sample)
+    images = unit_rows(images - images.mean(axis=0))
+    sums = present.T @ images
+    centres = unit_rows(sums)
+    closeness = present.copy()
+    rows = np.repeat(np.arange(present.shape[0]), np.diff(present.indptr))
+    closeness.data = dot_products(images, centres, rows, present.indices)
+    shared = np.asarray((closeness.T.tocsr() @ present)[asked, given]).ravel()
+    sizes = np.bincount(present.indices, minlength=len(sums))
+    rest = (dot_products(centres, sums, asked, given) - shared) / (sizes[given] - count)
+    own = np.linalg.norm(sums, axis=1)[asked] / sizes[asked]
+    return np.asarray(rest / np.maximum(own, 1e-6), np.float32)
+
+
+def _within_reach(model: WordModel, row: int, boosts: Boosts) -> Boosts:
+    """The strongest guesses, until they would bury the word's own images under others."""
+    best = sorted(boosts, key=lambda other: -boosts[other])
+    reach = np.cumsum(model.frequency[best]) - model.frequency[best]
+    limit = model.frequency[row] + REACH * model.sample.shape[0]
+    return {other: boosts[other] for other, before in zip(best, reach, strict=True) if before < limit}
+
+
+def _may_stand_in(asked: Facts, given: Facts, siblings: bool, may_be_kind: bool) -> bool:
+    if siblings:
+        # WordNet has a rose as a shrub and not a flower; where roses are called flowers, the collection knows better.
+        return asked.kind in (Kind.PLANT, Kind.FOOD) and asked.general > given.general + 0.2 and may_be_kind
+    # A mammal that is not called a cat is most likely one of the cat's siblings.
+    return asked.kind not in EXCLUSIVE_KINDS or not wordnet.is_kind_of(asked, given)

@@ -1,0 +1,43 @@
+"""A word's rivals: the alternatives that stand where it would, as a dog on the sofa does for a cat."""
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from annotator.model.word_model import WordModel
+from annotator.text.wordnet import EXCLUSIVE_KINDS, Facts, are_siblings, is_plain_noun
+from annotator.text.words import KIND
+
+MOST_RIVALS = 10
+POOL = 600  # of each kind's commonest terms
+TRIED = 20
+LEAST_LIKENESS = 0.3  # where the dictionary cannot tell
+COMPANION_LIFT = 2.0
+_UNKNOWN = -1
+
+
+def find_rivals(
+    model: WordModel, facts: list[Facts | None], together: csr_matrix, wanted: set[int]
+) -> dict[int, list[int]]:
+    """For the wanted rows, and for every animal, vehicle and the like. The likeliest to be met come first."""
+    kinds = np.where([own is None for own in facts], _UNKNOWN, model.vocabulary.traits[:, KIND]).astype(np.int64)
+    is_noun = np.array([own is None or is_plain_noun(own) for own in facts], np.bool_) & ~model.junk
+    found, meaning = {}, model.meaning
+    for kind in np.unique(kinds).tolist():
+        members = np.flatnonzero((kinds == kind) & is_noun)
+        exclusive = kind in EXCLUSIVE_KINDS
+        rows, pool = members if exclusive else members[np.isin(members, list(wanted))], members[:POOL]
+        by_use = model.pmi_vectors[rows] @ model.pmi_vectors[pool].T
+        alike = (by_use + meaning[rows] @ meaning[pool].T + 0.5).clip(0.1)
+        scores = alike**2 * model.frequency[pool] ** 0.5
+        if not exclusive:
+            # A sink and a toilet are of a kind, but one is no sign that the other is absent.
+            by_chance = np.outer(model.frequency[rows], model.frequency[pool]) / model.sample.shape[0]
+            scores *= together[rows][:, pool].toarray() < COMPANION_LIFT * by_chance
+        if kind == _UNKNOWN:
+            scores *= by_use >= LEAST_LIKENESS
+        for row, own, best in zip(
+            rows.tolist(), scores, np.argsort(-scores, axis=1, kind="stable")[:, :TRIED], strict=True
+        ):
+            tried = [other for other in pool[best[own[best] > 0]].tolist() if other != row]
+            found[row] = [o for o in tried if kind == _UNKNOWN or are_siblings(model.keys[row], model.keys[o])]
+    return found

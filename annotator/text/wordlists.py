@@ -1,0 +1,29 @@
+"""The lists in data/lists.toml."""
+
+import tomllib
+from pathlib import Path
+
+DATA = Path(__file__).parents[1] / "data"
+_LISTS = tomllib.loads((DATA / "lists.toml").read_text(encoding="utf-8"))
+
+SETTING = frozenset(_LISTS["setting"].split())
+NEGATIONS = frozenset(_LISTS["negations"].split())
+CREDITS = frozenset(_LISTS["credits"].split())
+CREDIT_LABELS = frozenset(_LISTS["credit_labels"].split())
+COLOURS = frozenset(_LISTS["colours"].split())
+IDENTITIES = frozenset(_LISTS["identities"].split())
+SEXES = frozenset(_LISTS["sexes"].split())
+JUNK: dict[str, list[str]] = {reason: terms.split() for reason, terms in _LISTS["junk"].items()}
+STOP_WORDS: dict[str, frozenset[str]] = {language: frozenset(text.split()) for language, text in _LISTS["stop"].items()}
+
+
+def _stop_masks() -> dict[str, int]:
+    masks: dict[str, int] = {}
+    for bit, stop_words in enumerate(STOP_WORDS.values()):
+        for word in stop_words:
+            masks[word] = masks.get(word, 0) | 1 << bit
+    return masks
+
+
+# A bit for each language in which the word is a stop word. English is the lowest.
+STOP_MASKS = _stop_masks()

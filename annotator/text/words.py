@@ -1,0 +1,130 @@
+"""What a word is like in any text, as a row of numbers."""
+
+import struct
+from collections.abc import Sequence
+from itertools import chain, pairwise
+
+from msgspec import Struct
+
+from annotator.text import wordlists, wordnet
+from annotator.text.cjk import is_unspaced
+from annotator.text.junk import Reason, junk_by_shape
+from annotator.text.lemmas import Spelling, is_stop_word, join_keys
+from annotator.text.tokens import BREAK
+from annotator.text.wordnet import Facts, Kind
+
+TRAITS = ("noun", "verb", "visible", "familiar", "general", "name", "unknown", "phrase", "identity", "kind", "vague")
+NOUN, VERB, VISIBLE, FAMILIAR, GENERAL, NAME, UNKNOWN, PHRASE, IDENTITY, KIND, VAGUE = range(len(TRAITS))
+
+Traits = bytes  # packed, since a reader holds them for every word
+_pack = struct.Struct(f"{len(TRAITS)}f").pack
+
+
+def traits_of(
+    facts: Facts | None,
+    *,
+    head: Facts | None = None,
+    phrase: bool = False,
+    name: bool = False,
+    identity: bool = False,
+    colour: bool = False,
+) -> Traits:
+    """A phrase that the dictionary lacks is like its head. Only a collection can show a word to be vague."""
+    known = facts or head
+    if known is None:
+        return _pack(0.8, 0.0, 0.3, 0.0, 0.0, name, 1.0, phrase, identity, Kind.ABSTRACT, 0.0)
+    name = name or known.proper
+    visible, kind = known.visible, known.kind
+    if name:
+        visible, kind = 0.2, Kind.ABSTRACT
+    elif colour and kind != Kind.FOOD:
+        visible, kind = 0.1, Kind.COLOUR
+    noun = 1.0 if phrase and facts else known.noun
+    familiar = max(known.familiar, head.familiar * 0.7) if head else known.familiar
+    identity = identity or known.identity
+    return _pack(noun, known.verb, visible, familiar, known.general, name, 0.0, phrase, identity, kind, 0.0)
+
+
+BREAK_TOKEN = 0
+# Flags of a token.
+STOP, CAPITAL, UNCOMMON, NEGATES, CREDITS, LABELS_CREDIT, BY, SETTING, NOUNISH, VOUCHED, UNSPACED, IDENTIFIES = (
+    1 << bit for bit in range(12)
+)
+NAME_FLAGS = CAPITAL | UNCOMMON
+# How much of a phrase's search weight its words get.
+WHOLE_SHARE, MODIFIER_SHARE, UNRELATED_SHARE = 100, 60, 20
+_LISTS = {
+    NEGATES: wordlists.NEGATIONS,
+    CREDITS: wordlists.CREDITS,
+    LABELS_CREDIT: wordlists.CREDIT_LABELS,
+    BY: frozenset({"by"}),
+    SETTING: wordlists.SETTING,
+}
+_LISTED_FLAGS = {word: sum(flag for flag in _LISTS if word in _LISTS[flag]) for word in chain(*_LISTS.values())}
+
+
+class Token(Struct, gc=False):
+    """A word as written, or a phrase. One with a `span` stands in the stream before the words that it covers."""
+
+    written: str
+    text: str
+    key: str
+    traits: Traits
+    facts: Facts | None = None
+    flags: int = 0
+    reason: Reason = Reason.NONE
+    span: int = 0
+    head_share: int = WHOLE_SHARE
+    head: str = ""  # the key of what a phrase is a kind of
+
+
+def word_token(written: str, spelling: Spelling) -> Token:
+    lower = written.lower()
+    lemma, key = spelling.read(written)
+    facts = wordnet.facts_of(key)
+    stop, unspaced = is_stop_word(lower), is_unspaced(lower)
+    is_verb_form = lower != lemma and not lower.endswith("s") and facts is not None and facts.verb > facts.noun
+    identity, colour = lemma in wordlists.IDENTITIES, key in wordlists.COLOURS
+    flags = (
+        _LISTED_FLAGS.get(lower, 0)
+        | STOP * stop
+        | CAPITAL * written[0].isupper()
+        | UNCOMMON * (facts is None or facts.proper)
+        | NOUNISH * (not stop and not is_verb_form and (facts is None or facts.noun >= 0.45))
+        | UNSPACED * unspaced
+        | IDENTIFIES * (not colour and (identity or (facts is not None and facts.identity)))
+    )
+    reason = Reason.LICENCE_OR_CREDIT if flags & CREDITS else Reason.STOP_WORD if stop else junk_by_shape(key)
+    traits = traits_of(facts, identity=identity, colour=colour)
+    return Token(written, lemma, key, traits, facts, flags, reason)
+
+
+def phrase_token(parts: Sequence[Token]) -> Token:
+    words = [part for part in parts if part.key != BREAK]
+    key = join_keys([word.key for word in words])
+    # "Statue of Liberty" is a statue; "sea lion" would be a lion, were it not in the dictionary.
+    head = next((word for word, after in pairwise(words) if after.flags & STOP), words[-1])
+    facts = wordnet.facts_of(key)
+    named = facts is None and all(word.flags & UNCOMMON and not word.flags & UNSPACED for word in words)
+    last = words[-1].written.lower()
+    if last.endswith(("s", "men")) and not named and head is words[-1] and not (facts and facts.proper):
+        last = words[-1].text
+    joint = "" if all(word.flags & UNSPACED for word in words) else " "
+    text = joint.join([*(word.written.lower() for word in words[:-1]), last])
+    if facts and facts.text.replace("-", " ") == text:
+        text = facts.text
+    unrelated = facts and head.facts and facts is not head.facts and not _may_be_kind_of(facts, head.facts)
+    identity = any(word.flags & IDENTIFIES for word in words)
+    traits = traits_of(facts, head=head.facts, phrase=len(words) > 1, name=named, identity=identity)
+    reason = Reason.BANNED if any(word.reason == Reason.BANNED for word in words) else Reason.NONE
+    written = " ".join(word.written for word in words)
+    if unrelated:
+        return Token(written, text, key, traits, facts, reason=reason, head_share=UNRELATED_SHARE)
+    return Token(written, text, key, traits, facts, reason=reason, head=head.key)
+
+
+def _may_be_kind_of(compound: Facts, head: Facts) -> bool:
+    """Kinds of animal and plant are told apart exactly; for the rest it is enough to be the same sort of thing."""
+    if wordnet.is_kind_of(compound, head) or compound.proper:
+        return True
+    return compound.kind == head.kind and head.kind not in (Kind.ANIMAL, Kind.PLANT)

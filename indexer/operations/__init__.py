@@ -1,0 +1,1 @@
+"""Whole changes to a collection, and exports. May import `pipeline`, `runtime` and `sources`."""

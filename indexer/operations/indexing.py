@@ -1,0 +1,121 @@
+"""Takes pieces of input through the pipeline and into a store."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import structs
+
+from annotator.errors import PicdexError
+from indexer.operations.update import Update
+from indexer.options import IndexOptions, Summary
+from indexer.pipeline import packed
+from indexer.pipeline.blocking import Blocklist
+from indexer.pipeline.captures import find_captures
+from indexer.pipeline.furniture import FRAME_PAGES
+from indexer.pipeline.identity import FURNITURE, FURNITURE_PREFIX, Earlier, Identify, separate_reused_addresses
+from indexer.pipeline.merging import DOCUMENTS, Merge
+from indexer.pipeline.reading import HEADINGS, SIGHTINGS, read_pieces
+from indexer.record import Piece, Reject
+from indexer.runtime.run import Run
+from indexer.runtime.spill import Spill
+from search_api.schema.manifest import Manifest
+
+# Refitting once this share has changed costs each image a constant amount, however a collection grows.
+OUTGROWN_SHARE = 0.5
+
+
+def ingest(
+    update: Update, pieces: Sequence[Piece], options: IndexOptions, on_reject: Callable[[Reject], None]
+) -> Summary:
+    update.start("index", [piece.fingerprint for piece in pieces], options)
+    run, manifest = update.run, options.choices.applied_to(update.before)
+    earlier = update.earlier if update.before and not options.replace else None
+    here = bool(earlier) and update.out_of_reach(update.store)
+
+    sightings = _identified(run, pieces, earlier, here)
+    headings = {each.field: each.name for each in sorted(run.spilled(HEADINGS))}
+    manifest = structs.replace(manifest, headings=(manifest.headings if earlier else {}) | headings)
+    merge = Merge(earlier, Blocklist(manifest.blocked_images.values(), manifest.blocked_sites))
+    changed = run.stage("merging", merge, sightings.partitions(), here)[DOCUMENTS]
+    summary = summarise(run, on_reject)
+    summary.images = summary.added + (update.count_before if earlier else 0)
+    _check(update, summary, options)
+
+    summary.refitted = not earlier or _needs_refit(update.manifest, manifest, len(changed), options.refit)
+    if summary.refitted:
+        kept = update.read_back(earlier, update.count_before) if earlier else Spill()
+        previous = packed.salvage(update.store, update.before) if update.before else None
+        update.refit(kept + changed, summary.images, manifest, previous)
+    else:
+        update.amend(changed, manifest)
+    _remember_furniture(update, forget_old=options.replace)
+    summary.resumed_tasks = run.resumed_tasks
+    return summary
+
+
+def summarise(run: Run, on_reject: Callable[[Reject], None]) -> Summary:
+    counts = run.total.counts
+    summary = Summary(
+        images=0,
+        added=counts.get("added", 0),
+        updated=counts.get("updated", 0),
+        unchanged=counts.get("unchanged", 0),
+        merged=counts.get("merged", 0),
+        pages=sum(run.total.pages_by_site.values()),
+        left_out={reason: count for reason, count in sorted(run.total.left_out.items()) if count},
+    )
+    for reject in run.rejects():
+        summary.rejected += 1
+        on_reject(reject)
+    return summary
+
+
+def check_rejects(run: Run, summary: Summary, strict: bool) -> None:
+    if strict and summary.rejected:
+        first = next(run.rejects())
+        raise PicdexError(f"--strict: {summary.rejected:,} rejected, the first at {first.place}: {first.reason}")
+
+
+def busy_sites(run: Run) -> dict[str, int]:
+    return {site: pages for site, pages in run.total.pages_by_site.items() if pages >= FRAME_PAGES}
+
+
+def _identified(run: Run, pieces: Sequence[Piece], earlier: Earlier | None, here: bool) -> Spill:
+    read = read_pieces(run, pieces)
+    found = find_captures(run, read)
+    if not found and not read.counts.get("nameless"):
+        return read[SIGHTINGS]
+    identify = Identify(found.runs, busy_sites(run), earlier)
+    named = run.stage("identifying", identify, (read[SIGHTINGS] + found.sizes_only()).partitions(), here)
+    if named.counts.get("retouched"):
+        named = run.stage("comparing pictures", separate_reused_addresses, named[SIGHTINGS].partitions())
+    return named[SIGHTINGS]
+
+
+def _check(update: Update, summary: Summary, options: IndexOptions) -> None:
+    check_rejects(update.run, summary, options.strict)
+    if not (summary.added + summary.updated + summary.unchanged or (options.allow_empty and summary.images)):
+        causes = [
+            f"{count:,} {reason}" for reason, count in {"pages": summary.pages, **summary.left_out}.items() if count
+        ]
+        if first := next(update.run.rejects(), None):
+            causes.append(f"{summary.rejected:,} rejected, the first at {first.place}: {first.reason}")
+        raise PicdexError("found no image to index" + (f" ({'; '.join(causes)})" if causes else " in the sources"))
+    if options.replace and not options.force and summary.images * 2 <= update.count_before:
+        raise PicdexError(
+            f"--replace would leave {summary.images:,} of {update.count_before:,} images: add --force if that is meant"
+        )
+
+
+def _needs_refit(before: Manifest, after: Manifest, changed: int, asked: bool | None) -> bool:
+    if after.settings != before.settings:
+        return True
+    if asked is not None:
+        return asked
+    return changed > 0 and before.changed_since_fit + changed > OUTGROWN_SHARE * before.fitted_on
+
+
+def _remember_furniture(update: Update, forget_old: bool) -> None:
+    store, run = update.store, update.run
+    if forget_old:
+        store.delete_blobs(list(store.blob_names(FURNITURE_PREFIX)))
+    store.put_blobs(dict(run.spilled(FURNITURE)))

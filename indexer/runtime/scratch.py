@@ -1,0 +1,102 @@
+"""A run's working folder, at any fsspec address that the client and the workers all reach."""
+
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import Any
+
+import fsspec
+from platformdirs import user_cache_path
+from xxhash import xxh3_128_hexdigest
+
+from annotator.errors import PicdexError
+from search_api.stores.base import StoreUnavailable
+
+
+class Scratch:
+    def __init__(self, address: str) -> None:
+        self.address = address.rstrip("/")
+
+    def __reduce__(self) -> tuple[type["Scratch"], tuple[str]]:
+        # Each worker opens the file system with its own credentials.
+        return Scratch, (self.address,)
+
+    def __truediv__(self, name: str) -> "Scratch":
+        return Scratch(f"{self.address}/{name}")
+
+    @cached_property
+    def _location(self) -> tuple[Any, str]:
+        try:
+            files, folder = fsspec.url_to_fs(self.address)
+        except (ValueError, ImportError) as error:
+            raise PicdexError(f"--scratch: {error}") from error
+        return files, folder
+
+    def write(self, name: str, data: bytes) -> None:
+        files, folder = self._location
+        try:
+            files.makedirs(folder, exist_ok=True)
+            files.pipe_file(f"{folder}/{name}", data)
+        except OSError as error:
+            raise StoreUnavailable(
+                f"cannot write to the scratch folder: {error.strerror or error}; make room, or use --scratch"
+            ) from error
+
+    def read(self, name: str, start: int | None = None, end: int | None = None) -> bytes:
+        files, folder = self._location
+        data: bytes = files.cat_file(f"{folder}/{name}", start=start, end=end)
+        return data
+
+    def names(self) -> set[str]:
+        files, folder = self._location
+        try:
+            files.invalidate_cache(folder)
+            return {path.rstrip("/").rpartition("/")[2] for path in files.ls(folder, detail=False)}
+        except FileNotFoundError:
+            return set()
+
+    def remove(self) -> None:
+        files, folder = self._location
+        with suppress(FileNotFoundError):
+            files.rm(folder, recursive=True)
+
+
+ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
+
+
+@contextmanager
+def scratch_folder(root: str, store: str | None) -> Iterator[Scratch]:
+    """A store's runs share one folder under `root`, which outlives a run only if that run could be resumed."""
+    name = f"picdex-{short_hash(store) if store else secrets.token_hex(10)}"
+    folder = Scratch(root or os.environ.get("PICDEX_SCRATCH") or _default_root()) / name
+    kept = folder.names()
+    try:
+        yield folder
+        kept = set()
+    except BaseException as error:
+        was_refused = isinstance(error, PicdexError) and not isinstance(error, StoreUnavailable)
+        if store and not was_refused:
+            kept = folder.names()
+        raise
+    finally:
+        for unwanted in (folder / name for name in folder.names() - kept) if kept else [folder]:
+            unwanted.remove()
+
+
+def _default_root() -> str:
+    root = user_cache_path("picdex") / "scratch"
+    with suppress(OSError):  # the first write reports an unusable folder
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for folder in root.glob("picdex-*"):
+            touched = max(path.stat().st_mtime for path in (folder, *folder.iterdir()))
+            if time.time() - touched > ABANDONED_AFTER_SECONDS:
+                shutil.rmtree(folder)
+    return str(root)
+
+
+def short_hash(data: str | bytes) -> str:
+    return xxh3_128_hexdigest(data.encode() if isinstance(data, str) else data)[:20]

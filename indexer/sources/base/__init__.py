@@ -1,0 +1,1 @@
+"""What every reader needs: files, their kinds, addresses, cells and dates. Imports no reader."""

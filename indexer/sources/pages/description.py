@@ -1,0 +1,146 @@
+"""Sorts the lines of an image's block into caption, credit, heading and other text."""
+
+from bisect import bisect
+from collections import defaultdict
+
+from msgspec import Struct
+
+from indexer.sources.pages import hints
+from indexer.sources.pages.blocks import BLOCK_CHARACTERS, Blocks, Ring
+from indexer.sources.pages.boxes import Box
+from indexer.sources.pages.credits import split_credit
+from indexer.sources.pages.images import Image
+from indexer.sources.pages.lines import Line, LineReader, Role, shorten, text_of
+from indexer.sources.pages.outline import Outline
+
+CAPTION_CHARACTERS = 1000
+HEADING_CHARACTERS = 300
+COMMENT_CHARACTERS = 1000
+
+_UNMARKED_CAPTION = 400
+_CAPTION_IN_FLOW = 120
+_HEADINGS_TRIED = 12
+_HEADING_DEPTH = 40
+_FIGURE_DEPTH = 8
+_MOST_IN_FIGURE = 6
+_SENTENCE_ENDS = tuple('.!?:。”"')
+
+
+class Description(Struct):
+    caption: str = ""
+    credit: str = ""
+    license: str = ""
+    heading: str = ""
+    text: str = ""
+    comments: str = ""
+    tags: tuple[str, ...] = ()
+
+
+def describe(image: Image, blocks: Blocks, outline: Outline) -> Description:
+    rings = blocks.around(image)
+    caption_lines = _marked_caption(rings) or _figure_caption(image.box) or _unmarked_caption(image, rings, outline)
+    by_role: dict[Role, list[str]] = defaultdict(list)
+    for ring in rings:
+        for line in (*ring.before, *ring.after):
+            is_the_pages = line.role == "comment" or (line.linked and line.role == "text")
+            if line not in caption_lines and not (is_the_pages and ring.box.on_spine):
+                by_role[line.role].append(line.text)
+    captions, credits = [], by_role["credit"]
+    for text in dict.fromkeys(line.text for line in caption_lines):
+        caption, credit = split_credit(text)
+        captions.append(caption)
+        credits.append(credit)
+    return Description(
+        caption=_joined(captions, CAPTION_CHARACTERS),
+        credit=_joined(credits, HEADING_CHARACTERS),
+        license=_joined(by_role["license"][:1], HEADING_CHARACTERS),
+        heading=_joined(by_role["heading"][:1], HEADING_CHARACTERS) or _heading_above(image, blocks, outline),
+        text=_joined(by_role["text"], BLOCK_CHARACTERS),
+        comments=_joined(by_role["comment"], COMMENT_CHARACTERS),
+        tags=tuple(by_role["tag"]),
+    )
+
+
+def page_comments(outline: Outline) -> str:
+    """Readers' comments, which are about the image if the page has only one."""
+    section = outline.tree.css_first("#comments,.comments,.comment-list,.commentlist,.comment")
+    if section is None:
+        return ""
+    reader = LineReader(COMMENT_CHARACTERS)
+    is_one_comment = "comment" in (section.attrs.get("class") or "").split()
+    while section is not None and reader.budget > 0:
+        reader.read(section)
+        section = section.next if is_one_comment else None
+    said = [line for line in reader.lines() if line.role == "comment" and not line.linked]
+    paragraphs = [line for line in said if line.block == "p"]
+    return _joined([line.text for line in paragraphs or said], COMMENT_CHARACTERS)
+
+
+def _joined(texts: list[str], length: int) -> str:
+    return shorten(" ".join(dict.fromkeys(filter(None, texts))), length) if texts else ""
+
+
+def _marked_caption(rings: list[Ring]) -> list[Line]:
+    for ring in rings:
+        lines = [*ring.before, *ring.after]
+        # Further on in the flow, a caption is that of a table or a video.
+        if ring.box.on_spine and ring.box.tag != "figure":
+            lines = ring.after if ring.after and ring.after[0].role in ("caption", "credit") else ring.before[-1:]
+        if marked := [line for line in lines if line.role == "caption"]:
+            return marked
+    return []
+
+
+def _figure_caption(box: Box) -> list[Line]:
+    """The one caption of a figure of several images."""
+    if not box.context & hints.FIGURE:
+        return []
+    figure = next((each for each in box.upwards(_FIGURE_DEPTH) if each.tag == "figure"), None)
+    if figure is None or not 1 < figure.images <= _MOST_IN_FIGURE:
+        return []
+    captions = [node for node in figure.node.iter() if node.tag == "figcaption"]
+    return [Line(text_of(captions[0], CAPTION_CHARACTERS), "caption", "", False, False)] if len(captions) == 1 else []
+
+
+def _unmarked_caption(image: Image, rings: list[Ring], outline: Outline) -> list[Line]:
+    for ring in rings:
+        if named := [line for line in ring.after[:2] if line.role == "text" and line.text == image.alt]:
+            return named
+        is_card = ring.box.images == 1 and not ring.box.on_spine
+        after = [line for line in ring.after if line.role == "text"]
+        before = [line for line in ring.before if line.role == "text"]
+        lines = after or before
+        headings = [line for line in ring.after[:1] if line.role == "heading"]
+        if headings and all(line.linked or not split_credit(line.text)[0] for line in lines):
+            return headings + [line for line in lines if not split_credit(line.text)[0]]
+        if not lines:
+            continue
+        if is_card and sum(len(line.text) for line in (*before, *after)) <= _UNMARKED_CAPTION:
+            return lines
+        nearest = after[0] if after else before[-1]
+        if after and nearest.set_off and len(nearest.text) <= _UNMARKED_CAPTION:
+            return [nearest]
+        if not outline.story.is_article:
+            return [nearest] if len(nearest.text) <= _UNMARKED_CAPTION // 2 else []
+        is_label = len(nearest.text) <= _CAPTION_IN_FLOW and not nearest.text.endswith(_SENTENCE_ENDS)
+        return [nearest] if after and is_label and not nearest.linked else []
+    return []
+
+
+def _heading_above(image: Image, blocks: Blocks, outline: Outline) -> str:
+    """The nearest earlier heading that is neither in another image's block nor in the page's frame."""
+    end = bisect(outline.headings, image.order, key=lambda heading: heading[0])
+    above = set(image.box.upwards(_HEADING_DEPTH)) if end else set()
+    for order, node in reversed(outline.headings[max(0, end - _HEADINGS_TRIED) : end]):
+        if order < outline.story.headline_order < image.order:
+            break  # what stands above the headline heads nothing below it
+        holders = outline.boxes.of(node.parent).upwards(_HEADING_DEPTH)
+        holder = next((box for box in holders if box.images or box.hints & hints.NOT_PROSE), None)
+        if (
+            holder
+            and holder in above
+            and node.tag != blocks.trailing_heading(holder)
+            and (text := text_of(node, HEADING_CHARACTERS))
+        ):
+            return text
+    return ""

@@ -1,0 +1,207 @@
+"""Whether an image is content: general signs, and their weighted sum.
+
+A plain image with no sign at all is content. The signs about position apply only beside an article;
+on any other page, and in a grid that the page is about, a linked thumbnail is content too.
+The weights are fitted by fitting/page_weights.py.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from importlib.resources import files
+
+from indexer.sources.pages import hints
+from indexer.sources.pages.blocks import Blocks
+from indexer.sources.pages.boxes import STORY, TEXT
+from indexer.sources.pages.grids import Grids, card_of
+from indexer.sources.pages.images import (
+    ICON_SIDE,
+    Image,
+    Leads,
+    is_named_as_furniture,
+    is_photograph,
+    is_picture_file,
+    link_of,
+    picture_name,
+)
+from indexer.sources.pages.outline import Outline
+from indexer.sources.pages.story import NEAR
+
+PLAIN_IMAGE = 2.0
+WEIGHTS: dict[str, float] = json.loads(files("indexer.sources.pages").joinpath("weights.json").read_bytes())
+
+_SMALL_SIDE = 120
+_LARGE_SIDE = 500
+_CARD_PROSE = 400
+_CARD_DEPTH = 8
+_CARD_IMAGES = 8
+_LINKED_HEADING = ':is(h2,h3,h4) a[href]:not([href*="#"])'
+_SIZE_IN_ADDRESS = re.compile(r"[-_/=](\d{2,4})x(\d{2,4})(?![\da-z])")
+_LINKS = 'a[href]:not([href^="#"],[href^="javascript"],[href$=".jpg"])'
+_HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
+_CONTEXT_SIGNS = (
+    (hints.HEADER, "in_header"),
+    (hints.ASIDE, "in_aside"),
+    (hints.TEASER, "in_teaser"),
+    (hints.ADVERT, "in_advert"),
+    (hints.PERSON, "in_profile"),
+    (hints.ORNAMENT, "in_ornament"),
+    (hints.COMMENT, "in_comment"),
+    (hints.VIDEO, "in_player"),
+    (hints.FIGURE, "in_figure"),
+    (hints.GALLERY, "in_gallery"),
+)
+_LINK_SIGNS = {
+    "home": "links_home",
+    "to_picture": "links_to_picture",
+    "to_picture_page": "links_to_picture_page",
+}
+_TEASER_SIGNS = {"to_page": "links_to_page", "off_site": "links_off_site"}
+
+
+class Evidence:
+    def __init__(self, outline: Outline, blocks: Blocks, url: str) -> None:
+        self._outline = outline
+        self._blocks = blocks
+        self._url = url
+        self._grids = Grids(outline)
+        self._links: dict[int, tuple[Leads, str]] = {}
+        self._uses = Counter(image.address for image in outline.images)
+        addresses = " ".join(self._uses)
+        names = {picture_name(address) for address in {each.address for each in outline.metadata.images[:20]}}
+        # A name that many addresses share is a folder's.
+        self._declared_names = [name for name in names if len(name) >= 6 and 0 < addresses.count(name) <= 4]
+
+    def link(self, image: Image) -> tuple[Leads, str]:
+        if image.order not in self._links:
+            self._links[image.order] = link_of(image, self._url)
+        return self._links[image.order]
+
+    def is_content(self, image: Image) -> bool:
+        """Gathers the cheap signs first, and stops when the rest could hardly save the image."""
+        total = PLAIN_IMAGE
+        for signs, hopeless in zip(self.stages(image), (-6.0, -WEIGHTS["captioned"], 0.0), strict=True):
+            total += sum(map(WEIGHTS.__getitem__, signs))
+            if total <= hopeless:
+                return False
+        return True
+
+    def stages(self, image: Image) -> Iterator[list[str]]:
+        is_listed = self._grids.is_listed(image)
+        beside_article = (self._outline.story.is_article or self._outline.metadata.has_subject) and not is_listed
+        yield self._of_place(image, is_listed, beside_article)
+        yield self._of_file(image)
+        yield self._of_card(image, beside_article)
+
+    def _of_place(self, image: Image, is_listed: bool, beside_article: bool) -> list[str]:
+        box = image.box
+        context = box.context & ~self._harmless_hints(image, is_listed)
+        signs = [*_context_signs(context)]
+        if box.hints & (hints.ORNAMENT | hints.PERSON):
+            signs.append("marked_as_furniture")
+        if any(name in image.address for name in self._declared_names):
+            signs.append("declared")
+        if self._outline.image_count == 1:
+            signs.append("only_image")
+        if is_listed:
+            signs.append("listed")
+        leads = self.link(image)[0] if box.link else "nowhere"
+        if leads in _LINK_SIGNS:
+            signs.append(_LINK_SIGNS[leads])
+        if leads in _TEASER_SIGNS and (beside_article or context & hints.NOT_PROSE):
+            signs.append(_TEASER_SIGNS[leads])
+        if beside_article:
+            leads_away = leads in _TEASER_SIGNS or leads == "to_picture_page"
+            if leads_away and not context & hints.GALLERY and self._grids.is_in_strip(image):
+                signs.append("among_links")
+            signs += self._of_position(image, context)
+        return signs
+
+    def _harmless_hints(self, image: Image, is_listed: bool) -> int:
+        """The header of an article or a card is not the site's; nor is a post of a thread a teaser."""
+        story, box = self._outline.story, image.box
+        harmless = story.post_hints if box.region == TEXT else 0
+        if (box.region and 0 <= story.headline_order < image.order) or box.context & hints.ARTICLE:
+            harmless |= hints.HEADER
+        if is_listed and (holder := card_of(box).parent):
+            harmless |= hints.TEASER | (hints.HEADER & ~holder.context)
+        return harmless
+
+    def _of_position(self, image: Image, context: int) -> list[str]:
+        story, region = self._outline.story, image.box.region
+        before_headline = story.headline_order - image.order
+        if not story.is_article:
+            return ["before_headline"] if before_headline > NEAR else []
+        signs = [] if region == TEXT else ["outside_text" if region == STORY else "outside_story"]
+        if before_headline > 0:
+            signs.append("before_headline" if before_headline > NEAR else "over_headline")
+        elif image.order > story.text[-1].order:
+            signs.append("ends_text" if region == TEXT else "after_text")
+        elif story.headline_order >= 0 and image.order < story.text[0].order:
+            signs.append("under_headline")
+        if context & hints.ITEM:
+            signs.append("in_list")
+        if context & hints.ARTICLE:
+            signs.append("in_other_article")
+            article = next((box for box in image.box.upwards(_CARD_DEPTH) if box.hints & hints.ARTICLE), None)
+            if article and article.images <= _CARD_IMAGES and article.node.css_first(_LINKED_HEADING):
+                signs.append("in_linked_article")
+        return signs
+
+    def _of_file(self, image: Image) -> list[str]:
+        address, attributes = image.address, image.attributes
+        path = address.partition("?")[0].lower()
+        width, height = image.width, image.height
+        if not width and not height and not image.has_other_sizes and (found := _SIZE_IN_ADDRESS.search(address)):
+            width, height = int(found[1]), int(found[2])
+        signs = []
+        if ICON_SIDE < max(width, height) <= _SMALL_SIDE:
+            signs.append("small")
+        elif width >= _LARGE_SIDE:
+            signs.append("large")
+        if width and height and not 0.25 < width / height < 3.5:
+            signs.append("strip")
+        if path.endswith((".svg", ".gif")):
+            signs.append("drawing")
+        if is_named_as_furniture(address):
+            signs.append("named_as_furniture")
+        if image.box.tag not in ("img", "amp-img"):
+            signs += ["background", "backdrop"] if image.box.images > 1 or image.box.prose else ["background"]
+        elif not image.alt and not width and not image.has_other_sizes and not is_picture_file(path):
+            signs.append("beacon")
+        if not image.has_other_sizes and _HIDDEN.search(attributes.get("style") or ""):
+            signs.append("hidden")
+        if self._uses[address] > 2:
+            signs.append("repeated")
+        if image.alt.count(" ") >= 3:
+            signs.append("described")
+        elif hints.names_furniture(image.alt.lower(), is_photograph(address)):
+            signs.append("called_furniture")
+        return signs
+
+    def _of_card(self, image: Image, beside_article: bool) -> list[str]:
+        card = card_of(image.box)
+        if card is image.box:
+            return []
+        rings = [ring for ring in self._blocks.around(image) if ring.box.depth >= card.depth]
+        lines = [line for ring in rings for line in (*ring.before, *ring.after)]
+        if any(line.role == "caption" and not line.linked for line in lines) and not (
+            image.box.link and any(ring.box.link for ring in rings) and self.link(image)[0] == "to_page"
+        ):
+            return ["captioned"]
+        signs = []
+        is_card = card.tag != "p" and card.prose < _CARD_PROSE
+        if beside_article and is_card and self.link(image)[0] in ("nowhere", "to_page"):
+            links = card.node.css(_LINKS)
+            if len(links) > bool(image.box.link) or (links and any(ring.box.link for ring in rings)):
+                signs.append("beside_link")
+            if any(line.role == "heading" for line in lines):
+                signs.append("beside_heading")
+        return signs
+
+
+@lru_cache(maxsize=4096)
+def _context_signs(context: int) -> tuple[str, ...]:
+    return tuple(sign for hint, sign in _CONTEXT_SIGNS if context & hint)

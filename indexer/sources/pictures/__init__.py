@@ -1,0 +1,1 @@
+"""Reads picture files: size, thumbnail and embedded text. May import `base`."""

@@ -1,0 +1,146 @@
+"""A picture's digest, true size and thumbnail, from its bytes."""
+
+import base64
+import hashlib
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import BytesIO
+from pathlib import Path
+
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from annotator.errors import PicdexError
+from indexer.record import Picture
+from indexer.sources.base.addresses import local_path
+
+THUMBNAIL_SIDE = 400
+MAX_PICTURE_BYTES = 512 << 20
+MAX_PIXELS = 250_000_000
+MAX_DECODED_PIXELS = 128_000_000  # JPEG is decoded at a fraction of its size, other formats whole
+
+# Pillow opens more, but some of the others (EPS) start outside programs.
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "TIFF", "BMP", "ICO", "JPEG2000")
+_FILE_TYPES = {"JPEG": "jpg", "MPO": "jpg", "JPEG2000": "jp2"}
+_SIDEWAYS = (5, 6, 7, 8)
+_REUSED_WEBP_BYTES = 40_000
+_SVG = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>[\s\]>]*)*(<svg\b[^>]*>)")
+_HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1")
+
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+
+
+def digest_of(data: bytes) -> str:
+    """Spelled as WARC files spell it, so that a revisit record finds its picture."""
+    return "sha1:" + base64.b32encode(hashlib.sha1(data, usedforsecurity=False).digest()).decode()
+
+
+def read_picture(data: bytes) -> Picture:
+    """Raises PicdexError if the picture is damaged or over a limit."""
+    if svg := _SVG.match(data[:8192]):
+        return Picture(digest_of(data), *_svg_size(svg[1]), "svg", b"")
+    if data[4:12] in _HEIF_BRANDS and b"avif" not in data[:32]:
+        return Picture(digest_of(data), 0, 0, "heic", b"")
+    with opened_picture(data) as image:
+        width, height = image.size
+        file_type = _FILE_TYPES.get(image.format or "", (image.format or "").lower())
+        scale = THUMBNAIL_SIDE / max(width, height)
+        image.draft(None, (max(1, round(width * scale)), max(1, round(height * scale))))
+        if width * height > MAX_PIXELS or image.width * image.height > MAX_DECODED_PIXELS:
+            raise PicdexError(f"the picture has too many pixels ({width} x {height}); save it smaller")
+        image.load()
+        if scale >= 1 and _is_bare_webp(data):
+            return Picture(digest_of(data), width, height, file_type, data)
+        if _orientation(image) in _SIDEWAYS:
+            width, height = height, width
+        return Picture(digest_of(data), width, height, file_type, _thumbnail(image))
+
+
+def local_picture(file_url: str, root: str) -> Picture | None:
+    """None if the file is missing or outside `root`, also by way of a link. Raises PicdexError if it is damaged."""
+    path = local_path(file_url)
+    if path is None or not root:
+        return None
+    try:
+        path = path.resolve()
+        if not path.is_relative_to(Path(root).resolve()) or not path.is_file():
+            return None
+        check_picture_bytes(path.stat().st_size)
+        data = path.read_bytes()
+    except (OSError, ValueError, RuntimeError):  # also a null byte in the name, or a loop of links
+        return None
+    return read_picture(data)
+
+
+def check_picture_bytes(size: int) -> None:
+    if size > MAX_PICTURE_BYTES:
+        raise PicdexError(f"the picture is larger than {MAX_PICTURE_BYTES >> 20} MB; save it smaller")
+
+
+@contextmanager
+def opened_picture(data: bytes) -> Iterator[Image.Image]:
+    """Whatever a decoder raises inside the block becomes a PicdexError."""
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(BytesIO(data), formats=_FORMATS) as image:
+            yield image
+    except PicdexError:
+        raise
+    except UnidentifiedImageError:
+        raise PicdexError("not a picture in a format that picdex reads") from None
+    except Image.DecompressionBombError:
+        raise PicdexError("the picture has too many pixels; save it smaller") from None
+    except Exception as error:  # Pillow's decoders raise many kinds on damaged bytes
+        raise PicdexError(f"the picture is damaged ({error})") from None
+
+
+def _orientation(image: Image.Image) -> object:
+    try:
+        return image.getexif().get(ExifTags.Base.Orientation)
+    except Exception:  # damaged metadata does not spoil the pixels
+        return None
+
+
+def _thumbnail(image: Image.Image) -> bytes:
+    orientation, profile = _orientation(image), image.info.get("icc_profile")
+    if image.mode.startswith("I"):
+        image = image.convert("I").point(lambda level: level / 256).convert("L")
+    if image.has_transparency_data:
+        image = image.convert("RGBA")
+    elif image.mode not in ("RGB", "L", "CMYK"):
+        image = image.convert("L" if image.mode == "1" else "RGB")
+    image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.HAMMING)
+    image = _in_srgb(image, profile)
+    # A new image holds pixels alone, so nothing else can reach the output.
+    bare = Image.frombytes(image.mode, image.size, image.tobytes())
+    if orientation:
+        bare.getexif()[ExifTags.Base.Orientation] = orientation
+        ImageOps.exif_transpose(bare, in_place=True)
+    output = BytesIO()
+    bare.save(output, "WEBP", quality=75, method=1)
+    return output.getvalue()
+
+
+def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    if profile and image.mode != "L" and b"sRGB" not in profile:
+        with suppress(ImageCms.PyCMSError):
+            mode = "RGBA" if image.mode == "RGBA" else "RGB"
+            srgb = ImageCms.createProfile("sRGB")
+            return ImageCms.profileToProfile(image, BytesIO(profile), srgb, outputMode=mode) or image
+    return image.convert("RGB") if image.mode == "CMYK" else image
+
+
+def _is_bare_webp(data: bytes) -> bool:
+    """Whether this is a small WebP file of pixels and nothing else, which can be its own thumbnail."""
+    if len(data) > _REUSED_WEBP_BYTES or data[8:12] != b"WEBP":
+        return False
+    position = 12
+    while data[position : position + 4] in (b"VP8 ", b"VP8L", b"VP8X", b"ALPH"):
+        length = int.from_bytes(data[position + 4 : position + 8], "little")
+        position += 8 + length + length % 2
+    return position == len(data)
+
+
+def _svg_size(tag: bytes) -> tuple[int, int]:
+    sides = dict(re.findall(rb"""\s(width|height)=["'](\d{1,6})(?:\.\d*)?(?:px)?["']""", tag))
+    return (int(sides[b"width"]), int(sides[b"height"])) if len(sides) == 2 else (0, 0)

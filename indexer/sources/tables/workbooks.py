@@ -1,0 +1,107 @@
+"""Rows of Excel and OpenDocument workbooks: of every sheet that has an id or a picture's address."""
+
+import re
+import warnings
+import zipfile
+from codecs import BOM_UTF8
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import chain, islice
+from typing import Any, BinaryIO
+
+import openpyxl
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+from annotator.errors import PicdexError
+from indexer.record import Passed
+from indexer.sources.base.files import Share, SourceFile
+from indexer.sources.base.read_options import ReadOptions
+from indexer.sources.tables.columns import find_layout, header_score
+from indexer.sources.tables.delimited import read_delimited
+from indexer.sources.tables.grids import NO_DATA_ROW, Found, column_names, grid_rows
+from taxonomy.io.delimited import HEADER_WITHIN_ROWS
+
+MAX_HELD_BYTES = 1 << 30  # what cannot be streamed: the table of texts of an .xlsx, and older formats whole
+
+_PADDED = re.compile(r"0+(\.0+)?")
+
+Sheet = tuple[str, Iterable[Sequence[Any]] | None]  # None if it is hidden
+
+
+def read_workbook(file: SourceFile, options: ReadOptions, share: Share) -> Iterator[Found]:
+    start = file.head(16)
+    if start.removeprefix(BOM_UTF8).lstrip().startswith(b"<"):
+        raise PicdexError("it is HTML or XML under a workbook's name; open it in a spreadsheet and save it as .xlsx")
+    if not start.startswith((b"PK", b"\xd0\xcf")):  # many sites' "Excel export" is text
+        yield from read_delimited(file, options, share)
+        return
+    with file.open() as stream, closing(_sheets(stream, file.size)) as sheets:
+        unusable: list[tuple[int, list[Found]]] = []
+        used = False
+        for title, cells in sheets:
+            if cells is None:
+                yield Passed("hidden sheets", int(share.is_first))
+                continue
+            rows = enumerate(cells, 1)
+            head = list(islice(rows, HEADER_WITHIN_ROWS))
+            filled = [(number, row) for number, row in head if any(cell not in (None, "") for cell in row)]
+            if not filled:
+                continue
+            number, header = max(filled, key=lambda each: header_score(each[1], options.columns))
+            name = f"{file.name}, sheet {title}"
+            if not find_layout(column_names(header), options.columns).identifies:
+                unusable.append((len(filled), list(grid_rows(header, head[number:], name, "row", share))))
+                continue
+            used = True
+            if number > 1 and share.is_first:
+                yield Passed(NO_DATA_ROW.what, number - 1)
+            yield from grid_rows(header, chain(head[number:], rows), name, "row", share)
+        if unusable and not used:
+            yield from max(unusable, key=lambda sheet: sheet[0])[1]  # so that the message can list its columns
+        elif unusable and share.is_first:
+            yield Passed("sheets with no column of ids or pictures", len(unusable))
+
+
+def _sheets(stream: BinaryIO, size: int) -> Generator[Sheet, None, None]:
+    members = {}
+    if zipfile.is_zipfile(stream):
+        members = {member.filename: member.file_size for member in zipfile.ZipFile(stream).infolist()}
+    streamed = "xl/workbook.xml" in members
+    held = sum(size for name, size in members.items() if not (streamed and name.startswith("xl/worksheets/")))
+    if max(held - size, 0 if members else size) > MAX_HELD_BYTES:
+        raise PicdexError(f"the workbook unpacks to more than {MAX_HELD_BYTES >> 30} GB; save it as CSV")
+    stream.seek(0)
+    yield from _streamed_sheets(stream) if streamed else _whole_sheets(stream)
+
+
+def _streamed_sheets(stream: BinaryIO) -> Iterator[Sheet]:
+    with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which do not matter here
+        book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+    with closing(book):
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # some writers declare a wrong size
+            rows = ([_as_shown(cell) for cell in row] for row in sheet.iter_rows())
+            yield sheet.title, rows if sheet.sheet_state == "visible" else None
+
+
+def _as_shown(cell: Any) -> Any:
+    """The number 7 in the format 000 was typed as 007."""
+    value = cell.value
+    if type(value) in (int, float) and (padded := _PADDED.fullmatch(cell.number_format or "")) and padded[0] != "0":
+        shown = f"{value:0{len(padded[0])}.{len(padded[1] or '.') - 1}f}"
+        return shown if float(shown) == value else value
+    return _without_point(value)
+
+
+def _without_point(value: Any) -> Any:
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
+def _whole_sheets(stream: BinaryIO) -> Iterator[Sheet]:
+    book = CalamineWorkbook.from_filelike(stream)
+    for sheet in book.sheets_metadata:
+        if sheet.visible != SheetVisibleEnum.Visible:
+            yield sheet.name, None
+        else:
+            rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
+            yield sheet.name, (list(map(_without_point, row)) for row in rows)

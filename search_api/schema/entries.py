@@ -1,0 +1,136 @@
+"""What finds a document besides its words. Writing and searching take their labels from here alike."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from msgspec import Struct
+from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
+
+from annotator.query.levels import level_of
+from annotator.query.lexicon import Lexicon
+from search_api.query import UNFILED, Orientation, Size
+from search_api.schema.document import Document
+from search_api.schema.sites import site_name, sites_of
+from taxonomy.filing import Filing
+from taxonomy.view import View
+
+COUNTED = "#"  # labels that start with it can be counted, so there should be few distinct ones
+AGAIN = "+"  # ends a label that is not an entry's first of its kind; see Reader.count
+NUMBERS = ("date", "width", "height")
+PICTURED = "pictured"  # there is a picture to show
+FILE_TYPES = f"{COUNTED}type:"
+SMALL_PIXELS = 640 * 480
+MEDIUM_PIXELS = 1600 * 900
+MAX_SIDE = 1 << 31
+
+_DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")
+_TYPE_SPELLINGS = {"jpeg": "jpg", "tif": "tiff"}
+_NOT_FILED = Filing([], [])
+
+
+class Entry(Struct, gc=False):
+    """A document with everything that finds it."""
+
+    document: Document
+    words: str  # keys in reading order, separated by spaces, for phrases
+    levels: dict[str, int]  # each key's weight, from 1 to annotator.levels.TOP_LEVEL
+    labels: list[str]
+    numbers: dict[str, int]  # named in NUMBERS
+
+
+def make_entry(
+    document: Document, words: str, levels: Mapping[str, int], views: Mapping[str, View], lexicon: Lexicon
+) -> Entry:
+    labels = [alias_label(alias) for alias in document.aliases]
+    labels += [f"site:{site}" for site in sorted(sites_of(document))]
+    weights = dict(levels)
+    for name, view in views.items():
+        filing = document.filings.get(name, _NOT_FILED)
+        classes = _class_levels(name, view, filing)
+        labels += _class_labels(name, classes)
+        weights.update(classes)
+        for term, score in reversed(filing.suggested):
+            if key := lexicon.key_of(term):
+                weights[suggestion_key(name, key)] = level_of(score)
+
+    numbers = {}
+    if day := day_number(document.date or document.captured):
+        numbers["date"] = day
+    if 0 < document.width < MAX_SIDE and 0 < document.height < MAX_SIDE:
+        numbers["width"], numbers["height"] = document.width, document.height
+        labels += [shape_label(shape) for shape in _shapes(document.width, document.height)]
+    if document.file_type:
+        labels.append(file_type_label(document.file_type))
+    if document.thumbnail or (document.image_url.startswith("http") and not document.captured):
+        labels.append(PICTURED)
+    return Entry(document, words, weights, labels, numbers)
+
+
+def _class_levels(name: str, view: View, filing: Filing) -> dict[str, int]:
+    """How well the image fits each of its classes and their ancestors. Its second and third class count half."""
+    levels: dict[str, int] = {}
+    for place, (id, score) in enumerate(filing.classes):
+        level = level_of(score / 2 if place else score)
+        step = view.classes.get(view.merged.get(id, id))
+        while step:
+            levels.setdefault(class_label(name, step.parent, step.id), level)
+            step = view.classes[step.parent] if step.parent else None
+    return levels
+
+
+def _class_labels(name: str, classes: Iterable[str]) -> list[str]:
+    """Of those at the top, all but one are marked, so that a search's counts there add up to its total."""
+    top, labels, mark = class_label(name, None), [], ""
+    for label in classes:
+        if label.startswith(top):
+            label, mark = label + mark, AGAIN
+        labels.append(label)
+    return labels or [class_label(name, None, UNFILED)]
+
+
+def _shapes(width: int, height: int) -> tuple[Size, Orientation]:
+    pixels = width * height
+    size: Size = "small" if pixels < SMALL_PIXELS else "medium" if pixels < MEDIUM_PIXELS else "large"
+    if abs(width - height) * 20 <= max(width, height):
+        return size, "square"
+    return size, "landscape" if width > height else "portrait"
+
+
+def day_number(date: str, missing: str = "01") -> int:
+    """19990517 for 1999-05-17, with `missing` for a month or day that is not given; 0 if it is no date."""
+    found = _DATE.match(date)
+    return int("".join(found.groups(missing))) if found else 0
+
+
+@lru_cache(maxsize=4096)
+def view_prefix(view: str) -> str:
+    """What the labels of a view's classes start with."""
+    return f"{COUNTED}{xxh3_64_hexdigest(view.encode())[:10]}/"
+
+
+@lru_cache(maxsize=65_536)
+def class_label(view: str, parent: str | None, id: str = "") -> str:
+    """Also the key of the class's weight. Siblings share all but the id, so they are counted by that prefix."""
+    return f"{view_prefix(view)}{parent or ''}/{id}"
+
+
+def suggestion_key(view: str, key: str) -> str:
+    return f"~{view_prefix(view)}{key}"
+
+
+def alias_label(alias: str) -> str:
+    return "=" + xxh3_128_hexdigest(alias.encode())[:24]
+
+
+def site_label(site: str) -> str:
+    return f"site:{site_name(site)}"
+
+
+def shape_label(shape: Size | Orientation) -> str:
+    return f"shape:{shape}"
+
+
+def file_type_label(file_type: str) -> str:
+    name = file_type.lower().lstrip(".")[:20]
+    return FILE_TYPES + _TYPE_SPELLINGS.get(name, name)

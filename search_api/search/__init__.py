@@ -1,0 +1,1 @@
+"""Parses, compiles and pages queries, and browses directories. May import `stores` and `schema`."""

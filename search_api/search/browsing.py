@@ -1,0 +1,129 @@
+"""The directory: classes with their counts and covers, and completion."""
+
+from collections.abc import Mapping
+
+from annotator.query.lexicon import Lexicon
+from search_api.query import UNFILED, check_text
+from search_api.replies import (
+    Category,
+    ClassCard,
+    ClassCount,
+    ClassMatch,
+    ClassTree,
+    Completions,
+    Filters,
+    Image,
+    ViewSummary,
+)
+from search_api.schema.entries import FILE_TYPES, PICTURED, class_label
+from search_api.search.compiling import literal_match
+from search_api.search.presenting import public_image
+from search_api.search.snapshot import Snapshot, find_class, label_of_class
+from search_api.stores.match import EVERYTHING, AllOf, Between, Label, Match, Term
+from taxonomy.view import Class, View
+
+_TOP_NAME = "All images"
+
+
+def class_counts(view: View, parent: str | None, counts: Mapping[str, int]) -> list[ClassCount]:
+    """The classes under `parent` that hold an image, largest first."""
+    found = [
+        ClassCount(child.id, child.name, counts[child.id]) for child in view.children(parent) if child.id in counts
+    ]
+    return sorted(found, key=lambda child: (-child.count, child.name))
+
+
+class _Counts:
+    """The size of every class of a view."""
+
+    def __init__(self, snapshot: Snapshot, view: View) -> None:
+        self._view = view
+        self.total, self._by_label = snapshot.class_sizes(view.name)
+        self.unfiled = self._by_label.get(class_label(view.name, None, UNFILED), 0)
+
+    def of(self, found: Class) -> int:
+        return self._by_label.get(label_of_class(self._view, found), 0)
+
+    def children(self, parent: str | None) -> list[ClassCount]:
+        counts = {child.id: count for child in self._view.children(parent) if (count := self.of(child))}
+        return class_counts(self._view, parent, counts)
+
+
+def tree(snapshot: Snapshot, view_name: str) -> ClassTree:
+    view = snapshot.view(view_name)
+    counts = _Counts(snapshot, view)
+
+    def branches(parent: str | None) -> list[ClassTree]:
+        return [ClassTree(c.id, c.name, counts.of(c), list(c.terms), branches(c.id)) for c in view.children(parent)]
+
+    return ClassTree("", view_name, counts.total, [], branches(None))
+
+
+def summaries(snapshot: Snapshot) -> list[ViewSummary]:
+    found = []
+    for name in snapshot.manifest.views:
+        view = snapshot.view(name)
+        total, counts = snapshot.child_counts(view, None)
+        unfiled = counts.get(UNFILED, 0)
+        found.append(ViewSummary(name, sum(1 for _ in view.walk()), total - unfiled, unfiled))
+    return found
+
+
+def category(snapshot: Snapshot, view_name: str, id: str, covers: int) -> Category:
+    view = snapshot.view(view_name)
+    counts = _Counts(snapshot, view)
+    found = find_class(view, id) if id else None
+    shown: set[str] = set()
+    cards = []
+    for child in [] if id == UNFILED else counts.children(id or None):
+        images = _covers(snapshot, view, view.get(child.id), covers, shown)
+        shown.update(image.id for image in images)
+        cards.append(ClassCard(child.id, child.name, child.count, images, counts.children(child.id)))
+    if found is None:
+        return Category(view_name, "", _TOP_NAME, counts.total, [], [], cards, counts.unfiled)
+    path = [found] if id == UNFILED else view.path(id)
+    breadcrumb = [ClassCount(step.id, step.name, counts.of(step)) for step in path]
+    return Category(view_name, found.id, found.name, counts.of(found), list(found.terms), breadcrumb, cards, 0)
+
+
+def _covers(snapshot: Snapshot, view: View, found: Class, limit: int, shown: set[str]) -> list[Image]:
+    """Its best-filed pictures. They are from different subclasses, and new to the page, as far as can be."""
+    if limit < 1:
+        return []
+    fit = Term(label_of_class(view, found), 1.0)
+    hits = snapshot.kept_search(AllOf((fit, Label(PICTURED))), limit * 4) or snapshot.kept_search(fit, limit * 4)
+    seen: dict[tuple[str, ...], int] = {}
+    ranked = []
+    for place, hit in enumerate(hits):
+        image = public_image(hit.document, view, snapshot.manifest)
+        leaf = tuple(image.category_ids[0]) if image.category_ids else ()
+        seen[leaf] = seen.get(leaf, 0) + 1
+        ranked.append(((image.id in shown, seen[leaf], place), image))
+    return [image for _, image in sorted(ranked, key=lambda pair: pair[0])[:limit]]
+
+
+def complete(snapshot: Snapshot, prefix: str, view_name: str, limit: int) -> Completions:
+    check_text("q", prefix)
+    view, start = snapshot.view(view_name), " ".join(prefix.casefold().split())
+    if not start:
+        return Completions([], [])
+    counts = _Counts(snapshot, view)
+    named = [found for found in view.walk() if f" {start}" in f" {found.name.casefold()}" and counts.of(found)]
+    named.sort(key=lambda found: (not found.name.casefold().startswith(start), -counts.of(found)))
+    classes = [ClassMatch(c.id, c.name, counts.of(c), [step.name for step in view.path(c.id)]) for c in named[:limit]]
+    # The lexicon still knows the words of images that were deleted or blocked since it was fitted.
+    terms = snapshot.lexicon.complete(prefix, limit)
+    return Completions([term for term in terms if snapshot.kept_count(_having(term, snapshot.lexicon))[0]], classes)
+
+
+def _having(term: str, lexicon: Lexicon) -> Match:
+    return AllOf(tuple(map(literal_match, lexicon.concepts(term))))
+
+
+def useful_filters(snapshot: Snapshot) -> Filters:
+    types = snapshot.kept_count(EVERYTHING, FILE_TYPES)[1]
+    return Filters(
+        dates=snapshot.kept_count(Between("date", 1))[0] > 0,
+        sizes=snapshot.kept_count(Between("width", 1))[0] > 0,
+        file_types=[label.removeprefix(FILE_TYPES) for label in sorted(types, key=lambda name: (-types[name], name))],
+    )

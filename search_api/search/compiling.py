@@ -1,0 +1,148 @@
+"""From a query's words to matches: once, for both stores."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from msgspec import Struct, structs
+
+from annotator.query.levels import TOP_LEVEL
+from annotator.query.lexicon import Concept, Lexicon, Related
+from search_api.query import MAX_QUERY_WORDS, BadQuery
+from search_api.schema.document import Document
+from search_api.schema.entries import suggestion_key
+from search_api.search.budget import ImagesWith, is_common, lifting_words, within_budget
+from search_api.search.parsing import Parsed
+from search_api.stores.match import NOTHING, AllOf, AnyOf, Match, Phrase, Term, all_of, any_of, unscored
+
+MAX_CLAUSES = 1000  # Elasticsearch may refuse more than 1,024
+_SUGGESTION_BOOST = 0.5  # of the word's own
+_BOOST_STEPS = 256  # sums of such fractions are exact, so they do not depend on the order of adding
+
+
+class Compiled(Struct):
+    """`everything` is `literal` and `related` together, which have no image in common."""
+
+    literal: Match
+    related: Match | None
+    everything: Match
+    concepts: Sequence[Concept]
+
+
+def compile_words(
+    parsed: Parsed, lexicon: Lexicon, view: str, exact: bool, filters: Sequence[Match], images_with: ImagesWith
+) -> Compiled:
+    text = " ".join(parsed.words)
+    concepts = lexicon.concepts(text) if text else []
+    if len(concepts) + len(parsed.phrases) + len(parsed.excluded) > MAX_QUERY_WORDS:
+        raise _too_long()
+    if exact:
+        concepts, lifting = [structs.replace(concept, related=(), rivals=()) for concept in concepts], []
+    else:
+        concepts = [within_budget(concept, len(concepts), images_with) for concept in concepts]
+        lifting = lifting_words(concepts, images_with)
+        concepts = [_with_suggestion(concept, lexicon, view) for concept in concepts]
+
+    required = (*(_phrase(phrase, lexicon) for phrase in parsed.phrases), *filters)
+    if text and not (concepts or parsed.phrases or parsed.excluded):
+        required = (NOTHING,)
+    without = tuple(_excluded(words, lexicon) for words in parsed.excluded)
+    quoted = tuple(literal_match(concept) for phrase in parsed.phrases for concept in lexicon.concepts(phrase))
+
+    # With several words, which of them an image has says more than how much a related word weighs in it.
+    stand_in = partial(_stand_in, flat=len(concepts) > 1 or is_common(concepts, images_with))
+    own_words = tuple(map(literal_match, concepts))
+    literal = AllOf((*own_words, *required), without, (*quoted, *map(stand_in, lifting)))
+    whole = _suggestion(text, 1.0, lexicon, view) if len(concepts) > 1 and not exact else None
+    if not (whole or any(concept.related for concept in concepts)):
+        return _checked(Compiled(literal, None, literal, concepts))
+
+    loose: Match = AllOf(tuple(_loose_match(concept, stand_in) for concept in concepts))
+    if whole:
+        rivals = tuple(Term(key) for concept in concepts for key in concept.rivals)
+        loose = AnyOf((loose, AllOf((_term(whole.key, whole.boost),), rivals)))
+        concepts = [*concepts, Concept(text, (), related=(whole,))]
+    related = AllOf((loose, *required), (*without, unscored(AllOf(own_words))), quoted)
+    return _checked(Compiled(literal, related, AllOf((loose, *required), without), concepts))
+
+
+def literal_match(concept: Concept) -> Match:
+    ways: list[Match] = [all_of([_term(key, concept.boost) for key in way]) for way in concept.ways]
+    if concept.sequence:
+        ways.append(Phrase(concept.sequence))
+    return any_of(ways)
+
+
+def related_by(document: Document, concepts: Sequence[Concept], lexicon: Lexicon, view: str) -> list[str]:
+    """The words by which an image stood in for the concepts that it lacks. Its keys are not stored, so it is reread."""
+    keys = {lexicon.key_of(term) for term, _ in document.keywords}
+    for texts in document.texts:
+        fields = structs.astuple(structs.replace(texts, page_url=""))
+        keys |= lexicon.key_set(" ".join(f if isinstance(f, str) else " ".join(f) for f in fields))
+    if filing := document.filings.get(view):
+        keys.update(suggestion_key(view, lexicon.key_of(term)) for term, _ in filing.suggested)
+    lacking = [concept for concept in concepts if not any(keys.issuperset(way) for way in concept.ways)] or concepts
+    stand_ins = [related for concept in lacking for related in concept.related]
+    found = [related for related in stand_ins if related.key in keys]
+    found = found or [related for related in stand_ins if keys.issuperset(lexicon.keys(related.display))]
+    return list(dict.fromkeys(related.display for related in found))
+
+
+def _with_suggestion(concept: Concept, lexicon: Lexicon, view: str) -> Concept:
+    suggestion = _suggestion(concept.text, concept.boost, lexicon, view)
+    return structs.replace(concept, related=(suggestion, *concept.related)) if suggestion else concept
+
+
+def _suggestion(text: str, boost: float, lexicon: Lexicon, view: str) -> Related | None:
+    key = lexicon.key_of(text)
+    if not key or lexicon.guarded(text):
+        return None
+    return Related(suggestion_key(view, key), boost * _SUGGESTION_BOOST, f"{text} (suggested)", sure=False)
+
+
+def _loose_match(concept: Concept, stand_in: Callable[[Related], Term]) -> Match:
+    ways = [literal_match(concept), *(stand_in(word) for word in concept.related if word.sure)]
+    if unsure := [stand_in(word) for word in concept.related if not word.sure]:
+        ways.append(all_of([any_of(unsure)], map(Term, concept.rivals)))
+    return any_of(ways)
+
+
+def _phrase(text: str, lexicon: Lexicon) -> Match:
+    keys = " ".join(lexicon.keys(text)).strip("| ").split()
+    return Phrase(tuple(keys)) if keys else NOTHING
+
+
+def _excluded(text: str, lexicon: Lexicon) -> Match:
+    if " " in text.strip():
+        return _phrase(text, lexicon)
+    concepts = lexicon.concepts(text)
+    return unscored(all_of([literal_match(concept) for concept in concepts])) if concepts else NOTHING
+
+
+def _stand_in(word: Related, flat: bool) -> Term:
+    return _term(word.key, word.boost * (TOP_LEVEL / 2 if flat else 1), flat)
+
+
+def _term(key: str, boost: float, flat: bool = False) -> Term:
+    return Term(key, max(1, round(boost * _BOOST_STEPS)) / _BOOST_STEPS, flat)
+
+
+def _checked(compiled: Compiled) -> Compiled:
+    if max(count_clauses([compiled.literal]), count_clauses([compiled.related or NOTHING])) >= MAX_CLAUSES:
+        raise _too_long()
+    return compiled
+
+
+def count_clauses(matches: Iterable[Match]) -> int:
+    total = 0
+    for match in matches:
+        if isinstance(match, AllOf):
+            total += count_clauses(match.parts + match.without + match.bonus)
+        elif isinstance(match, AnyOf):
+            total += count_clauses(match.parts)
+        else:
+            total += 1
+    return total
+
+
+def _too_long() -> BadQuery:
+    return BadQuery("q", f"a query has at most {MAX_QUERY_WORDS} words")

@@ -1,0 +1,126 @@
+"""A stored document as its owner exports it, and as visitors see it."""
+
+import re
+from typing import Any
+from urllib.parse import unquote
+
+from msgspec import to_builtins
+
+from search_api.replies import Image, ScoredTerm, SourcePage
+from search_api.schema.document import Document
+from search_api.schema.manifest import Manifest
+from taxonomy.view import Class, View
+
+_LABEL_CHARACTERS = 120
+
+
+def export_line(document: Document, view: View) -> dict[str, Any]:
+    """The record with all its columns, and what picdex worked out. A column whose name is taken gets `source_`."""
+    line: dict[str, Any] = {
+        "id": document.id,
+        "image_url": document.image_url,
+        **{field: _first(document, field) for field in ("page_url", "title", "alt", "caption", "text")},
+        "tags": _tags(document),
+        "credit": document.credit,
+        "license": document.license,
+        "date": document.date,
+        "keywords": [{"term": term, "score": score} for term, score in document.keywords],
+        "suggested": [{"term": term, "score": score} for term, score in _suggested(document, view)],
+        "categories": [[step.name for step in path] for path in _paths(document, view)],
+    }
+    for field in ("width", "height", "file_type", "captured"):
+        if value := getattr(document, field):
+            line[field] = value
+    for field in ("comments", "heading", "page_title", "page_tags"):
+        if value := _first(document, field):
+            line[field] = value
+    if len(document.texts) > 1:
+        line["pages"] = to_builtins(document.texts)
+    for name, value in document.extra.items():
+        while name in line:
+            name = f"source_{name}"
+        line[name] = value
+    return line
+
+
+def public_image(document: Document, view: View, manifest: Manifest, related_by: list[str] | None = None) -> Image:
+    paths = _paths(document, view)
+    pages = [
+        SourcePage(_public_address(url), texts.page_title, _replay_address(manifest, url, document.captured))
+        for texts in document.texts
+        if (url := texts.page_url)
+    ]
+    return Image(
+        id=document.id,
+        image_url=_public_address(document.image_url),
+        page_url=_public_address(_first(document, "page_url")),
+        title=_first(document, "title"),
+        alt=_first(document, "alt"),
+        caption=_first(document, "caption"),
+        text=_first(document, "text"),
+        tags=_tags(document),
+        credit=document.credit,
+        license=document.license,
+        date=document.date,
+        width=document.width,
+        height=document.height,
+        file_type=document.file_type,
+        captured=document.captured,
+        replay_url=_replay_address(manifest, document.image_url, document.captured, "im_"),
+        has_thumbnail=bool(document.thumbnail),
+        label=label_of(document),
+        pages=pages,
+        extra={name: document.extra[name] for name in manifest.public if name in document.extra},
+        keywords=[ScoredTerm(term, score) for term, score in document.keywords],
+        suggested=[ScoredTerm(term, score) for term, score in _suggested(document, view)],
+        categories=[[step.name for step in path] for path in paths],
+        category_ids=[[step.id for step in path] for path in paths],
+        related_by=related_by or [],
+    )
+
+
+def label_of(document: Document) -> str:
+    """The best short text to show with an image."""
+    found = (_first(document, field) for field in ("title", "caption", "alt", "heading", "text"))
+    label: str = next(filter(None, found), "")
+    label = label or ", ".join(term for term, _ in document.keywords[:4]) or _first(document, "page_title")
+    if len(label) > _LABEL_CHARACTERS:
+        return label[:_LABEL_CHARACTERS].rsplit(" ", 1)[0] + "…"
+    return label
+
+
+def _first(document: Document, field: str) -> Any:
+    for texts in document.texts:
+        if value := getattr(texts, field):
+            return value
+    return ""
+
+
+def _tags(document: Document) -> list[str]:
+    return list(dict.fromkeys(tag for texts in document.texts for tag in texts.tags))
+
+
+def _suggested(document: Document, view: View) -> list[tuple[str, float]]:
+    filing = document.filings.get(view.name)
+    return filing.suggested if filing else []
+
+
+def _paths(document: Document, view: View) -> list[list[Class]]:
+    """While a view is being changed, a document may name classes that the view lacks."""
+    filing = document.filings.get(view.name)
+    return [view.path(id) for id, _ in filing.classes if view.is_shown(id)] if filing else []
+
+
+def _public_address(address: str) -> str:
+    """A web address without its password; of any other, which tells where the owner keeps files, the last name."""
+    if address.startswith(("http://", "https://")):
+        return re.sub(r"^(\w+://)[^/?#]*@", r"\1", address) if "@" in address else address
+    return "" if address.startswith("data:") else re.split(r"[/\\]", unquote(address))[-1]
+
+
+def _replay_address(manifest: Manifest, address: str, captured: str, form: str = "") -> str:
+    """As pywb and the Wayback Machine spell it; the form `im_` is a picture without a frame."""
+    if not (manifest.replay_url and captured and address.startswith("http")):
+        return ""
+    timestamp = re.sub(r"\D", "", captured)[:14]
+    return f"{manifest.replay_url.rstrip('/')}/{timestamp}{form}/{_public_address(address)}"

@@ -1,0 +1,22 @@
+"""What serving needs from the indexer, which it must not import."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from annotator.explanation import Explanation
+from taxonomy.recipe import Recipe
+from taxonomy.view import View
+
+Progress = Callable[[str, int, int], None]  # a stage, how much of it is done, and its total
+
+
+class IndexerService(Protocol):
+    """Each change returns once it is published, or raises PicdexError."""
+
+    def create_view(self, name: str, recipe: Recipe, progress: Progress) -> None: ...
+
+    def edit_view(self, name: str, edit: Callable[[View], View], progress: Progress) -> None: ...
+
+    def delete_view(self, name: str) -> None: ...
+
+    def explain(self, id: str, view: str) -> Explanation: ...

@@ -1,0 +1,45 @@
+"""Builds a view from its recipe, or refits it to a new word model."""
+
+from threadpoolctl import threadpool_limits
+
+from annotator.model.encoder import Encoder
+from annotator.model.word_model import WordModel
+from taxonomy.builders.given_view import fill_given_tree
+from taxonomy.builders.mined_view import grow_from_topics
+from taxonomy.builders.term_view import grow_from_terms, mined_queries
+from taxonomy.classify.filer import Filer
+from taxonomy.features.space import Sample
+from taxonomy.recipe import Recipe, Terms, Tree, checked
+from taxonomy.view import View, check_view_name
+
+
+def build_view(
+    name: str, recipe: Recipe, model: WordModel, encoder: Encoder | None, previous: tuple[View, Filer] | None = None
+) -> tuple[View, Filer]:
+    """With `previous`, which may be from an older word model, surviving classes keep their ids, names and edits."""
+    check_view_name(name)
+    view, old_filer = View(name, checked(recipe)), None
+    if previous and _continues(previous, recipe, model):
+        view, old_filer = View.from_bytes(previous[0].to_bytes()), previous[1]
+        view.name, view.recipe = name, recipe
+    sample = Sample(model)
+    # One BLAS thread rounds alike on any number of cores.
+    with threadpool_limits(1):
+        if isinstance(recipe, Tree):
+            filer = fill_given_tree(view, recipe, sample, encoder)
+        elif isinstance(recipe, Terms):
+            filer = grow_from_terms(view, recipe.counts, sample, encoder)
+        elif model.settings.method == "paper":
+            filer = grow_from_terms(view, mined_queries(sample, view), sample, encoder)
+        else:
+            filer = grow_from_topics(view, sample, encoder, old_filer)
+    return view, filer
+
+
+def _continues(previous: tuple[View, Filer], recipe: Recipe, model: WordModel) -> bool:
+    view, filer = previous
+    if isinstance(recipe, Tree):
+        return view.recipe == recipe
+    if isinstance(recipe, Terms) or model.settings.method == "paper":
+        return type(view.recipe) is type(recipe)
+    return filer.profiles is not None

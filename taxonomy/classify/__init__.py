@@ -1,0 +1,1 @@
+"""Trains the k-NN classifier, files images and suggests terms. May import `tree` and `features`."""

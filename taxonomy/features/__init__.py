@@ -1,0 +1,1 @@
+"""Turns images, terms and broad subjects into vectors. Imports no other stage."""

@@ -1,0 +1,43 @@
+"""The paper's features: tf-idf of the word and character n-grams in a term's top results."""
+
+import numpy as np
+from msgspec import Struct
+
+from annotator.model.word_model import WordModel
+from taxonomy.arrays import Floats, Sparse, as_sparse, from_entries, presence, snapped, with_values
+from taxonomy.features.queries import Queries
+
+VOCABULARY_SIZE = 2000
+
+
+class GramSpace(Struct, tag=True):
+    grams: Sparse  # words by the feature terms that they hold, each weighted by its idf
+
+    def project(self, model: WordModel, weighted: Sparse) -> Floats:
+        return snapped((with_values(weighted, weighted.data / model.idf[weighted.indices]) @ self.grams).toarray())
+
+
+def fit_grams(queries: Queries) -> tuple[GramSpace, Floats]:
+    """The view's vocabulary of the most frequent feature terms, and each query's features."""
+    sample = queries.sample
+    in_results = presence(queries.results) @ as_sparse(sample.model.sample)
+    grams = _grams_of_words(sample.model)
+    totals = in_results.sum(axis=0) @ grams
+    grams = grams[:, np.sort(np.argsort(-totals, kind="stable")[:VOCABULARY_SIZE])]
+    counts = np.zeros((len(queries.texts), grams.shape[1]), np.float32)
+    for start in range(0, len(counts), 1000):
+        counts[start : start + 1000] = (in_results[start : start + 1000] @ grams).toarray()
+    idf = np.log((len(counts) + 1) / np.maximum(1, np.count_nonzero(counts, axis=0))).astype(np.float32)
+    return GramSpace(with_values(grams, grams.data * idf[grams.indices])), snapped(counts * idf)
+
+
+def _grams_of_words(model: WordModel) -> Sparse:
+    """The vocabulary's words and phrases are the word n-grams; each also holds its runs of two and three letters."""
+    numbers: dict[str, int] = {}
+    words, grams = [], []
+    for word, term in enumerate(model.terms):
+        runs = [term[at : at + size] for size in (2, 3) for at in range(len(term) - size + 1)]
+        for gram in [f"={term}", *runs]:
+            words.append(word)
+            grams.append(numbers.setdefault(gram, len(numbers)))
+    return from_entries(np.ones(len(words)), words, grams, (len(model.terms), len(numbers)))

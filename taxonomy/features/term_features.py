@@ -1,0 +1,67 @@
+"""What the default method compares two terms by: their results, their meaning, their kind and their spelling."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from annotator.model.vectors import unit_rows
+from annotator.query.lexicon import Concept
+from annotator.text import wordnet
+from taxonomy.arrays import Floats, centred
+from taxonomy.features.neighbours import with_neighbourhoods
+from taxonomy.features.queries import Queries
+from taxonomy.features.subjects import Subjects
+
+_HASHED = 384  # columns for each kind of sparse feature
+
+
+def term_features(queries: Queries, vectors: Floats, subjects: Subjects, meanings: Floats) -> Floats:
+    """`vectors` are the sample's images'."""
+    capitals = np.array([(text[0].isupper(), text[0].islower()) for text in queries.texts], np.float32).reshape(-1, 2)
+    parts = [
+        1.15 * centred(unit_rows(queries.result_weights @ vectors)),
+        centred(queries.meanings),
+        subjects.features(meanings),
+        0.7 * _tf_idf([set(_kinds(concepts)) for concepts in queries.concepts]),
+        0.5 * _tf_idf([set(_letter_runs(text)) for text in queries.texts]),
+        0.3 * capitals,  # a list that has some terms with a capital and some without sets names apart
+    ]
+    return with_neighbourhoods(unit_rows(np.hstack(parts)))
+
+
+def meanings_in_context(queries: Queries) -> Floats:
+    """A term's results tell which of its senses is meant."""
+    if not queries.meanings.shape[1]:
+        return queries.meanings
+    in_results = unit_rows((queries.result_weights @ queries.sample.weighted) @ queries.sample.model.fitted)
+    return np.asarray(unit_rows(queries.meanings + 0.5 * in_results) * queries.meanings.any(axis=1, keepdims=True))
+
+
+def _kinds(concepts: list[Concept]) -> Iterator[str]:
+    for part in concepts:
+        if part.ways and (facts := wordnet.facts_of(part.ways[0][0])):
+            yield f"{facts.kind.name} {facts.proper}"
+            yield from (str(above) for sense in facts.senses[:1] for above in wordnet.ancestors(sense))
+
+
+def _letter_runs(text: str) -> Iterator[str]:
+    for word in text.split():
+        padded = f" {word} "
+        yield from (padded[at : at + size] for size in (2, 3) for at in range(len(padded) - size + 1))
+
+
+def _tf_idf(features: Sequence[set[str]]) -> Floats:
+    """Hashed, so that memory does not grow with the number of features. One that no two terms share is left out."""
+    rows = np.zeros((len(features), _HASHED), np.float32)
+    frequency = Counter(feature for own in features for feature in own)
+    codes = {feature: zlib.crc32(feature.encode(errors="replace")) for feature, n in frequency.items() if n > 1}
+    weights = {
+        feature: np.log(len(features) / frequency[feature]) * (1 if code >> 31 else -1)
+        for feature, code in codes.items()
+    }
+    for row, own in zip(rows, features, strict=True):
+        for feature in sorted(own & codes.keys()):
+            row[codes[feature] % _HASHED] += weights[feature]
+    return centred(unit_rows(rows))

@@ -1,0 +1,1 @@
+"""Clusters terms or topics into levels (HAC), and names the classes. May import `features`."""

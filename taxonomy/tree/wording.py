@@ -1,0 +1,71 @@
+"""How a word or term is written as the name of a class."""
+
+import re
+import textwrap
+
+import numpy as np
+
+from annotator.model.word_model import WordModel
+from annotator.text.wordnet import Kind
+from annotator.text.words import KIND, PHRASE
+from taxonomy.arrays import Floats
+from taxonomy.features.subjects import words_of_names
+
+_LONGEST_NAME = 48
+_ALWAYS_COUNTED = (Kind.ANIMAL, Kind.VEHICLE)
+_COUNTED = (Kind.PERSON, Kind.PLANT, Kind.CLOTHING, Kind.THING)
+_UNCHANGED = {"sheep", "deer", "cattle", "poultry", "livestock", "fauna", "bison", "salmon", "transport", "mail"}
+_IRREGULAR = {"man": "men", "woman": "women", "child": "children", "person": "people"}
+_IRREGULAR |= {"mouse": "mice", "goose": "geese", "ox": "oxen", "wolf": "wolves", "calf": "calves"}
+_DATE_WORDS = {"jan", "feb", "apr", "jun", "jul", "aug", "sep", "oct", "nov", "dec", "mon", "tue", "wed", "thu", "fri"}
+_SMALL_WORDS = {"a", "an", "and", "at", "de", "for", "in", "of", "on", "the", "to", "with"}
+
+
+def headline(text: str) -> str:
+    """With capitals as in a heading. A word that has some already keeps its own."""
+    words = text.split()
+    name = " ".join(
+        word[0].upper() + word[1:] if word.islower() and not (at and word in _SMALL_WORDS) else word
+        for at, word in enumerate(words)
+    )
+    return name if len(name) <= _LONGEST_NAME else textwrap.wrap(name, _LONGEST_NAME - 1)[0] + "…"
+
+
+def word_name(model: WordModel, word: int) -> str:
+    """As the collection spells it, but in the plural where it is clear that the word has one."""
+    spelling, kind = model.spellings[word], model.vocabulary.traits[word, KIND]
+    start, _, last = spelling.lower().rpartition(" ")
+    if last == model.terms[word].rpartition(" ")[2] and last not in _UNCHANGED:
+        plural = _plural(last)
+        # Written with a capital, Cricket is no animal.
+        is_counted = spelling.islower() and (
+            kind in _ALWAYS_COUNTED or (kind in _COUNTED and plural in model.lexicon.spelling.keys)
+        )
+        if is_counted or (not start and plural in words_of_names()):
+            spelling = f"{start} {plural}"
+    return headline(spelling.lower() if spelling.isupper() and len(spelling) > 4 else spelling)
+
+
+def _plural(noun: str) -> str:
+    if noun in _IRREGULAR or noun.endswith(("fish", "craft", "ware", "life", "ment", "ss", "men", "ies")):
+        return _IRREGULAR.get(noun, noun)
+    if re.search("[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
+
+
+def name_fit(covered: Floats, precision: Floats) -> Floats:
+    """An F-measure: it matters more that a name covers its class than that it covers nothing else."""
+    return np.asarray(3 * covered * precision / (covered + 2 * precision + 1e-9))
+
+
+def name_merits(model: WordModel) -> Floats:
+    """How well each word would serve as a name, from 0 to about 1."""
+    traits = model.vocabulary.traits
+    merits = (0.25 + 0.75 * np.minimum(1, 2 * model.nounlike + model.visible)) * (0.8 + 0.2 * model.visible)
+    merits *= 1 + 0.15 * traits[:, PHRASE]
+    merits *= np.where(model.english | (2 * model.english.sum() < len(merits)), 1, 0.6)
+    is_poor = [(len(term) < 3 and term.isascii()) or not _DATE_WORDS.isdisjoint(term.split()) for term in model.terms]
+    return np.asarray(
+        merits * np.where(model.junk | (traits[:, KIND] == Kind.COLOUR) | np.array(is_poor, bool), 0.3, 1)
+    )

@@ -1,0 +1,48 @@
+"""Reads sources as the pipeline does, and makes small pictures."""
+
+import pickle
+from dataclasses import dataclass
+from io import BytesIO
+
+from PIL import Image
+
+from indexer.record import Passed, Record, Reject
+from indexer.sources.base.read_options import ReadOptions
+from indexer.sources.plan import plan
+
+
+@dataclass
+class Read:
+    records: list[Record]
+    rejects: list[Reject]
+    passed: int
+
+    @property
+    def ids(self):
+        return [record.id for record in self.records]
+
+    @property
+    def files(self):
+        return [record.image_url.rpartition("/")[2] for record in self.records]
+
+
+def read(*sources, workers=1, **options):
+    pieces = plan([str(source) for source in sources], ReadOptions(**options), workers, "memory://spool")
+    items = [item for piece in pickle.loads(pickle.dumps(pieces)) for item in piece.read()]
+    return Read(
+        [item for item in items if isinstance(item, Record)],
+        [item for item in items if isinstance(item, Reject)],
+        sum(item.count for item in items if isinstance(item, Passed)),
+    )
+
+
+def save(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def picture(size=(60, 40), colour="teal", kind="JPEG", mode="RGB", **metadata):
+    output = BytesIO()
+    Image.new(mode, size, colour).save(output, kind, **metadata)
+    return output.getvalue()

@@ -1,0 +1,46 @@
+import pytest
+
+from annotator.keywords.annotate import annotate
+from taxonomy import edits
+from taxonomy.classify.ranking import rank_terms
+from taxonomy.recipe import terms_recipe
+from tests.taxonomy.gallery import Gallery, captions, images_of
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_a_missing_term_is_suggested_and_one_in_the_text_is_not(method):
+    directory = Gallery(captions(), method=method).view()
+    assert directory.suggested("a harbour with a mast and a pier")[0] == "boat"
+    assert "boat" not in directory.suggested("boats in a harbour with a mast")
+
+
+def test_a_persons_own_word_is_suggested_for_its_synonyms_and_kinds(gallery):
+    directory = gallery.view(terms_recipe(["automobile", "bird", "pizza"]))
+    assert directory.suggested("car with garage") == ["automobile"]
+    assert directory.suggested("eagle with nest") == ["bird"]
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+@pytest.mark.parametrize("terms", [None, ["cat", "dog", "red", "red car", "Maria", "jewish", "woman", "sofa"]])
+def test_no_rival_colour_name_or_identity_is_guessed(method, terms):
+    texts = ["a cat on a sofa with a cushion"] * 30 + ["a cat and a dog on a sofa"] * 10 + ["a red car on a road"] * 30
+    texts += ["a jewish woman called Maria lights a candle at a table"] * 30 + captions(10, ["boat", "pizza", "train"])
+    directory = Gallery(texts, method=method).view(terms and terms_recipe(terms))
+    assert "cat" in directory.suggested("a sofa with a cushion")
+    assert "cat" not in directory.suggested("a dog on a sofa with a cushion")
+    assert not any("red" in term for term in directory.suggested("a blue car on a road"))
+    guessed = " ".join(directory.suggested("a candle at a table")).lower()
+    assert not any(word in guessed for word in ("maria", "jewish", "woman"))
+
+
+def test_a_hidden_class_suggests_nothing(mined):
+    assert mined.edited(edits.hide, mined.class_of("boat")).suggested("a harbour with a mast and a pier") == []
+
+
+def test_one_ranking_holds_own_and_suggested_terms(mined):
+    model = mined.gallery.model
+    ranked = rank_terms(mined.filer, mined.view, model, annotate(model, images_of(["a harbour with a mast"])))
+    sources = {line.term: line.source for line in ranked}
+    assert sources["boat"] == "class" and sources["harbour"] == "text"
+    assert [line.score for line in ranked] == sorted((line.score for line in ranked), reverse=True)
+    assert ranked[0].score > 0.5
