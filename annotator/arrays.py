@@ -1,9 +1,12 @@
-"""The kinds of array that annotation passes around."""
+"""Array types, steps over items that come in groups (such as each image's candidates), and arrays in msgpack."""
 
+import io
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
+from msgspec import msgpack
 from numpy.typing import NDArray
+from scipy import sparse
 
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float32]
@@ -11,6 +14,10 @@ Flags: TypeAlias = NDArray[np.bool_]
 Hashes: TypeAlias = NDArray[np.uint64]
 
 Array = TypeVar("Array", bound=NDArray[Any])
+
+_SCORE_STEPS = 1024  # in a unit
+_SCORE_BITS = 18
+_DENSE, _SPARSE = 1, 2  # msgpack extension codes
 
 
 def extended(array: Array, new: NDArray[Any]) -> Array:
@@ -22,10 +29,6 @@ def extended(array: Array, new: NDArray[Any]) -> Array:
         room[: len(array)] = array
     room[len(array) : size] = new
     return cast(Array, room[:size])
-
-
-_SCORE_STEPS = 1024  # in a unit
-_SCORE_BITS = 18
 
 
 def spread(starts: Ints, lengths: Ints) -> Ints:
@@ -52,3 +55,21 @@ def best_first(groups: Ints, scores: np.ndarray) -> Ints:
     middle = 1 << (_SCORE_BITS - 1)
     steps = np.rint(middle - scores.astype(np.float64) * _SCORE_STEPS).clip(0, 2 * middle - 1).astype(np.int64)
     return stable_order(groups.astype(np.int64) << _SCORE_BITS | steps)
+
+
+def pack_array(array: Any) -> msgpack.Ext:
+    """msgpack's `enc_hook` for dense and CSR arrays. It never pickles."""
+    if sparse.issparse(array):
+        parts = array.shape, array.data, array.indices, array.indptr
+        return msgpack.Ext(_SPARSE, msgpack.encode(parts, enc_hook=pack_array))
+    stream = io.BytesIO()
+    np.save(stream, array, allow_pickle=False)
+    return msgpack.Ext(_DENSE, stream.getvalue())
+
+
+def unpack_array(code: int, data: memoryview) -> Any:
+    """The matching `ext_hook`."""
+    if code == _SPARSE:
+        shape, *parts = msgpack.decode(data, ext_hook=unpack_array)
+        return sparse.csr_array(tuple(parts), shape=tuple(shape))
+    return np.load(io.BytesIO(data), allow_pickle=False)

@@ -6,10 +6,11 @@ import numpy as np
 
 from annotator.arrays import Flags, Floats, Hashes, Ints, best_first, rank_within, spread, stable_order
 from annotator.candidates.boilerplate import junk_in_place
-from annotator.candidates.stream import FIELD_WEIGHTS, TAGS, Stream, find_phrases, look_up_grams
+from annotator.candidates.stream import TAGS, Stream, find_phrases, look_up_grams
 from annotator.candidates.token_table import Reader
 from annotator.text.junk import Reason
 from annotator.text.words import BREAK_TOKEN, MODIFIER_SHARE, NOUNISH, SETTING, STOP, UNRELATED_SHARE, VOUCHED
+from annotator.texts import FIELD_WEIGHTS
 
 MOST_CANDIDATES = 48
 _WEIGHTS = np.array(list(FIELD_WEIGHTS.values()), np.float32)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 
 import numpy as np
 
@@ -10,22 +9,15 @@ from annotator.arrays import Flags, Ints, spread
 from annotator.candidates.interning import BETWEEN_TAGS, OWN_TAG, PROSE, TAG
 from annotator.candidates.token_table import Reader
 from annotator.text.words import BREAK_TOKEN, NAME_FLAGS
-from annotator.texts import Described
+from annotator.texts import TEXT_FIELDS, Described, field_values
 
-# How much a mention in each field counts. The first five are the image's own; the rest it shares with its page.
-FIELD_WEIGHTS = {
-    "title": 1.0, "alt": 1.0, "caption": 1.0, "tags": 1.0, "text": 0.7,
-    "heading": 0.5, "file_name": 0.5, "page_title": 0.4, "page_tags": 0.4, "comments": 0.3,
-}  # fmt: skip
-FIELDS = tuple(FIELD_WEIGHTS)
 OWN_FIELDS = 5
-TEXT = FIELDS.index("text")
-TAGS, PAGE_TAGS = TAG_FIELDS = FIELDS.index("tags"), FIELDS.index("page_tags")
+TEXT = TEXT_FIELDS.index("text")
+TAGS, PAGE_TAGS = TAG_FIELDS = TEXT_FIELDS.index("tags"), TEXT_FIELDS.index("page_tags")
 LONGEST_FIELD = 50_000  # characters
 MOST_TAGS = 2_000
 
-_values_of = attrgetter(*FIELDS)
-_KINDS = np.array([{TAGS: OWN_TAG, PAGE_TAGS: TAG}.get(field, PROSE) for field in range(len(FIELDS))])
+_KINDS = np.array([{TAGS: OWN_TAG, PAGE_TAGS: TAG}.get(field, PROSE) for field in range(len(TEXT_FIELDS))])
 
 
 @dataclass(frozen=True)
@@ -47,7 +39,7 @@ def read_stream(reader: Reader, images: Sequence[Described], longest: int = LONG
     for number, image in enumerate(images):
         seen = set()
         for texts in image.texts:
-            for field, value in enumerate(_values_of(texts)):
+            for field, value in enumerate(field_values(texts)):
                 # The same words as title and alt, or on a second page, are no new evidence.
                 if not value or value in seen:
                     continue

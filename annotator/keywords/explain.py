@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from annotator.arrays import best_first
-from annotator.candidates.stream import FIELDS
 from annotator.explanation import Candidate, Edge, Explanation
 from annotator.keywords.select import select_keywords, terms_of
 from annotator.model.word_model import WordModel
 from annotator.text.junk import Reason
-from annotator.texts import Described
+from annotator.texts import TEXT_FIELDS, Described
 
 
 def explain(model: WordModel, image: Described) -> Explanation:
@@ -26,7 +25,7 @@ def explain_all(model: WordModel, images: Sequence[Described]) -> Iterator[Expla
             reason = Reason(verdicts.reasons[at])
             candidate = Candidate(
                 term=term,
-                fields=tuple(name for bit, name in enumerate(FIELDS) if found.fields[at] >> bit & 1),
+                fields=tuple(name for bit, name in enumerate(TEXT_FIELDS) if found.fields[at] >> bit & 1),
                 count=round(float(found.counts[at]), 2),
                 cluster=int(verdicts.clusters[at]) or None,
                 side="dropped" if reason else "kept",

@@ -29,6 +29,7 @@ from annotator.model.vocabulary import choose_vocabulary, count_terms
 from annotator.model.word_model import Reading, WordModel
 from annotator.query.lexicon import Lexicon
 from annotator.settings import Settings
+from annotator.text.tokens import is_latin
 from annotator.text.words import NAME, UNKNOWN, VAGUE, VISIBLE
 from annotator.texts import Described
 
@@ -166,7 +167,7 @@ def _guess_visible(model: WordModel) -> None:
     traits, vectors = model.vocabulary.traits, model.encoded[:MOST_ENCODED_TERMS]
     known = np.flatnonzero(traits[: len(vectors), UNKNOWN] == 0)
     unknown = np.flatnonzero((traits[: len(vectors), UNKNOWN] > 0) & (traits[: len(vectors), NAME] == 0))
-    unknown = unknown[np.array([model.terms[row].isascii() for row in unknown], np.bool_)]
+    unknown = unknown[np.array([is_latin(model.terms[row]) for row in unknown], np.bool_)]
     if len(known) >= FEWEST_FOR_PROBE:
         seen, mean = vectors[known], traits[known, VISIBLE].mean()
         probe = np.linalg.solve(seen.T @ seen + np.eye(seen.shape[1]), seen.T @ (traits[known, VISIBLE] - mean))

@@ -16,6 +16,7 @@ from annotator.model.vectors import dot_products, telling_terms, unit_rows
 from annotator.model.word_model import WordModel
 from annotator.query.lexicon import Links
 from annotator.text import wordnet
+from annotator.text.tokens import is_latin
 from annotator.text.wordlists import SEXES
 from annotator.text.wordnet import EXCLUSIVE_KINDS, Facts, Kind, are_siblings, is_plain_noun
 from annotator.text.words import IDENTITY, KIND, NAME, NOUN, VISIBLE
@@ -111,7 +112,7 @@ def _least_shares(model: WordModel, facts: list[Facts | None]) -> tuple[Floats, 
     nouns = np.array([own is None or is_plain_noun(own) for own in facts], np.bool_) & (traits[:, NOUN] > 0)
     sexed = np.array([not SEXES.isdisjoint(term.split()) for term in model.terms], np.bool_)
     # In English text, a word that the dictionary lacks is most often a name.
-    latin = np.array([term.isascii() for term in model.terms], np.bool_)
+    latin = np.array([is_latin(term) for term in model.terms], np.bool_)
     strange = ~model.english & latin & (model.lexicon.spelling.languages[0] == "en")
     never = barred | ~nouns | sexed | (strange & (traits[:, VISIBLE] < 0.5))
     as_asked = np.select(

@@ -20,6 +20,7 @@ from annotator.model.vectors import Quantised, quantise, tf_idf, unit_rows
 from annotator.model.vocabulary import Vocabulary, count_terms
 from annotator.query.lexicon import Lexicon
 from annotator.settings import Settings
+from annotator.text.tokens import is_latin
 from annotator.text.wordnet import Kind
 from annotator.text.words import IDENTITY, KIND, NAME, NOUN, UNKNOWN, VISIBLE
 from annotator.texts import Described
@@ -85,8 +86,8 @@ class WordModel:
 
     @property
     def meaning(self) -> Floats:
-        """`word_vectors` for comparing words. To an English encoder, words in other scripts all look alike."""
-        latin = np.array([term[0] < "\u0250" for term in self.terms], np.bool_)
+        """`word_vectors` for comparing words: by use, where the encoder cannot read the script."""
+        latin = np.array([is_latin(term) for term in self.terms], np.bool_)
         if latin.all() or not self.encoded.shape[1]:
             return self.word_vectors
         by_use = np.zeros_like(self.encoded)

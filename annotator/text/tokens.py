@@ -47,3 +47,8 @@ def fold(word: str) -> str:
 def in_sequence(key: str) -> str:
     """A key as phrase search sees it. Unspaced scripts go by character, so that no segmenting can hide a match."""
     return " ".join(key) if is_unspaced(key) else key
+
+
+def is_latin(text: str) -> bool:
+    """Whether all its letters are Latin. To an English encoder, words in other scripts all look alike."""
+    return text.isascii() or all(letter < "\u0250" for letter in text if letter.isalpha())
