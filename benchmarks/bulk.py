@@ -16,7 +16,7 @@ from annotator.model.fit import fit_word_model
 from annotator.settings import NO_ENCODER, Settings
 from annotator.texts import Texts
 from benchmarks.common import argument_parser, load_records, print_table
-from search_api.schema.document import Document
+from search_api.schema.document import Document, Source
 from search_api.schema.entries import Entry, make_entry
 from search_api.stores.address import open_store
 from search_api.stores.elastic.schema import source_of
@@ -35,17 +35,19 @@ MakeEntries = Callable[[range], list[Entry]]
 def prepare(records: Sequence[dict[str, Any]]) -> MakeEntries:
     """Annotates and files the records once. Any number of entries is then made of them, each with a new id."""
     fields = ("title", "caption", "text")
-    documents = [Document(str(r["id"]), texts=[Texts(**{f: r[f] for f in fields if f in r})]) for r in records]
+    documents = [Document(str(r["id"]), Source(texts=[Texts(**{f: r[f] for f in fields if f in r})])) for r in records]
     model = fit_word_model(documents, Settings(encoder=NO_ENCODER), None)
     annotated = annotate(model, documents)
     view, filer = build_view("default", Mined(), model, None)
     filings = filer.file(view, model, annotated)
     for document, keywords, filing in zip(documents, annotated.keywords, filings, strict=True):
-        document.keywords, document.filings = keywords, {"default": filing}
+        document.derived.keywords, document.derived.filings = keywords, {"default": filing}
 
     def entry(number: int) -> Entry:
         row, url = number % len(documents), f"https://images.example/{number}.jpg"
-        document = structs.replace(documents[row], id=str(number), image_url=url, aliases=[url])
+        document = structs.replace(
+            documents[row], id=str(number), source=Source(url, documents[row].texts, aliases=[url])
+        )
         return make_entry(document, annotated.words[row], annotated.levels[row], {"default": view}, model.lexicon)
 
     return lambda numbers: [entry(number) for number in numbers]

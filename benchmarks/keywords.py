@@ -26,7 +26,7 @@ from indexer.evaluation.baseline import Bm25, raw_candidates
 from indexer.evaluation.measures import average_precision, fixed_order, kept_shares, top_n
 from indexer.evaluation.plot import plot_top_n
 from indexer.evaluation.sample_search import Search, sample_search
-from search_api.schema.document import Document
+from search_api.schema.document import Document, Source
 from search_api.stores.base import rank_of
 
 Keywords = dict[str, list[str]]  # by image
@@ -60,7 +60,7 @@ class DataSet:
 
 def document_of(row: Mapping[str, Any]) -> Document:
     texts = Texts(caption=row.get("caption", ""), text=row.get("text", ""), tags=tuple(row.get("tags", ())))
-    return Document(row["id"], texts=[texts])
+    return Document(row["id"], Source(texts=[texts]))
 
 
 def load(folder: Path, encoder: Encoder) -> DataSet:

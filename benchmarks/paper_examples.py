@@ -1,7 +1,7 @@
 """The five worked examples of Liu's "Annotating Web Image Using Parallel Graph Bipartition and Word Clustering"."""
 
 from annotator.texts import Texts
-from search_api.schema.document import Document
+from search_api.schema.document import Document, Source
 
 # Its Table I: how often each word stands on the page of "the rock".
 _MENTIONS = (
@@ -19,11 +19,13 @@ def _candidates(words: str) -> Texts:
 # Each image, and the words that the paper keeps. The last four are its Figure 6, which gives no counts or fields.
 EXAMPLES = [
     (
-        Document("416147", texts=[Texts(title="the rock", tags=("landscape", "sea", "sand", "tourist"), text=_PAGE)]),
+        Document(
+            "416147", Source(texts=[Texts(title="the rock", tags=("landscape", "sea", "sand", "tourist"), text=_PAGE)])
+        ),
         "landscape sea sand tourist rock sky cloud bird reflection water way blue island people nature",
     ),
     *(
-        (Document(id, texts=[_candidates(words)]), kept)
+        (Document(id, Source(texts=[_candidates(words)])), kept)
         for id, words, kept in (
             (
                 "513957",

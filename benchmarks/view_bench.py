@@ -12,7 +12,7 @@ from annotator.model.word_model import WordModel
 from annotator.settings import DEFAULT_ENCODER, Settings
 from annotator.texts import Texts
 from benchmarks.common import load_records
-from search_api.schema.document import Document
+from search_api.schema.document import Document, Source
 from taxonomy.builders.build import build_view
 from taxonomy.classify.filer import Filer
 from taxonomy.filing import Filing
@@ -23,7 +23,7 @@ from taxonomy.view import View
 def load_images(data_set: Path) -> list[Document]:
     """In a fixed order that is as good as random."""
     records = sorted(load_records(data_set), key=lambda record: hashlib.sha1(record["id"].encode()).digest())
-    return [Document(record["id"], texts=[_texts(record)]) for record in records]
+    return [Document(record["id"], Source(texts=[_texts(record)])) for record in records]
 
 
 def _texts(record: dict[str, Any]) -> Texts:

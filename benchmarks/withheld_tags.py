@@ -10,7 +10,7 @@ from msgspec import structs
 
 from benchmarks.common import argument_parser, print_table
 from benchmarks.view_bench import Fitted, load_images
-from search_api.schema.document import Document
+from search_api.schema.document import Document, Source
 from taxonomy.classify.selection import MOST_SUGGESTED
 from taxonomy.recipe import Mined, terms_recipe
 
@@ -24,7 +24,9 @@ def withhold(images: Sequence[Document]) -> tuple[list[Document], list[str]]:
     tagged = [image for image in images if len(image.texts[0].tags) >= 3]
     withheld = [chance.choice(image.texts[0].tags) for image in tagged]
     return [
-        Document(image.id, texts=[structs.replace(texts, tags=tuple(each for each in texts.tags if each != tag))])
+        Document(
+            image.id, Source(texts=[structs.replace(texts, tags=tuple(each for each in texts.tags if each != tag))])
+        )
         for image, tag in zip(tagged, withheld, strict=True)
         for texts in image.texts
     ], withheld

@@ -7,10 +7,10 @@ from typing import Any
 
 from annotator.errors import PicdexError
 from indexer.operations import extraction, indexing, views, withdrawal
-from indexer.operations.update import Update, count_images
+from indexer.operations.update import Update
 from indexer.options import Choices, IndexOptions, Summary
 from indexer.pipeline import packed
-from indexer.pipeline.identity import FURNITURE_PREFIX, Earlier
+from indexer.pipeline.identity import FURNITURE_PREFIX, Generation
 from indexer.record import Piece, Reject
 from indexer.runtime.cluster import Cluster, ignore
 from indexer.runtime.run import Run
@@ -62,13 +62,13 @@ class Library:
                 raise PicdexError(f"{self.store} holds a collection already: add --replace to give it up")
             origin = source or self.store
             before = Collection(origin).manifest()
-            update.start("rebuild", choices, before)
-            stored = Earlier(origin, before.generation)
-            count, previous = count_images(stored), packed.salvage(origin, before)
-            update.refit(update.read_back(stored, count), count, (choices or Choices()).applied_to(before), previous)
+            started = update.start("rebuild", choices, before)
+            stored = Generation(origin, before.generation)
+            count, previous = stored.count(), packed.salvage(origin, before)
+            started.refit(started.read_back(stored, count), count, (choices or Choices()).applied_to(before), previous)
             if source:
                 self.store.put_blobs(source.get_blobs(list(source.blob_names(FURNITURE_PREFIX))))
-            return Summary(images=count, refitted=True, resumed_tasks=update.run.resumed_tasks)
+            return Summary(images=count, refitted=True, resumed_tasks=started.run.resumed_tasks)
 
     def delete(self, ids: Sequence[str]) -> list[str]:
         """Returns the ids that were there."""
@@ -103,7 +103,7 @@ class Library:
             scratch_folder(execution.scratch, str(self.store)) as folder,
             Cluster(execution.workers, execution.scheduler) as cluster,
         ):
-            yield Update(self.store, folder, cluster, execution.progress)
+            yield Update(self.store, folder, cluster, execution.progress, self.store.manifest())
 
 
 def extract(

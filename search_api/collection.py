@@ -46,7 +46,7 @@ class Collection:
 
     def thumbnail(self, id: str) -> bytes:
         """WebP. It is found through its image, so that it goes when the image does."""
-        name = self.answer(lambda now: now.document(id).thumbnail)
+        name = self.answer(lambda now: now.document(id).source.thumbnail)
         found = self.store.get_blobs([name]) if name else {}
         if name not in found:
             raise NotFound(f"The image {id[:80]!r} has no thumbnail.")

@@ -95,7 +95,7 @@ def _find_changes(ledger: Ledger, library: Library, view_name: str) -> tuple[int
             if image and value and len(examples) < EXAMPLES:
                 examples.append(_example(image, view, value))
             if digest(value) != document.written:
-                words = words_digest(image.texts[0], image.image_url) if image else ""
+                words = words_digest(image.texts[0], image.source.image_url) if image else ""
                 changes.append(Change(document.address, value, words))
         count += ledger.add_changes(changes)
     return count, examples

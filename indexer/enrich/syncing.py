@@ -65,12 +65,12 @@ class Sync:
             yield Listed(address, self.reader.key_of(hit), self._mark(source), digest(source.get(FIELD)))
 
     def _stored(self, document: Document) -> Stored:
-        address, own = document.origin.partition("#")[0], str(self.target)
+        address, own = document.source.origin.partition("#")[0], str(self.target)
         owner: Owner = "other"
         if address and address.rpartition("/")[2] == own.rpartition("/")[2]:
             owner = "this" if address == own else "moved"
-        mark = self._mark(document.extra) if document.origin == self.reader.origin else ""
-        index, id = str(document.extra.get("_index", "")), str(document.extra.get("_id", document.id))
+        mark = self._mark(document.source.extra) if document.source.origin == self.reader.origin else ""
+        index, id = str(document.source.extra.get("_index", "")), str(document.source.extra.get("_id", document.id))
         return Stored(document.id, owner, mark, index, id)
 
     def _mark(self, fields: dict[str, object]) -> str:

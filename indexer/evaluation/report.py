@@ -16,7 +16,7 @@ from indexer.evaluation.labels import Row, Sample
 from indexer.evaluation.measures import TopN, average_precision, f_measure, fixed_order, kept_shares, top_n
 from indexer.evaluation.naming import names_by
 from indexer.evaluation.sample_search import sample_search
-from indexer.pipeline.identity import Earlier
+from indexer.pipeline.identity import Generation
 from search_api.collection import Collection
 from search_api.query import BadQuery
 from search_api.schema.document import Document
@@ -93,7 +93,7 @@ def evaluate(collection: Collection, sample: Sample, view: str = DEFAULT_VIEW, t
 def _look_up(
     collection: Collection, snapshot: Snapshot, rows: Sequence[Row], left_out: Counter[str]
 ) -> tuple[list[tuple[str, Row]], dict[str, Document]]:
-    stored = Earlier(collection.store, snapshot.manifest.generation)
+    stored = Generation(collection.store, snapshot.manifest.generation)
     known = stored.by_alias({row.image_url for row in rows if not row.id})
     by_address = {address: document.id for address, document in known.items()}
     named = [(row.id or by_address.get(row.image_url, ""), row) for row in rows]
@@ -139,7 +139,7 @@ def _keyword_report(model: WordModel, images: Sequence[Document], labels: Labels
         curves = top_n(keywords, right, names, top)
         return KeywordScores(curves.precision, curves.coverage, *kept_shares(keywords, right, names))
 
-    stored = {image.id: [term for term, _ in image.keywords] for image in images}
+    stored = {image.id: [term for term, _ in image.derived.keywords] for image in images}
     return KeywordReport(len(images), scores(raw_candidates(model, images)), scores(stored))
 
 
@@ -170,7 +170,7 @@ def _search_report(
 def _directory_report(documents: Mapping[str, Document], classes: Mapping[str, str], view: View) -> DirectoryReport:
     paths = {}
     for id in classes:
-        filing = documents[id].filings.get(view.name)
+        filing = documents[id].derived.filings.get(view.name)
         if shown := [place for place, _ in (filing.classes if filing else ()) if view.is_shown(place)]:
             paths[id] = [step.id for step in view.path(shown[0])]
     unfiled = len(classes) - len(paths)

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from msgspec import structs
 
 from annotator.errors import PicdexError
-from indexer.operations.update import Update
+from indexer.operations.update import StartedUpdate, Update
 from indexer.options import IndexOptions, Summary
 from indexer.pipeline import packed
 from indexer.pipeline.blocking import Blocklist
 from indexer.pipeline.captures import find_captures
 from indexer.pipeline.furniture import FRAME_PAGES
-from indexer.pipeline.identity import FURNITURE, FURNITURE_PREFIX, Earlier, Identify, separate_reused_addresses
+from indexer.pipeline.identity import FURNITURE, FURNITURE_PREFIX, Generation, Identify, separate_reused_addresses
 from indexer.pipeline.merging import DOCUMENTS, Merge
 from indexer.pipeline.reading import HEADINGS, SIGHTINGS, read_pieces
 from indexer.record import Piece, Reject
@@ -26,23 +26,24 @@ OUTGROWN_SHARE = 0.5
 def ingest(
     update: Update, pieces: Sequence[Piece], options: IndexOptions, on_reject: Callable[[Reject], None]
 ) -> Summary:
-    update.start("index", [piece.fingerprint for piece in pieces], options)
+    """Adds or updates the images in `pieces`, refitting if that is due. Returns the counts."""
+    update = update.start("index", [piece.fingerprint for piece in pieces], options)
     run, manifest = update.run, options.choices.applied_to(update.before)
-    earlier = update.earlier if update.before and not options.replace else None
-    here = bool(earlier) and update.out_of_reach(update.store)
+    live = update.live if update.before and not options.replace else None
+    here = bool(live) and update.out_of_reach(update.store)
 
-    sightings = _identified(run, pieces, earlier, here)
+    sightings = _identified(run, pieces, live, here)
     headings = {each.field: each.name for each in sorted(run.spilled(HEADINGS))}
-    manifest = structs.replace(manifest, headings=(manifest.headings if earlier else {}) | headings)
-    merge = Merge(earlier, Blocklist(manifest.blocked_images.values(), manifest.blocked_sites))
+    manifest = structs.replace(manifest, headings=(manifest.headings if live else {}) | headings)
+    merge = Merge(live, Blocklist(manifest.blocked_images.values(), manifest.blocked_sites))
     changed = run.stage("merging", merge, sightings.partitions(), here)[DOCUMENTS]
     summary = summarise(run, on_reject)
-    summary.images = summary.added + (update.count_before if earlier else 0)
+    summary.images = summary.added + (update.count_before if live else 0)
     _check(update, summary, options)
 
-    summary.refitted = not earlier or _needs_refit(update.manifest, manifest, len(changed), options.refit)
+    summary.refitted = not live or _needs_refit(update.manifest, manifest, len(changed), options.refit)
     if summary.refitted:
-        kept = update.read_back(earlier, update.count_before) if earlier else Spill()
+        kept = update.read_back(live, update.count_before) if live else Spill()
         previous = packed.salvage(update.store, update.before) if update.before else None
         update.refit(kept + changed, summary.images, manifest, previous)
     else:
@@ -79,19 +80,19 @@ def busy_sites(run: Run) -> dict[str, int]:
     return {site: pages for site, pages in run.total.pages_by_site.items() if pages >= FRAME_PAGES}
 
 
-def _identified(run: Run, pieces: Sequence[Piece], earlier: Earlier | None, here: bool) -> Spill:
+def _identified(run: Run, pieces: Sequence[Piece], live: Generation | None, here: bool) -> Spill:
     read = read_pieces(run, pieces)
     found = find_captures(run, read)
     if not found and not read.counts.get("nameless"):
         return read[SIGHTINGS]
-    identify = Identify(found.runs, busy_sites(run), earlier)
+    identify = Identify(found.runs, busy_sites(run), live)
     named = run.stage("identifying", identify, (read[SIGHTINGS] + found.sizes_only()).partitions(), here)
     if named.counts.get("retouched"):
         named = run.stage("comparing pictures", separate_reused_addresses, named[SIGHTINGS].partitions())
     return named[SIGHTINGS]
 
 
-def _check(update: Update, summary: Summary, options: IndexOptions) -> None:
+def _check(update: StartedUpdate, summary: Summary, options: IndexOptions) -> None:
     check_rejects(update.run, summary, options.strict)
     if not (summary.added + summary.updated + summary.unchanged or (options.allow_empty and summary.images)):
         causes = [
@@ -114,7 +115,7 @@ def _needs_refit(before: Manifest, after: Manifest, changed: int, asked: bool | 
     return changed > 0 and before.changed_since_fit + changed > OUTGROWN_SHARE * before.fitted_on
 
 
-def _remember_furniture(update: Update, forget_old: bool) -> None:
+def _remember_furniture(update: StartedUpdate, forget_old: bool) -> None:
     store, run = update.store, update.run
     if forget_old:
         store.delete_blobs(list(store.blob_names(FURNITURE_PREFIX)))

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
@@ -11,7 +12,7 @@ from msgspec import msgpack, structs
 
 from indexer.pipeline import fitting, packed
 from indexer.pipeline.filing import THUMBNAILS_IN_USE, AnnotateAndFile
-from indexer.pipeline.identity import Earlier
+from indexer.pipeline.identity import Generation
 from indexer.pipeline.merging import DOCUMENTS, STALE_THUMBNAILS, THUMBNAIL_PREFIX, THUMBNAILS
 from indexer.pipeline.packed import Packed
 from indexer.pipeline.stored import DOCUMENTS_A_PART, ReadStore
@@ -23,22 +24,24 @@ from indexer.runtime.spill import Partition, Spill, hash_of
 from indexer.runtime.task import Task
 from search_api.query import NoCollection
 from search_api.schema.manifest import Manifest
+from search_api.schema.migration import upgraded
 from search_api.service import Progress
 from search_api.stores.base import Store, StoreUnavailable
-from search_api.stores.match import EVERYTHING
 
 FILING = "cutting and filing"
 TYPICAL_RECORD_BYTES = 300
 LONG_RUN = 500_000  # images, for which fresh workers, without what fitting left in memory, are worth their start
 
 
+@dataclass(frozen=True)
 class Update:
     """The caller holds the store's lock. Until `publish`, readers see nothing of a new generation."""
 
-    def __init__(self, store: Store, folder: Scratch, cluster: Cluster, progress: Progress) -> None:
-        self.store, self.folder, self.cluster, self.progress = store, folder, cluster, progress
-        self.before = store.manifest()
-        self._settled: frozenset[str] = frozenset()
+    store: Store
+    folder: Scratch
+    cluster: Cluster
+    progress: Progress
+    before: Manifest | None  # as published when the lock was taken
 
     @property
     def manifest(self) -> Manifest:
@@ -47,30 +50,50 @@ class Update:
         return self.before
 
     @property
-    def earlier(self) -> Earlier:
-        return Earlier(self.store, self.manifest.generation)
+    def live(self) -> Generation:
+        return Generation(self.store, self.manifest.generation)
 
     def out_of_reach(self, store: Store) -> bool:
         """Whether tasks that touch this store must run in the client."""
         return bool(self.cluster.scheduler) and not store.is_server
 
-    def start(self, *intent: object) -> None:
-        """Takes up a dead run's work if it had the same intent, input and store; else clears it."""
-        name = "run-" + short_hash(msgpack.encode([intent, self.before]))
+    def start(self, *intent: object) -> "StartedUpdate":
+        """Begins to write documents. Resumes a killed run with the same intent, input and store; clears others."""
+        # The killed run may have marked the store with the present format already.
+        name = "run-" + short_hash(msgpack.encode([intent, self.before and upgraded(self.before)]))
         for other in self.folder.names() - {name}:
             if other.startswith("run-"):
                 (self.folder / other).remove()
-        self.run = Run(self.folder / name, self.cluster, self.progress)
-        self._token = self.run.once("token", str, partial(secrets.token_hex, 6))
+        run = Run(self.folder / name, self.cluster, self.progress)
+        token = run.once("token", str, partial(secrets.token_hex, 6))
         # Noted, since by the time a run resumes, its own writes are in the count.
-        self.count_before = self.run.once("count", int, lambda: count_images(self.earlier) if self.before else 0)
-        self._drop_generations(keep={self._token, self.before.generation if self.before else ""})
+        count = run.once("count", int, lambda: self.live.count() if self.before else 0)
+        self._drop_generations(keep={token, self.before.generation if self.before else ""})
+        return StartedUpdate(self.store, self.folder, self.cluster, self.progress, self.before, run, token, count)
 
-    def read_back(self, source: Earlier, count: int) -> Spill:
+    def publish(self, manifest: Manifest) -> None:
+        self.store.publish(structs.replace(manifest, revision=secrets.token_hex(8)))
+        self._drop_generations(keep={manifest.generation})
+        self.store.delete_blobs(set(self.store.blob_names(packed.MODEL_PREFIX)) - packed.blob_names(manifest))
+
+    def _drop_generations(self, keep: set[str]) -> None:
+        for generation in set(self.store.generations()) - keep:
+            self.store.drop(generation)
+
+
+@dataclass(frozen=True)
+class StartedUpdate(Update):
+    """An update with a resumable run. `kept_views` are those in which the stored filings still hold."""
+
+    run: Run
+    token: str  # names the new generation, if one is written
+    count_before: int
+
+    def read_back(self, source: Generation, count: int, kept_views: frozenset[str] = frozenset()) -> Spill:
         """All documents of a collection; and their thumbnails, if it is in another store."""
         self.cluster.expect(count * TYPICAL_RECORD_BYTES)
         parts = count // DOCUMENTS_A_PART + 1
-        read = ReadStore(source, parts, with_thumbnails=source.store is not self.store, settled=self._settled)
+        read = ReadStore(source, parts, with_thumbnails=source.store is not self.store, kept_views=kept_views)
         return self.run.stage("reading the store", read, range(parts), self.out_of_reach(source.store))[DOCUMENTS]
 
     def refit(self, documents: Spill, count: int, manifest: Manifest, previous: Packed | None) -> None:
@@ -78,7 +101,8 @@ class Update:
         fitted = structs.replace(manifest, fitted_at=now, fitted_on=count, changed_since_fit=0)
         self._expect_filing(documents)
         fit = partial(fitting.fit, self.run.scratch, documents, manifest.settings, previous)
-        self.rewrite(documents, count, fitted, partial(self.fit_apart, "fitting words", fit, count))
+        models = self._models(partial(self.fit_apart, "fitting words", fit, count))
+        self._rewrite(documents, count, fitted, models)
 
     def fit_apart(self, stage: str, fit: Callable[[Progress], Packed], images: int) -> Packed:
         self.cluster.start(self.progress)
@@ -91,23 +115,24 @@ class Update:
 
     def refile(self, make_models: Callable[[], Packed], changed: Iterable[str]) -> None:
         """Writes every image again, filed anew in the changed views."""
-        self._settled = frozenset(self.manifest.views).difference(changed)
+        kept_views = frozenset(self.manifest.views).difference(changed)
         self.cluster.expect(self.count_before * TYPICAL_RECORD_BYTES)
-        self._models(make_models)
-        documents = self.read_back(self.earlier, self.count_before)
-        self.rewrite(documents, self.count_before, self.manifest, make_models)
-
-    def rewrite(self, documents: Spill, count: int, manifest: Manifest, make_models: Callable[[], Packed]) -> None:
-        """Writes a whole new generation aside, checks it, and swaps."""
         models = self._models(make_models)
-        if self.store.is_server and self._token not in self.store.generations():
+        documents = self.read_back(self.live, self.count_before, kept_views)
+        self._rewrite(documents, self.count_before, self.manifest, models, kept_views)
+
+    def _rewrite(
+        self, documents: Spill, count: int, manifest: Manifest, models: Packed, kept_views: frozenset[str] = frozenset()
+    ) -> None:
+        """Writes a whole new generation aside, checks it, and swaps."""
+        if self.store.is_server and self.token not in self.store.generations():
             self.run.forget(FILING)
-        self._write(documents, self._token)
-        found = count_images(Earlier(self.store, self._token))
+        self._write(documents, self.token, kept_views)
+        found = Generation(self.store, self.token).count()
         if found != count:
             self.run.scratch.remove()
             raise StoreUnavailable(f"{self.store} took {found:,} of {count:,} images, so nothing changed: run again")
-        self.publish(packed.save(self.store, models, structs.replace(manifest, generation=self._token)))
+        self.publish(packed.save(self.store, models, structs.replace(upgraded(manifest), generation=self.token)))
         self._keep_only_thumbnails(self.run.spilled(THUMBNAILS_IN_USE))
 
     def amend(self, documents: Spill, manifest: Manifest) -> None:
@@ -115,22 +140,20 @@ class Update:
         if documents:
             self._models(partial(packed.fetch, self.store, self.manifest))
             self._write(documents, manifest.generation)
+            manifest = upgraded(manifest)
         self.publish(structs.replace(manifest, changed_since_fit=manifest.changed_since_fit + len(documents)))
         self.store.delete_blobs(self.run.spilled(STALE_THUMBNAILS))
 
-    def publish(self, manifest: Manifest) -> None:
-        self.store.publish(structs.replace(manifest, revision=secrets.token_hex(8)))
-        self._drop_generations(keep={manifest.generation})
-        self.store.delete_blobs(set(self.store.blob_names(packed.MODEL_PREFIX)) - packed.blob_names(manifest))
-
     def _models(self, make: Callable[[], Packed]) -> Packed:
-        return self.run.once(f"models-{self._token}", Packed, make)
+        return self.run.once(f"models-{self.token}", Packed, make)
 
     def _expect_filing(self, documents: Spill) -> None:
         """Large pages may have come down to few images."""
         self.cluster.expect(max(len(documents) * TYPICAL_RECORD_BYTES, documents.size // 4))
 
-    def _write(self, documents: Spill, generation: str) -> None:
+    def _write(self, documents: Spill, generation: str, kept_views: frozenset[str] = frozenset()) -> None:
+        if self.before and self.before != upgraded(self.before):
+            self.store.publish(upgraded(self.before))
         self._expect_filing(documents)
         # Never noted as done for good: a failed first run takes its blobs away with it.
         self.run.forget("saving thumbnails")
@@ -138,16 +161,12 @@ class Update:
         save = partial(_save_thumbnails, self.store)
         self.run.stage("saving thumbnails", save, thumbnails, self.out_of_reach(self.store))
         with self.store.writer(generation) as writer:
-            work = AnnotateAndFile(f"models-{self._token}", writer.ship, self._settled)
+            work = AnnotateAndFile(f"models-{self.token}", writer.ship, kept_views)
             self.run.stage(FILING, work, documents.partitions(), accept=writer.accept)
             self.progress("committing", 0, 1)
             self.cluster.close()  # the store's last merge needs memory too
             writer.commit()
         self.progress("committing", 1, 1)
-
-    def _drop_generations(self, keep: set[str]) -> None:
-        for generation in set(self.store.generations()) - keep:
-            self.store.drop(generation)
 
     def _keep_only_thumbnails(self, in_use: Iterable[str]) -> None:
         wanted = np.fromiter(map(hash_of, in_use), np.uint64)
@@ -156,10 +175,6 @@ class Update:
             used = np.isin(np.fromiter(map(hash_of, batch), np.uint64), wanted)
             unused += [batch[index] for index in np.flatnonzero(~used)]
         self.store.delete_blobs(unused)
-
-
-def count_images(collection: Earlier) -> int:
-    return collection.store.reader(collection.generation).count(EVERYTHING)[0]
 
 
 def _save_thumbnails(store: Store, task: Task, partition: Partition) -> None:

@@ -20,9 +20,9 @@ def create(update: Update, recipes: Mapping[str, Recipe], replace: bool) -> None
         check_view_name(name)
         if name in update.manifest.views and not replace:
             raise PicdexError(f"there is a view {name!r} already: choose another name, or add --replace")
-    update.start("create views", recipes)
+    started = update.start("create views", recipes)
     fit = partial(with_views, packed.fetch(update.store, update.manifest), recipes)
-    update.refile(partial(update.fit_apart, "building views", fit, update.count_before), recipes)
+    started.refile(partial(started.fit_apart, "building views", fit, started.count_before), recipes)
 
 
 def edit(update: Update, name: str, change: Callable[[View], View]) -> None:
@@ -33,8 +33,7 @@ def edit(update: Update, name: str, change: Callable[[View], View]) -> None:
     if _shape(edited) == _shape(View.from_bytes(tree)):
         update.publish(packed.save(update.store, models, update.manifest))
     else:
-        update.start("edit view", name, edited)
-        update.refile(lambda: models, [name])
+        update.start("edit view", name, edited).refile(lambda: models, [name])
 
 
 def delete(update: Update, name: str) -> None:
@@ -42,8 +41,7 @@ def delete(update: Update, name: str) -> None:
         raise PicdexError("the default view cannot be deleted")
     models = _models_with(update, name)
     others = {other: view for other, view in models.views.items() if other != name}
-    update.start("delete view", name)
-    update.refile(lambda: structs.replace(models, views=others), [name])
+    update.start("delete view", name).refile(lambda: structs.replace(models, views=others), [name])
 
 
 def _models_with(update: Update, name: str) -> Packed:

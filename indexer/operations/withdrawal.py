@@ -23,10 +23,10 @@ IDS_A_REQUEST = 1000
 
 def delete(update: Update, ids: Sequence[str]) -> list[str]:
     """Returns the ids that were there."""
-    reader = update.store.reader(update.manifest.generation)
+    reader = update.live.reader()
     thumbnails: dict[str, str] = {}
     for batch in chunked(ids, IDS_A_REQUEST):
-        thumbnails |= {image_id: document.thumbnail for image_id, document in reader.get(batch).items()}
+        thumbnails |= {image_id: document.source.thumbnail for image_id, document in reader.get(batch).items()}
     _remove(update, thumbnails)
     manifest = update.manifest
     update.publish(structs.replace(manifest, changed_since_fit=manifest.changed_since_fit + len(thumbnails)))
@@ -41,7 +41,7 @@ class Blocked(Struct):
 def block(update: Update, images: Sequence[str], sites: Sequence[str]) -> Blocked:
     """Images are named by id, address or path."""
     manifest, hosts = update.manifest, [_host(site) for site in sites]
-    reader = update.store.reader(manifest.generation)
+    reader = update.live.reader()
     known_as = {name: _spellings(name) for name in images}
     name_of = {spelling: name for name, spellings in known_as.items() for spelling in spellings}
     matched = set()
@@ -59,7 +59,7 @@ def block(update: Update, images: Sequence[str], sites: Sequence[str]) -> Blocke
     for document in reader.scan(match=None if matched else AnyOf(tuple(Label(site_label(host)) for host in hosts))):
         allowed = blocklist.allowed_part(document)
         if allowed is None:
-            withdrawn[document.id] = document.thumbnail
+            withdrawn[document.id] = document.source.thumbnail
         elif allowed is not document:
             trimmed.append(allowed)
     # The list is published last, so that a block that was cut short never looks complete.
@@ -70,8 +70,8 @@ def block(update: Update, images: Sequence[str], sites: Sequence[str]) -> Blocke
         blocked_images=earlier | {name: sorted({*ways, *earlier.get(name, ())}) for name, ways in known_as.items()},
         blocked_sites=tuple(sorted({*manifest.blocked_sites, *hosts})),
     )
-    update.start("block", images, sites)
-    update.amend(update.run.stage("trimming", partial(_spill, trimmed), [None], here=True)[DOCUMENTS], manifest)
+    started = update.start("block", images, sites)
+    started.amend(started.run.stage("trimming", partial(_spill, trimmed), [None], here=True)[DOCUMENTS], manifest)
     return Blocked(len(withdrawn), unmatched)
 
 

@@ -25,17 +25,17 @@ class Blocklist:
 
     def allowed_part(self, document: Document) -> Document | None:
         """An image that other sites host and show too stays, without anything that the blocked site may have said."""
+        source = document.source
         texts = [each for each in document.texts if not self._blocks_site_of(each.page_url)]
-        aliases = [alias for alias in document.aliases if not self._blocks_site_of(alias)]
-        addresses = (url for url in (document.image_url, *aliases) if url != document.digest or not url)
+        aliases = [alias for alias in source.aliases if not self._blocks_site_of(alias)]
+        addresses = (url for url in (source.image_url, *aliases) if url != source.digest or not url)
         image_url = next((url for url in addresses if not self._blocks_site_of(url)), None)
         if self.blocks_image(document) or not texts or image_url is None:
             return None
-        if (texts, aliases, image_url) == (document.texts, document.aliases, document.image_url):
+        if (texts, aliases, image_url) == (document.texts, source.aliases, source.image_url):
             return document
-        return structs.replace(
-            document, texts=texts, aliases=aliases, image_url=image_url, credit="", license="", extra={}
-        )
+        trimmed = structs.replace(source, texts=texts, aliases=aliases, image_url=image_url)
+        return structs.replace(document, source=structs.replace(trimmed, credit="", license="", extra={}))
 
     def _blocks_site_of(self, url: str) -> bool:
         return not self._sites.isdisjoint(sites_of_address(url))
@@ -43,4 +43,5 @@ class Blocklist:
 
 def identifiers(document: Document) -> set[str]:
     """All that a later run could know this image by."""
-    return {document.id, document.image_url, document.digest, *document.aliases, *document.other_urls} - {""}
+    source = document.source
+    return {document.id, source.image_url, source.digest, *source.aliases, *source.other_urls} - {""}

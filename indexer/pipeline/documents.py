@@ -1,4 +1,4 @@
-"""Makes one document of the records that show one image."""
+"""Makes a document's source part from the records that show its image."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,7 @@ from msgspec import structs
 
 from annotator.texts import Texts
 from indexer.record import Record
-from search_api.schema.document import Document
+from search_api.schema.document import Source
 
 MAX_OTHER_URLS = 50
 
@@ -17,11 +17,10 @@ _FILE_TYPES = {"jpeg": "jpg", "jpe": "jpg", "tif": "tiff"} | {
 }
 
 
-def document_of(record: Record, image_id: str) -> Document:
-    """One record alone, without its picture."""
+def source_of(record: Record) -> Source:
+    """The source part from one record alone, without its picture."""
     stem, file_type = _name_and_type(record.image_url)
-    return Document(
-        id=image_id,
+    return Source(
         image_url=record.image_url,
         texts=[structs.replace(record.texts, file_name=stem) if stem else record.texts],
         credit=record.credit,
@@ -37,18 +36,17 @@ def document_of(record: Record, image_id: str) -> Document:
     )
 
 
-def merged(records: Sequence[Record], image_id: str, stored: Document | None) -> Document:
+def merged(records: Sequence[Record], stored: Source | None) -> Source:
     """Each page's new texts replace its stored ones, and other pages keep theirs. Order does not matter."""
-    new = sorted((document_of(record, image_id) for record in _latest_captures(records)), key=_precedence)
-    new_sources = {_source(each.texts[0]) for each in new}
-    kept = [texts for texts in stored.texts if _source(texts) not in new_sources] if stored else []
+    new = sorted((source_of(record) for record in _latest_captures(records)), key=_precedence)
+    updated = {_provenance(each.texts[0]) for each in new}
+    kept = [texts for texts in stored.texts if _provenance(texts) not in updated] if stored else []
     known = [*new, stored] if stored and kept else new
     largest = max(known, key=lambda each: each.width * each.height)
     addressed = next((each for each in new if stored and each.image_url == stored.image_url), None)
     addressed = addressed or (stored if stored and any(texts.page_url for texts in kept) else new[0])
     addresses = {record.image_url for record in records}
-    return Document(
-        id=image_id,
+    return Source(
         image_url=addressed.image_url,
         texts=sorted({*kept, *(each.texts[0] for each in new)}, key=_most_telling_first),
         credit=next((each.credit for each in known if each.credit), ""),
@@ -71,7 +69,7 @@ def _latest_captures(records: Sequence[Record]) -> list[Record]:
     return [record for record in records if not record.segmented or record.captured == latest[record.texts.page_url]]
 
 
-def _source(texts: Texts) -> str:
+def _provenance(texts: Texts) -> str:
     """What said these texts: a page or, where there is none, a file of this name."""
     return texts.page_url or texts.file_name
 
@@ -88,19 +86,19 @@ def _most_telling_first(texts: Texts) -> tuple[Any, ...]:
     return not texts.caption, not texts.title, not texts.alt, structs.astuple(texts)
 
 
-def _precedence(document: Document) -> tuple[Any, ...]:
-    return _most_telling_first(document.texts[0]), document.image_url, document.credit, document.license
+def _precedence(source: Source) -> tuple[Any, ...]:
+    return _most_telling_first(source.texts[0]), source.image_url, source.credit, source.license
 
 
-def _earliest(documents: Sequence[Document], field: str) -> str:
-    return min(filter(None, (getattr(each, field) for each in documents)), default="")
+def _earliest(sources: Sequence[Source], field: str) -> str:
+    return min(filter(None, (getattr(each, field) for each in sources)), default="")
 
 
-def _all_columns(documents: Sequence[Document]) -> dict[str, Any]:
+def _all_columns(sources: Sequence[Source]) -> dict[str, Any]:
     """Where rows of one image disagree, the column becomes a list, so that no value is lost."""
     values: dict[str, dict[str, Any]] = {}
-    for document in documents:
-        for column, value in document.extra.items():
+    for source in sources:
+        for column, value in source.extra.items():
             values.setdefault(column, {})[repr(value)] = value
     return {
         column: [seen[key] for key in sorted(seen)] if len(seen) > 1 else next(iter(seen.values()))

@@ -27,29 +27,29 @@ THUMBNAILS_IN_USE: Stream[str] = Stream("thumbnails-in-use", str)
 class AnnotateAndFile:
     models_file: str  # in scratch; its name is unique, so a worker that has read it once may keep it
     ship: Callable[[Sequence[Entry]], bytes]
-    settled: frozenset[str]  # the views in which the documents are filed already
+    kept_views: frozenset[str]  # the views in which the documents are filed already
 
     def __call__(self, task: Task, partition: Partition) -> None:
         documents = latest_documents(task.scratch, partition)
         models = _load(task.scratch.address, self.models_file)
         with threadpool_limits(1):  # idle BLAS threads spin, on the core that the store's writer needs
-            task.shipment = self.ship(entries_of(documents, models, self.settled))
+            task.shipment = self.ship(entries_of(documents, models, self.kept_views))
         for document in documents:
-            if document.thumbnail:
-                task.spill(THUMBNAILS_IN_USE, 0, document.thumbnail)
+            if document.source.thumbnail:
+                task.spill(THUMBNAILS_IN_USE, 0, document.source.thumbnail)
         give_back()
 
 
-def entries_of(documents: Sequence[Document], models: "Models", settled: frozenset[str]) -> list[Entry]:
+def entries_of(documents: Sequence[Document], models: "Models", kept_views: frozenset[str]) -> list[Entry]:
     from annotator.keywords.annotate import annotate
 
     annotated = annotate(models.words, documents)
     for document, keywords in zip(documents, annotated.keywords, strict=True):
-        document.keywords = keywords
+        document.derived.keywords = keywords
     for name, (view, filer) in models.views.items():
-        if name not in settled:
+        if name not in kept_views:
             for document, filing in zip(documents, filer.file(view, models.words, annotated), strict=True):
-                document.filings[name] = filing
+                document.derived.filings[name] = filing
     trees = {name: view for name, (view, _) in models.views.items()}
     return [
         make_entry(document, words, levels, trees, models.words.lexicon)

@@ -15,8 +15,8 @@ from indexer.runtime.spill import Partition, Runs, Stream
 from indexer.runtime.task import Task
 from search_api.schema.document import Document
 from search_api.schema.entries import alias_label
-from search_api.stores.base import Store
-from search_api.stores.match import AnyOf, Label
+from search_api.stores.base import Reader, Store
+from search_api.stores.match import EVERYTHING, AnyOf, Label
 
 FURNITURE_PREFIX = "furniture-"
 FURNITURE: Stream[tuple[str, bytes]] = Stream("furniture", tuple[str, bytes])
@@ -31,19 +31,26 @@ def by_key(sightings: Iterable[Sighting]) -> dict[str, list[Sighting]]:
 
 
 @dataclass(frozen=True)
-class Earlier:
-    """The collection that a run adds to."""
+class Generation:
+    """One generation of a store, such as the one that a run adds to."""
 
     store: Store
     generation: str
 
+    def reader(self) -> Reader:
+        return self.store.reader(self.generation)
+
+    def count(self) -> int:
+        return self.reader().count(EVERYTHING)[0]
+
     def by_alias(self, aliases: Iterable[str]) -> dict[str, Document]:
-        reader = self.store.reader(self.generation)
+        """The document that each address or digest stands for, where there is one."""
+        reader = self.reader()
         documents: list[Document] = []
         for batch in chunked(aliases, ALIASES_A_QUERY):
             documents += reader.scan(match=AnyOf(tuple(Label(alias_label(alias)) for alias in batch)))
         documents.sort(key=lambda document: document.id, reverse=True)
-        return {alias: document for document in documents for alias in document.aliases}
+        return {alias: document for document in documents for alias in document.source.aliases}
 
     def furniture_among(self, addresses: Iterable[str]) -> dict[str, str]:
         """A run of a few new pages cannot see repetition, so the store remembers it."""
@@ -55,7 +62,7 @@ class Earlier:
 class Identify:
     found_runs: Runs
     pages_by_site: Mapping[str, int]
-    earlier: Earlier | None
+    live: Generation | None
 
     def __call__(self, task: Task, partition: Partition) -> None:
         captures = best_captures(task.read(FOUND, structs.replace(partition, runs=self.found_runs)))
@@ -75,15 +82,15 @@ class Identify:
             address: max((each.record.picture.digest for each in group if each.record.picture), default="")
             for address, group in groups.items()
         }
-        known = self.earlier.by_alias({*digests, *digests.values()} - {""}) if self.earlier else {}
+        known = self.live.by_alias({*digests, *digests.values()} - {""}) if self.live else {}
         new_ids = self._unused_ids({digest or address for address, digest in digests.items() if digest not in known})
         for address, group in groups.items():
             digest = digests[address]
             image_id, fallback = known[digest].id if digest in known else new_ids[digest or address], ""
             if digest not in known and (there := known.get(address)):
-                if not (digest and there.digest):
+                if not (digest and there.source.digest):
                     image_id = there.id
-                elif set(there.aliases) == {address, there.digest}:
+                elif set(there.source.aliases) == {address, there.source.digest}:
                     # Retouched, unless the old bytes turn up at another address in this run.
                     image_id, fallback = there.id, image_id
                     task.counts["retouched"] += 1
@@ -94,8 +101,8 @@ class Identify:
     def _unused_ids(self, seeds: set[str]) -> dict[str, str]:
         """An image keeps its id when its bytes or its address change, so the hash of those may be taken."""
         ids = {seed: short_hash(seed) for seed in seeds}
-        if self.earlier:
-            reader, unsure = self.earlier.store.reader(self.earlier.generation), list(ids)
+        if self.live:
+            reader, unsure = self.live.reader(), list(ids)
             while taken := reader.get([ids[seed] for seed in unsure]):
                 unsure = [seed for seed in unsure if ids[seed] in taken]
                 ids |= {seed: short_hash(ids[seed]) for seed in unsure}
@@ -103,7 +110,7 @@ class Identify:
 
     def _content(self, task: Task, groups: dict[str, list[Sighting]]) -> dict[str, list[Sighting]]:
         on_pages = (address for address, group in groups.items() if group[0].record.segmented)
-        remembered = self.earlier.furniture_among(on_pages) if self.earlier else {}
+        remembered = self.live.furniture_among(on_pages) if self.live else {}
         content = {}
         for address, group in groups.items():
             kept, kind = furniture.without_furniture(group, self.pages_by_site, remembered.get(address, ""))

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from msgspec import structs
 
 from indexer.pipeline.blocking import Blocklist
-from indexer.pipeline.documents import document_of, merged
-from indexer.pipeline.identity import Earlier, by_key
+from indexer.pipeline.documents import merged, source_of
+from indexer.pipeline.identity import Generation, by_key
 from indexer.pipeline.reading import SIGHTINGS, Sighting
 from indexer.record import Record, Reject
 from indexer.runtime.scratch import short_hash
 from indexer.runtime.spill import Partition, Stream
 from indexer.runtime.task import Task
-from search_api.schema.document import Document
+from search_api.schema.document import Document, Source
 
 MAX_TEXTS_AN_IMAGE = 1000
 THUMBNAIL_PREFIX = "thumb-"
@@ -24,12 +24,12 @@ STALE_THUMBNAILS: Stream[str] = Stream("stale-thumbnails", str)
 
 @dataclass(frozen=True)
 class Merge:
-    earlier: Earlier | None
+    live: Generation | None
     blocklist: Blocklist
 
     def __call__(self, task: Task, partition: Partition) -> None:
         groups = by_key(task.read(SIGHTINGS, partition))
-        stored = self.earlier.store.reader(self.earlier.generation).get(list(groups)) if self.earlier else {}
+        stored = self.live.reader().get(list(groups)) if self.live else {}
         for image_id, sightings in groups.items():
             self._merge(task, image_id, sightings, stored.get(image_id))
 
@@ -46,25 +46,27 @@ class Merge:
         else:
             records = [sighting.record for sighting in sightings]
             task.counts["merged"] += len(records) - 1
-        document = document_of(records[0], image_id) if records[0].id else merged(records, image_id, stored)
-        thumbnail = _attach_picture(document, records, stored)
+        old = stored.source if stored else None
+        source = source_of(records[0]) if records[0].id else merged(records, old)
+        thumbnail = _attach_picture(source, image_id, records, old)
+        document = Document(image_id, source, corrections=stored.corrections if stored else None)
         if self.blocklist and self.blocklist.blocks_image(document):
             task.left_out["blocked images"] += 1
             return
-        if document.aliases and document.digest:
-            document.aliases = sorted({*document.aliases, document.digest})
-        if (excess := len(document.texts) - MAX_TEXTS_AN_IMAGE) > 0:
+        if source.aliases and source.digest:
+            source.aliases = sorted({*source.aliases, source.digest})
+        if (excess := len(source.texts) - MAX_TEXTS_AN_IMAGE) > 0:
             task.left_out[f"pages beyond an image's first {MAX_TEXTS_AN_IMAGE:,}"] += excess
-            del document.texts[MAX_TEXTS_AN_IMAGE:]
-        if stored and structs.replace(stored, keywords=[], filings={}) == document:
+            del source.texts[MAX_TEXTS_AN_IMAGE:]
+        if source == old:
             task.counts["unchanged"] += 1
             return
         task.counts["updated" if stored else "added"] += 1
         task.spill(DOCUMENTS, image_id, document)
         if thumbnail:
-            task.spill(THUMBNAILS, image_id, (document.thumbnail, thumbnail))
-        if stored and stored.thumbnail and stored.thumbnail != document.thumbnail:
-            task.spill(STALE_THUMBNAILS, 0, stored.thumbnail)
+            task.spill(THUMBNAILS, image_id, (source.thumbnail, thumbnail))
+        if old and old.thumbnail and old.thumbnail != source.thumbnail:
+            task.spill(STALE_THUMBNAILS, 0, old.thumbnail)
 
 
 def _one_record(task: Task, sightings: list[Sighting]) -> Record:
@@ -83,18 +85,18 @@ def _one_record(task: Task, sightings: list[Sighting]) -> Record:
     return first
 
 
-def _attach_picture(document: Document, records: list[Record], stored: Document | None) -> bytes:
+def _attach_picture(source: Source, image_id: str, records: list[Record], stored: Source | None) -> bytes:
     """Sets what the picture's bytes tell, from this run or an earlier one. Returns the thumbnail if it is new."""
     pictures = [record.picture for record in records if record.picture]
     if pictures:
         picture = max(pictures, key=lambda each: (each.width * each.height, each.digest))
-        document.digest, document.file_type = picture.digest, picture.file_type or document.file_type
-        document.width, document.height = picture.width, picture.height
+        source.digest, source.file_type = picture.digest, picture.file_type or source.file_type
+        source.width, source.height = picture.width, picture.height
         if picture.thumbnail:
             # The id is part of the name, so deleting one image never takes another's thumbnail.
-            document.thumbnail = THUMBNAIL_PREFIX + short_hash(document.id.encode() + picture.thumbnail)
+            source.thumbnail = THUMBNAIL_PREFIX + short_hash(image_id.encode() + picture.thumbnail)
         return picture.thumbnail
-    if stored and stored.digest and stored.image_url == document.image_url:
+    if stored and stored.digest and stored.image_url == source.image_url:
         for field in ("digest", "file_type", "width", "height", "thumbnail"):
-            setattr(document, field, getattr(stored, field))
+            setattr(source, field, getattr(stored, field))
     return b""

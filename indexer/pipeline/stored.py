@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from more_itertools import chunked
 
-from indexer.pipeline.identity import Earlier
+from indexer.pipeline.identity import Generation
 from indexer.pipeline.merging import DOCUMENTS, THUMBNAILS
 from indexer.runtime.scratch import Scratch
 from indexer.runtime.spill import Partition, hash_of
 from indexer.runtime.task import Task
-from search_api.schema.document import Document
+from search_api.schema.document import Derived, Document
 
 DOCUMENTS_A_PART = 50_000
 DOCUMENTS_A_BATCH = 500
@@ -17,21 +17,23 @@ DOCUMENTS_A_BATCH = 500
 
 @dataclass(frozen=True)
 class ReadStore:
-    earlier: Earlier
+    source: Generation
     parts: int
     with_thumbnails: bool
-    settled: frozenset[str]  # the views whose filings still hold
+    kept_views: frozenset[str]  # the views whose filings still hold
 
     def __call__(self, task: Task, part: int) -> None:
-        store = self.earlier.store
-        documents = store.reader(self.earlier.generation).scan(part, self.parts)
+        store = self.source.store
+        documents = self.source.reader().scan(part, self.parts)
         for batch in chunked(documents, DOCUMENTS_A_BATCH):
             for document in batch:
-                document.keywords = []
-                document.filings = {name: each for name, each in document.filings.items() if name in self.settled}
+                filings = {name: each for name, each in document.derived.filings.items() if name in self.kept_views}
+                document.derived = Derived(filings=filings)
                 task.spill(DOCUMENTS, document.id, document)
             if self.with_thumbnails:
-                for name, data in store.get_blobs({each.thumbnail for each in batch if each.thumbnail}).items():
+                for name, data in store.get_blobs(
+                    {each.source.thumbnail for each in batch if each.source.thumbnail}
+                ).items():
                     task.spill(THUMBNAILS, name, (name, data))
 
 

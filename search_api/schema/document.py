@@ -1,17 +1,16 @@
-"""The stored document: an image's record, and what picdex worked out from it."""
+"""The stored document, in three parts: what the source said, what picdex derived, and what a person corrected."""
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from annotator.texts import Texts
 from taxonomy.filing import Filing
 
 
-class Document(Struct, omit_defaults=True, gc=False):
-    """Holds all source text, so that a store can be rebuilt without the original files."""
+class Source(Struct, omit_defaults=True, gc=False):
+    """What pages, rows and the picture's bytes said: enough to rebuild a store without the original files."""
 
-    id: str
     image_url: str = ""
     texts: list[Texts] = []
     credit: str = ""
@@ -28,5 +27,31 @@ class Document(Struct, omit_defaults=True, gc=False):
     origin: str = ""  # the Elasticsearch index that it was read from, if any
     extra: dict[str, Any] = {}  # unmapped columns; private unless the manifest names them
 
-    keywords: list[tuple[str, float]] = []
+
+class Derived(Struct, omit_defaults=True, gc=False):
+    """What picdex worked out from the source. Every refit replaces it."""
+
+    keywords: list[tuple[str, float]] = []  # with their scores, best first
     filings: dict[str, Filing] = {}  # by view name
+
+
+class Corrections(Struct, omit_defaults=True, gc=False):
+    """What a person decided. Updates and rebuilds carry it along untouched."""
+
+    added_keywords: list[str] = []
+    removed_keywords: list[str] = []
+    filed_in: dict[str, list[str]] = {}  # class ids, by view name
+    filed_out: dict[str, list[str]] = {}
+
+
+class Document(Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+    """One image. An unknown field is how `migration` recognises an older format."""
+
+    id: str
+    source: Source = field(default_factory=Source)
+    derived: Derived = field(default_factory=Derived)
+    corrections: Corrections | None = None
+
+    @property
+    def texts(self) -> list[Texts]:
+        return self.source.texts

@@ -42,11 +42,13 @@ class Entry(Struct, gc=False):
 def make_entry(
     document: Document, words: str, levels: Mapping[str, int], views: Mapping[str, View], lexicon: Lexicon
 ) -> Entry:
-    labels = [alias_label(alias) for alias in document.aliases]
+    """The entry of a filed document, given the `words` and `levels` that annotating found."""
+    source = document.source
+    labels = [alias_label(alias) for alias in source.aliases]
     labels += [f"site:{site}" for site in sorted(sites_of(document))]
     weights = dict(levels)
     for name, view in views.items():
-        filing = document.filings.get(name, _NOT_FILED)
+        filing = document.derived.filings.get(name, _NOT_FILED)
         classes = _class_levels(name, view, filing)
         labels += _class_labels(name, classes)
         weights.update(classes)
@@ -55,14 +57,14 @@ def make_entry(
                 weights[suggestion_key(name, key)] = level_of(score)
 
     numbers = {}
-    if day := day_number(document.date or document.captured):
+    if day := day_number(source.date or source.captured):
         numbers["date"] = day
-    if 0 < document.width < MAX_SIDE and 0 < document.height < MAX_SIDE:
-        numbers["width"], numbers["height"] = document.width, document.height
-        labels += [shape_label(shape) for shape in _shapes(document.width, document.height)]
-    if document.file_type:
-        labels.append(file_type_label(document.file_type))
-    if document.thumbnail or (document.image_url.startswith("http") and not document.captured):
+    if 0 < source.width < MAX_SIDE and 0 < source.height < MAX_SIDE:
+        numbers["width"], numbers["height"] = source.width, source.height
+        labels += [shape_label(shape) for shape in _shapes(source.width, source.height)]
+    if source.file_type:
+        labels.append(file_type_label(source.file_type))
+    if source.thumbnail or (source.image_url.startswith("http") and not source.captured):
         labels.append(PICTURED)
     return Entry(document, words, weights, labels, numbers)
 

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from annotator.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class StoredView(Struct, frozen=True):

@@ -37,7 +37,7 @@ def _domains(origin: str) -> tuple[str, ...]:
 
 def sites_of(document: Document) -> set[str]:
     """The sites of an image and of the pages that show it."""
-    sites = set(sites_of_address(document.image_url))
+    sites = set(sites_of_address(document.source.image_url))
     for texts in document.texts:
         sites.update(sites_of_address(texts.page_url))
     return sites

@@ -74,11 +74,11 @@ def literal_match(concept: Concept) -> Match:
 
 def related_by(document: Document, concepts: Sequence[Concept], lexicon: Lexicon, view: str) -> list[str]:
     """The words by which an image stood in for the concepts that it lacks. Its keys are not stored, so it is reread."""
-    keys = {lexicon.key_of(term) for term, _ in document.keywords}
+    keys = {lexicon.key_of(term) for term, _ in document.derived.keywords}
     for texts in document.texts:
         fields = structs.astuple(structs.replace(texts, page_url=""))
         keys |= lexicon.key_set(" ".join(f if isinstance(f, str) else " ".join(f) for f in fields))
-    if filing := document.filings.get(view):
+    if filing := document.derived.filings.get(view):
         keys.update(suggestion_key(view, lexicon.key_of(term)) for term, _ in filing.suggested)
     lacking = [concept for concept in concepts if not any(keys.issuperset(way) for way in concept.ways)] or concepts
     stand_ins = [related for concept in lacking for related in concept.related]

@@ -16,27 +16,28 @@ _LABEL_CHARACTERS = 120
 
 def export_line(document: Document, view: View) -> dict[str, Any]:
     """The record with all its columns, and what picdex worked out. A column whose name is taken gets `source_`."""
+    source = document.source
     line: dict[str, Any] = {
         "id": document.id,
-        "image_url": document.image_url,
+        "image_url": source.image_url,
         **{field: _first(document, field) for field in ("page_url", "title", "alt", "caption", "text")},
         "tags": _tags(document),
-        "credit": document.credit,
-        "license": document.license,
-        "date": document.date,
-        "keywords": [{"term": term, "score": score} for term, score in document.keywords],
+        "credit": source.credit,
+        "license": source.license,
+        "date": source.date,
+        "keywords": [{"term": term, "score": score} for term, score in document.derived.keywords],
         "suggested": [{"term": term, "score": score} for term, score in _suggested(document, view)],
         "categories": [[step.name for step in path] for path in _paths(document, view)],
     }
     for field in ("width", "height", "file_type", "captured"):
-        if value := getattr(document, field):
+        if value := getattr(source, field):
             line[field] = value
     for field in ("comments", "heading", "page_title", "page_tags"):
         if value := _first(document, field):
             line[field] = value
     if len(document.texts) > 1:
         line["pages"] = to_builtins(document.texts)
-    for name, value in document.extra.items():
+    for name, value in source.extra.items():
         while name in line:
             name = f"source_{name}"
         line[name] = value
@@ -44,34 +45,34 @@ def export_line(document: Document, view: View) -> dict[str, Any]:
 
 
 def public_image(document: Document, view: View, manifest: Manifest, related_by: list[str] | None = None) -> Image:
-    paths = _paths(document, view)
+    source, paths = document.source, _paths(document, view)
     pages = [
-        SourcePage(_public_address(url), texts.page_title, _replay_address(manifest, url, document.captured))
+        SourcePage(_public_address(url), texts.page_title, _replay_address(manifest, url, source.captured))
         for texts in document.texts
         if (url := texts.page_url)
     ]
     return Image(
         id=document.id,
-        image_url=_public_address(document.image_url),
+        image_url=_public_address(source.image_url),
         page_url=_public_address(_first(document, "page_url")),
         title=_first(document, "title"),
         alt=_first(document, "alt"),
         caption=_first(document, "caption"),
         text=_first(document, "text"),
         tags=_tags(document),
-        credit=document.credit,
-        license=document.license,
-        date=document.date,
-        width=document.width,
-        height=document.height,
-        file_type=document.file_type,
-        captured=document.captured,
-        replay_url=_replay_address(manifest, document.image_url, document.captured, "im_"),
-        has_thumbnail=bool(document.thumbnail),
+        credit=source.credit,
+        license=source.license,
+        date=source.date,
+        width=source.width,
+        height=source.height,
+        file_type=source.file_type,
+        captured=source.captured,
+        replay_url=_replay_address(manifest, source.image_url, source.captured, "im_"),
+        has_thumbnail=bool(source.thumbnail),
         label=label_of(document),
         pages=pages,
-        extra={name: document.extra[name] for name in manifest.public if name in document.extra},
-        keywords=[ScoredTerm(term, score) for term, score in document.keywords],
+        extra={name: source.extra[name] for name in manifest.public if name in source.extra},
+        keywords=[ScoredTerm(term, score) for term, score in document.derived.keywords],
         suggested=[ScoredTerm(term, score) for term, score in _suggested(document, view)],
         categories=[[step.name for step in path] for path in paths],
         category_ids=[[step.id for step in path] for path in paths],
@@ -83,7 +84,7 @@ def label_of(document: Document) -> str:
     """The best short text to show with an image."""
     found = (_first(document, field) for field in ("title", "caption", "alt", "heading", "text"))
     label: str = next(filter(None, found), "")
-    label = label or ", ".join(term for term, _ in document.keywords[:4]) or _first(document, "page_title")
+    label = label or ", ".join(term for term, _ in document.derived.keywords[:4]) or _first(document, "page_title")
     if len(label) > _LABEL_CHARACTERS:
         return label[:_LABEL_CHARACTERS].rsplit(" ", 1)[0] + "…"
     return label
@@ -101,13 +102,13 @@ def _tags(document: Document) -> list[str]:
 
 
 def _suggested(document: Document, view: View) -> list[tuple[str, float]]:
-    filing = document.filings.get(view.name)
+    filing = document.derived.filings.get(view.name)
     return filing.suggested if filing else []
 
 
 def _paths(document: Document, view: View) -> list[list[Class]]:
     """While a view is being changed, a document may name classes that the view lacks."""
-    filing = document.filings.get(view.name)
+    filing = document.derived.filings.get(view.name)
     return [view.path(id) for id, _ in filing.classes if view.is_shown(id)] if filing else []
 
 

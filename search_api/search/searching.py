@@ -84,7 +84,7 @@ def _correction(snapshot: Snapshot, view: View, query: Query, parsed: Parsed) ->
 def related_images(snapshot: Snapshot, id: str, view_name: str, limit: int) -> list[Image]:
     """Images that share this one's best keywords, those of its class first among equals."""
     view, document = snapshot.view(view_name), snapshot.document(id)
-    keywords = document.keywords[:_LIKENESS_KEYWORDS]
+    keywords = document.derived.keywords[:_LIKENESS_KEYWORDS]
     shared: list[Match] = []
     for place, (term, _) in enumerate(keywords):
         weight = 1 - place / (2 * len(keywords))
@@ -93,7 +93,7 @@ def related_images(snapshot: Snapshot, id: str, view_name: str, limit: int) -> l
         ]
         if concepts:
             shared.append(AllOf(tuple(map(literal_match, concepts))))
-    filing = document.filings.get(view_name)
+    filing = document.derived.filings.get(view_name)
     if filing and filing.classes and view.is_shown(filing.classes[0][0]):
         shared.append(Term(label_of_class(view, view.get(filing.classes[0][0])), _SAME_CLASS_BOOST))
     hits = snapshot.reader.search(AnyOf(tuple(shared)), limit + 1)

@@ -37,6 +37,14 @@ class GenerationGone(StoreUnavailable):
     """A swap removed what was being read. Reading the manifest again is the cure."""
 
 
+class StoreLocked(PicdexError):
+    """Another run is changing the store."""
+
+
+def locked_error(address: str, holder: str = "another run") -> StoreLocked:
+    return StoreLocked(f"The store {address} is being changed by {holder}: try again when it has finished.")
+
+
 def label_field(label: str) -> str:
     """Both stores keep a column of the counted labels, apart from those unique to an image, which would slow it."""
     return "counted" if label.startswith(COUNTED) else "labels"

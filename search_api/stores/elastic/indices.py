@@ -8,8 +8,8 @@ from typing import Any
 
 from annotator.errors import PicdexError
 from search_api.schema.manifest import FORMAT_VERSION
+from search_api.schema.migration import check_format
 from search_api.stores.elastic.connection import Connection, Refused
-from search_api.stores.formats import check_format
 
 
 def write_alias(index: str) -> str:

@@ -3,11 +3,12 @@
 from typing import Any
 
 from more_itertools import chunked
-from msgspec import convert, json, structs
+from msgspec import json, structs
 from xxhash import xxh3_128_hexdigest
 
 from search_api.schema.document import Document
 from search_api.schema.entries import NUMBERS, Entry
+from search_api.schema.migration import convert_document
 from search_api.stores.base import by_field, label_field, rank_of
 from search_api.stores.match import AllOf, AnyOf, Between, Label, Match, Phrase, Term, can_score, split_labels
 
@@ -36,8 +37,9 @@ def _feature(key: str) -> str:
 
 def source_of(entry: Entry) -> dict[str, Any]:
     document, levels = entry.document, entry.levels
-    if document.extra:  # as text, since a server may refuse a column's name or reorder the columns
-        document = structs.replace(document, extra={"json": json.encode(document.extra).decode()})
+    if extra := document.source.extra:  # as text, since a server may refuse a column's name or reorder the columns
+        source = structs.replace(document.source, extra={"json": json.encode(extra).decode()})
+        document = structs.replace(document, source=source)
     if "." in "".join(levels):
         levels = {_feature(key): level for key, level in levels.items()}
     return {
@@ -51,9 +53,9 @@ def source_of(entry: Entry) -> dict[str, Any]:
 
 
 def document_of(hit: dict[str, Any]) -> Document:
-    document = convert(hit["_source"]["document"], Document)
-    if document.extra:
-        document.extra = json.decode(document.extra["json"])
+    document = convert_document(hit["_source"]["document"])
+    if document.source.extra:
+        document.source.extra = json.decode(document.source.extra["json"])
     return document
 
 

@@ -16,10 +16,9 @@ from typing import Any
 from msgspec import Struct, ValidationError, convert, structs, to_builtins
 
 from annotator.errors import PicdexError
-from search_api.stores.base import StoreUnavailable
+from search_api.stores.base import StoreUnavailable, locked_error
 from search_api.stores.elastic.connection import READ_PATIENCE, Connection, Refused
 from search_api.stores.elastic.indices import write_alias
-from search_api.stores.formats import locked_error
 
 RENEW_SECONDS = 1.0
 LEASE_SECONDS = 30.0

@@ -7,11 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from msgspec import json
 from tantivy import DocAddress, Index, Order, Query
 
 from search_api.schema.document import Document
 from search_api.schema.entries import AGAIN
+from search_api.schema.migration import decode_document
 from search_api.stores.base import Hit, Position, share_of_ranks
 from search_api.stores.embedded.counting import LabelCounter
 from search_api.stores.embedded.planning import led_by_rarest, likely_share, scored_afterwards
@@ -23,7 +23,6 @@ _FIRST_MARGIN = 32
 _LAST_MARGIN = 32_768
 _ROOM_FOR_FILTERS = 4
 _KEYS_KEPT = 50_000
-_DECODER = json.Decoder(Document)
 
 _Row = tuple[float, int, DocAddress]  # minus the score, and the rank: ascending is best first
 
@@ -135,7 +134,7 @@ class EmbeddedReader:
         return int(self._searcher.aggregate(query, {"all": {"filter": "*"}})["all"]["doc_count"])
 
     def _document(self, address: DocAddress) -> Document:
-        return _DECODER.decode(self._searcher.doc(address)["document"][0])
+        return decode_document(self._searcher.doc(address)["document"][0])
 
 
 def _always_scores(match: Match) -> bool:

@@ -11,12 +11,12 @@ from tantivy import Index
 
 from annotator.errors import PicdexError
 from search_api.schema.manifest import Manifest
-from search_api.stores.base import GenerationGone, Reader, StoreUnavailable, Writer
+from search_api.schema.migration import decode_manifest
+from search_api.stores.base import GenerationGone, Reader, StoreUnavailable, Writer, locked_error
 from search_api.stores.embedded.blobs import BlobFile
 from search_api.stores.embedded.reader import open_reader
 from search_api.stores.embedded.schema import SCHEMA
 from search_api.stores.embedded.writer import EmbeddedWriter
-from search_api.stores.formats import decode_manifest, locked_error
 
 _MARK = "picdex-store"  # an empty file that says whose folder this is
 _LOCK = "picdex-lock"

@@ -114,7 +114,7 @@ def test_other_views_keep_their_filings_and_a_deleted_one_leaves_none(filled):
     library.delete_view("mine")
     assert exported(filled) == before
     stored = library.store.reader(collection(filled).manifest().generation).scan()
-    assert {name for document in stored for name in document.filings} == {"default"}
+    assert {name for document in stored for name in document.derived.filings} == {"default"}
 
 
 def test_moving_and_hiding_classes_moves_their_counts(filled):

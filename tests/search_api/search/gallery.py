@@ -11,7 +11,7 @@ from annotator.settings import NO_ENCODER, Settings
 from annotator.texts import Texts
 from search_api.collection import Collection
 from search_api.query import Query
-from search_api.schema.document import Document
+from search_api.schema.document import Derived, Document, Source
 from search_api.schema.entries import make_entry
 from search_api.schema.manifest import StoredView
 from search_api.stores.address import open_store
@@ -39,7 +39,9 @@ CLASSES = [
 
 def image(id, caption="", classes=(), suggested=(), page_url="", **fields):
     filing = Filing(list(dict(classes).items()), [(term, 0.5) for term in suggested])
-    return Document(id, texts=[Texts(caption=caption, page_url=page_url)], filings={"default": filing}, **fields)
+    return Document(
+        id, Source(texts=[Texts(caption=caption, page_url=page_url)], **fields), Derived(filings={"default": filing})
+    )
 
 
 def make_view():
@@ -74,7 +76,13 @@ def fill(address, documents, view=None, blobs=None, **manifest_fields):
     model = fit_word_model(documents[:500], Settings(encoder=NO_ENCODER), None)
     annotated, lexicon = annotate(model, documents), make_lexicon(model.lexicon)
     entries = [
-        make_entry(structs.replace(document, keywords=keywords), words, levels, {"default": view}, lexicon)
+        make_entry(
+            structs.replace(document, derived=Derived(keywords, document.derived.filings)),
+            words,
+            levels,
+            {"default": view},
+            lexicon,
+        )
         for document, keywords, words, levels in zip(
             documents, annotated.keywords, annotated.words, annotated.levels, strict=True
         )

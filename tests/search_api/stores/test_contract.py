@@ -10,12 +10,11 @@ import pytest
 
 from annotator.errors import PicdexError
 from annotator.texts import Texts
-from search_api.schema.document import Document
+from search_api.schema.document import Corrections, Derived, Document, Source
 from search_api.schema.entries import Entry
 from search_api.schema.manifest import FORMAT_VERSION
 from search_api.stores.address import open_store
-from search_api.stores.base import GenerationGone, StoreUnavailable
-from search_api.stores.formats import StoreLocked
+from search_api.stores.base import GenerationGone, StoreLocked, StoreUnavailable
 from search_api.stores.match import EVERYTHING, AnyOf, Label, Phrase, Term
 from taxonomy.filing import Filing
 from tests.search_api.stores.samples import entry, ids, manifest, publish, write
@@ -48,10 +47,12 @@ def test_an_empty_store_has_nothing(store):
 def test_a_document_comes_back_as_it_was(store):
     document = Document(
         id="a/b ü?#\n" + "x" * 70_000,
-        texts=[Texts(title="富士山", tags=("a", "b")), Texts()],
-        extra={"a.b": 1, "": [None, {}], "a": {"c": 1.5}, "big": 2**63 - 1, "_id": "x", "none": []},
-        keywords=[("fuji", 0.123)],
-        filings={"my.view": Filing([], [("peak", 0.5)])},
+        source=Source(
+            texts=[Texts(title="富士山", tags=("a", "b")), Texts()],
+            extra={"a.b": 1, "": [None, {}], "a": {"c": 1.5}, "big": 2**63 - 1, "_id": "x", "none": []},
+        ),
+        derived=Derived(keywords=[("fuji", 0.123)], filings={"my.view": Filing([], [("peak", 0.5)])}),
+        corrections=Corrections(["fujisan"], filed_out={"my.view": ["a"]}),
     )
     reader = publish(store, [Entry(document, "", {}, [], {})])
     assert reader.get([document.id, "absent", ""]) == {document.id: document}

@@ -9,9 +9,8 @@ from msgspec import structs
 
 from annotator.errors import PicdexError
 from search_api.stores.address import open_store
-from search_api.stores.base import StoreUnavailable
+from search_api.stores.base import StoreLocked, StoreUnavailable
 from search_api.stores.elastic import bulk, connection, state
-from search_api.stores.formats import StoreLocked
 from search_api.stores.match import EVERYTHING, Term
 from tests.search_api.stores.samples import entry, ids, manifest, publish, write
 from tests.servers.proxy import ENTRY_BULK
@@ -73,7 +72,7 @@ def test_the_mapping_does_not_grow(store, server, index_name):
     before = server.request("GET", f"/{index_name}/_mapping")
     entries = [entry(n, f"word{n}", [f"#class{n}"]) for n in range(1500)]
     for n, item in enumerate(entries):
-        item.document.extra = {f"column {n}": n}
+        item.document.source.extra = {f"column {n}": n}
     publish(store, entries)
     assert server.request("GET", f"/{index_name}/_mapping") == before
 

@@ -1,0 +1,57 @@
+"""Reads every stored format up to the present one, and refuses newer ones.
+
+Format 1 kept all of a document's fields side by side; format 2 groups them in parts. Old documents are converted as
+they are read, so reading writes nothing, and a generation may hold both. Before a writer adds a document, it
+publishes the `upgraded` manifest, which an older picdex refuses.
+"""
+
+from typing import Any
+
+from msgspec import DecodeError, Struct, ValidationError, convert, json, structs
+
+from annotator.errors import PicdexError
+from search_api.schema.document import Document
+from search_api.schema.manifest import FORMAT_VERSION, Manifest
+
+_DOCUMENT_DECODER = json.Decoder(Document)
+
+
+class _Versioned(Struct):
+    format: int
+
+
+def decode_document(data: bytes) -> Document:
+    """The document in JSON of any format."""
+    try:
+        return _DOCUMENT_DECODER.decode(data)
+    except ValidationError:
+        return convert_document(json.decode(data))
+
+
+def convert_document(fields: dict[str, Any]) -> Document:
+    """The document in decoded JSON of any format. May change `fields`."""
+    if "source" not in fields:  # format 1
+        derived = {name: fields.pop(name) for name in ("keywords", "filings") if name in fields}
+        fields = {"id": fields.pop("id"), "source": fields, "derived": derived}
+    return convert(fields, Document)
+
+
+def upgraded(manifest: Manifest) -> Manifest:
+    """The manifest, marked with the present format."""
+    return structs.replace(manifest, format=FORMAT_VERSION)
+
+
+def decode_manifest(data: bytes | str, address: str) -> Manifest:
+    """The manifest in JSON from the store at `address`. Raises PicdexError if it is damaged or too new."""
+    try:
+        check_format(json.decode(data, type=_Versioned).format, address)
+        return json.decode(data, type=Manifest)
+    except DecodeError as error:
+        raise PicdexError(f"The manifest of {address} is damaged ({error}): index into a new store.") from error
+
+
+def check_format(found: int, address: str) -> None:
+    if found > FORMAT_VERSION:
+        raise PicdexError(
+            f"The store {address} has format {found}, and this picdex reads up to {FORMAT_VERSION}: upgrade picdex."
+        )
