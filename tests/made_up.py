@@ -4,8 +4,13 @@ import json
 import random
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
+from unittest.mock import patch
 
+from typer.testing import CliRunner
+
+from indexer.cli import main
 from indexer.library import Execution, Library
 from indexer.options import Choices, IndexOptions
 from search_api.collection import Collection
@@ -56,7 +61,24 @@ def found(store, words):
     return {image.id for image in collection(store).search(Query(q=words, exact=True, page_size=10_000)).results}
 
 
-def picdex(*arguments, cwd, check=True, **options):
+def picdex(*arguments, cwd=".", check=True, input=None):
+    """The command's entry point in this process, which spares a second or more of imports."""
+    command, status = ["picdex", *map(str, arguments)], 0
+    with chdir(cwd), patch("sys.argv", command), CliRunner().isolation(input) as streams:
+        try:
+            main()
+        except SystemExit as stop:
+            status = stop.code or 0
+        sys.stdout.flush()
+        sys.stderr.flush()
+        stdout, stderr = (stream.getvalue().decode().replace("\r\n", "\n") for stream in streams[:2])
+    assert "Traceback" not in stderr, stderr
+    assert not check or status == 0, stderr
+    return subprocess.CompletedProcess(command, status, stdout, stderr)
+
+
+def picdex_process(*arguments, cwd, check=True, **options):
+    """The installed command, for what only a process of its own can show."""
     done = subprocess.run([PICDEX, *map(str, arguments)], cwd=cwd, capture_output=True, text=True, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert not check or done.returncode == 0, done.stderr

@@ -7,6 +7,6 @@ from tests.made_up import picdex
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """The installed command, in an empty folder."""
+    """The command, in an empty folder."""
     monkeypatch.setenv("PICDEX_SCRATCH", str(tmp_path / "scratch"))
     return partial(picdex, cwd=tmp_path)

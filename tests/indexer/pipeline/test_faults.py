@@ -14,7 +14,7 @@ from annotator.errors import PicdexError
 from indexer.library import Execution, Library
 from indexer.options import Choices
 from search_api.stores.address import open_store
-from tests.made_up import collection, exported, found, index, jsonl, picdex, records
+from tests.made_up import collection, exported, found, index, jsonl, picdex_process, records
 from tests.servers.proxy import ENTRY_BULK
 
 OLD, NEW = records(400, word="old"), records(450, first=100, word="fresh")
@@ -163,7 +163,7 @@ def test_a_full_disk_under_the_store_changes_nothing(store, new, tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     arguments = ("index", new, "--replace", "--store", store, "--scratch", "memory://scratch")
-    failed = picdex(*arguments, cwd=tmp_path, check=False, preexec_fn=limit_file_size)
+    failed = picdex_process(*arguments, cwd=tmp_path, check=False, preexec_fn=limit_file_size)
     assert failed.returncode == 1 and str(store) in failed.stderr
     assert exported(store) == before
 
@@ -190,7 +190,7 @@ def test_a_second_run_is_refused_while_the_first_goes_on(store_address, new, tmp
     def start_another(stage, done, total):
         if (stage, done) == (FILING, 2):
             arguments = ("index", tmp_path / "old.jsonl", "--store", store_address, "--scratch", scratch)
-            second.append(picdex(*arguments, cwd=tmp_path, check=False))
+            second.append(picdex_process(*arguments, cwd=tmp_path, check=False))
 
     index(store_address, new, replace=True, execution=Execution(progress=start_another))
 
