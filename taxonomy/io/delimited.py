@@ -22,8 +22,6 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _LETTERS, _DIGITS = re.compile(r"[^\W\d]+"), re.compile(r"\d+")
 _SHAPE_LENGTH = 4
 
-csv.field_size_limit(MAX_CELL_LENGTH)
-
 
 @dataclass(frozen=True)
 class Table:
@@ -56,6 +54,7 @@ def column_key(name: str) -> str:
 
 def split_table(lines: Iterable[str], header_score: Callable[[list[str]], int]) -> Table:
     """Takes as the header the early row, split at the separator, that scores highest."""
+    csv.field_size_limit(MAX_CELL_LENGTH)  # csv has no limit for one reader
     lines = iter(lines)
     head = list(islice(lines, HEADER_WITHIN_ROWS)) or [""]
     head[0] = head[0].removeprefix("\ufeff")

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from annotator.errors import PicdexError
-from taxonomy.io.delimited import Table, column_key, decode, split_table
+from taxonomy.io.delimited import HEADER_WITHIN_ROWS, Table, column_key, decode, split_table
 from taxonomy.recipe import Terms, fold, terms_recipe
 
 MAX_FILE_BYTES = 200 << 20
 EVERYBODY = ""
+_TABLE_SHARE = 0.8  # a list with separators in more of its lines is refused as a table
 
 # Each in order of preference.
 _QUERY_COLUMNS = (
@@ -74,7 +75,7 @@ def _column(header: list[str], names: tuple[str, ...]) -> int | None:
 
 def _is_table(lines: list[str], table: Table) -> bool:
     """Tells a header from a query such as `search, rescue` in a plain list."""
-    below = [line for line in islice(lines, table.skipped + 1, table.skipped + 50) if line.strip()]
+    below = [line for line in islice(lines, table.skipped + 1, table.skipped + HEADER_WITHIN_ROWS) if line.strip()]
     return table.score > 1 or 2 * sum(table.delimiter in line for line in below) > len(below)
 
 
@@ -113,6 +114,8 @@ def _listed(queries: list[str]) -> Iterator[Asked]:
     for separator in "\t,;|":
         # People put a space after a comma, as in `boat, punt`; programs do not.
         between_cells = re.compile(re.escape(separator) + (r"" if separator == "\t" else r"(?:\S| \d+$)"))
-        if len(queries) > 1 and sum(bool(between_cells.search(query)) for query in queries) > 0.8 * len(queries):
+        if len(queries) > 1 and sum(bool(between_cells.search(query)) for query in queries) > _TABLE_SHARE * len(
+            queries
+        ):
             raise PicdexError(f"This looks like a table with no query column ({queries[0][:60]!r}): {_HEADER_CURE}.")
     return (("", query, 1) for query in queries)
