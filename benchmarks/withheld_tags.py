@@ -11,9 +11,10 @@ from msgspec import structs
 from benchmarks.common import argument_parser, print_table
 from benchmarks.view_bench import Fitted, load_images
 from search_api.schema.document import Document, Source
-from taxonomy.classify.selection import MOST_SUGGESTED
+from taxonomy.parameters import Parameters
 from taxonomy.recipe import Mined, terms_recipe
 
+MOST_SUGGESTED = Parameters().selection.max_suggested
 HELD_OUT = 3000
 OWN_TERMS = 1000
 

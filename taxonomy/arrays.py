@@ -14,12 +14,13 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Sparse: TypeAlias = Any  # a scipy.sparse.csr_array
 
+EPSILON = 1e-9  # keeps a divisor above zero
 # Products of unit vectors on this grid are exact in float32, so no batch size or BLAS build can change them.
 _GRID = np.float32(2048)
 
 
-def snapped(rows: Floats) -> Floats:
-    """Concept rows, rounded so that their dot products are exact."""
+def quantised(rows: Floats) -> Floats:
+    """The rows at unit length, rounded to a grid on which their dot products are exact."""
     rows = unit_rows(rows)
     rows *= _GRID
     np.rint(rows, out=rows)
@@ -27,10 +28,10 @@ def snapped(rows: Floats) -> Floats:
     return rows
 
 
-def centred(rows: Floats) -> Floats:
-    """Concept rows without what they all share. The few rows of a short list share little but chance."""
+def centred(rows: Floats, prior: float) -> Floats:
+    """Unit rows less their mean, which is shrunk as if by `prior` more rows. Rows of zeros stay so."""
     present = rows.any(axis=1, keepdims=True)
-    return unit_rows(rows - present * rows.sum(axis=0) / (present.sum() + 10))
+    return unit_rows(rows - present * rows.sum(axis=0) / (present.sum() + prior))
 
 
 def entry_rows(matrix: Sparse) -> Ints:
@@ -85,11 +86,6 @@ def best_columns(scores: Floats, count: int) -> tuple[Ints, Floats]:
         values[:, rank] = scores[rows, best]
         scores[rows, best] = -np.inf
     return columns, values
-
-
-def softmax(scores: Floats) -> Floats:
-    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return np.asarray(powers / powers.sum(axis=1, keepdims=True), np.float32)
 
 
 def as_sparse(matrix: Any) -> Sparse:

@@ -6,7 +6,7 @@ from taxonomy.view import Class, View
 
 
 def rename(view: View, id: str, name: str) -> View:
-    view = _copy(view)
+    view = view.copy()
     renamed = view.get(id)
     check_name(name)
     _refuse_namesake(view, renamed, name, renamed.parent)
@@ -16,7 +16,7 @@ def rename(view: View, id: str, name: str) -> View:
 
 def hide(view: View, id: str, hidden: bool = True) -> View:
     """Hides a class and all below it, or shows it again. Its images stay in their other classes."""
-    view = _copy(view)
+    view = view.copy()
     changed = view.get(id)
     changed.hidden, changed.edited = hidden, True
     return view
@@ -24,7 +24,7 @@ def hide(view: View, id: str, hidden: bool = True) -> View:
 
 def move(view: View, id: str, parent: str | None) -> View:
     """Puts a class under another, or at the top level."""
-    view = _copy(view)
+    view = view.copy()
     moved = view.get(id)
     if parent is not None:
         target = view.get(parent)
@@ -40,7 +40,7 @@ def move(view: View, id: str, parent: str | None) -> View:
 
 def merge(view: View, id: str, into: str) -> View:
     """Gives a class's images, terms and children to another. Its id then leads to that class."""
-    view = _copy(view)
+    view = view.copy()
     source, target = view.get(id), view.get(into)
     _refuse_loop(view, source, target, "merge into")
     view.detach(source)
@@ -88,7 +88,3 @@ def _refuse_namesake(view: View, changed: Class, name: str, parent: str | None) 
 def _refuse_loop(view: View, changed: Class, target: Class, action: str) -> None:
     if any(step.id == changed.id for step in view.path(target.id)):
         raise PicdexError(f"{changed.name!r} cannot {action} itself or a class below it: choose another class.")
-
-
-def _copy(view: View) -> View:
-    return View.from_bytes(view.to_bytes())

@@ -38,6 +38,9 @@ class View(Struct):
     def from_bytes(data: bytes) -> "View":
         return msgpack.decode(data, type=View)
 
+    def copy(self) -> "View":
+        return View.from_bytes(self.to_bytes())
+
     def get(self, id: str) -> Class:
         """The class with this id, or the one that it was merged into."""
         found = self.classes.get(self.merged.get(id, id))

@@ -9,37 +9,47 @@ from taxonomy.builders.mined_view import grow_from_topics
 from taxonomy.builders.term_view import grow_from_terms, mined_queries
 from taxonomy.classify.filer import Filer
 from taxonomy.features.space import Sample
+from taxonomy.parameters import METHODS, Parameters
 from taxonomy.recipe import Recipe, Terms, Tree, checked
 from taxonomy.view import View, check_view_name
 
 
 def build_view(
-    name: str, recipe: Recipe, model: WordModel, encoder: Encoder | None, previous: tuple[View, Filer] | None = None
+    name: str,
+    recipe: Recipe,
+    model: WordModel,
+    encoder: Encoder | None,
+    previous: tuple[View, Filer] | None = None,
+    parameters: Parameters | None = None,
 ) -> tuple[View, Filer]:
-    """With `previous`, which may be from an older word model, surviving classes keep their ids, names and edits."""
+    """The view's tree and the classifier that files images in it. `parameters` default to the model's method's.
+
+    With `previous`, which may be from an older word model, surviving classes keep their ids, names and edits.
+    """
+    parameters = parameters or METHODS[model.settings.method]
     check_view_name(name)
     view, old_filer = View(name, checked(recipe)), None
-    if previous and _continues(previous, recipe, model):
-        view, old_filer = View.from_bytes(previous[0].to_bytes()), previous[1]
+    if previous and _continues(previous, recipe, parameters):
+        view, old_filer = previous[0].copy(), previous[1]
         view.name, view.recipe = name, recipe
-    sample = Sample(model)
+    sample = Sample(model, parameters)
     # One BLAS thread rounds alike on any number of cores.
     with threadpool_limits(1):
         if isinstance(recipe, Tree):
             filer = fill_given_tree(view, recipe, sample, encoder)
         elif isinstance(recipe, Terms):
             filer = grow_from_terms(view, recipe.counts, sample, encoder)
-        elif model.settings.method == "paper":
+        elif not parameters.mine_topics:
             filer = grow_from_terms(view, mined_queries(sample, view), sample, encoder)
         else:
             filer = grow_from_topics(view, sample, encoder, old_filer)
     return view, filer
 
 
-def _continues(previous: tuple[View, Filer], recipe: Recipe, model: WordModel) -> bool:
+def _continues(previous: tuple[View, Filer], recipe: Recipe, parameters: Parameters) -> bool:
     view, filer = previous
     if isinstance(recipe, Tree):
         return view.recipe == recipe
-    if isinstance(recipe, Terms) or model.settings.method == "paper":
+    if isinstance(recipe, Terms) or not parameters.mine_topics:
         return type(view.recipe) is type(recipe)
     return filer.profiles is not None

@@ -9,7 +9,7 @@ from taxonomy.classify.filer import Filer
 from taxonomy.classify.selection import fit_selector
 from taxonomy.classify.topics import Topics, mine_topics, refit_topics, subject_weights, topic_meanings
 from taxonomy.features.neighbours import with_neighbourhoods
-from taxonomy.features.queries import Queries
+from taxonomy.features.queries import parse_queries
 from taxonomy.features.space import Sample
 from taxonomy.features.subjects import load_subjects
 from taxonomy.tree.arrange import arrange
@@ -17,10 +17,9 @@ from taxonomy.tree.naming import Items
 from taxonomy.tree.wording import word_name
 from taxonomy.view import View
 
-_TERMS_A_TOPIC = 15
-
 
 def grow_from_topics(view: View, sample: Sample, encoder: Encoder | None, previous: Filer | None) -> Filer:
+    """Grows `view` into a tree over mined topics, which continue those of `previous`, and returns its filer."""
     if previous and previous.profiles:
         edited = np.array([any(step.edited for step in view.path(owner)) for owner in previous.owners], bool)
         topics, continued = refit_topics(sample, previous.profiles, edited)
@@ -29,23 +28,24 @@ def grow_from_topics(view: View, sample: Sample, encoder: Encoder | None, previo
         topics = mine_topics(sample)
         owners = [""] * len(topics.sizes)
     words = _words_of_topics(topics)
-    terms = sample.model.terms
-    subjects, meanings, centres = load_subjects(encoder), topic_meanings(topics), topics.anchors.vectors
+    terms, subjects = sample.model.terms, load_subjects(encoder, sample.parameters)
+    meanings, centroids = topic_meanings(topics), topics.anchors.vectors
     # Subjects draw related topics together. Where the encoder cannot read them, their neighbours must.
-    features = unit_rows(np.hstack([centres, subjects.features(meanings)]))
+    features = unit_rows(np.hstack([centroids, subjects.features(meanings)]))
+    if 2 * meanings.any(axis=1).sum() <= len(centroids):
+        features = with_neighbourhoods(features, sample.parameters)
     items = Items(
         labels=[word_name(sample.model, own[0]) if own else "" for own in words],
         are_terms=False,
-        features=features if 2 * meanings.any(axis=1).sum() > len(centres) else with_neighbourhoods(features),
-        linkage="ward",
+        features=features,
         sizes=topics.sizes,
         counts=topics.counts,
         subjects=subjects,
-        shares=subjects.shares(meanings, centres),
+        shares=subjects.shares(meanings, centroids),
     )
-    owners = arrange(view, items, owners, sample.model)
+    owners = arrange(view, items, owners, sample)
     view.set_terms((owner, terms[word]) for owner, own in zip(owners, words, strict=True) for word in own)
-    queries = Queries(sample, [terms[word] for own in words for word in own], None, with_kinds=False)
+    queries = parse_queries(sample, [terms[word] for own in words for word in own], None, with_kinds=False)
     holders = np.repeat(np.arange(len(words)), [len(own) for own in words])
     selector = fit_selector(queries, holders, topics.labels, len(owners))
     return Filer(topics.space, topics.anchors, owners, selector, topics.profiles())
@@ -53,12 +53,12 @@ def grow_from_topics(view: View, sample: Sample, encoder: Encoder | None, previo
 
 def _words_of_topics(topics: Topics) -> list[list[int]]:
     """Each word goes to the topic that it marks best. A topic keeps its best words, best first."""
-    sample, counts = topics.sample, topics.counts
-    weights = subject_weights(sample)[counts.indices]
-    merits = weights * counts.data / (topics.sizes[entry_rows(counts)] + sample.model.frequency[counts.indices])
-    merits *= (weights > 0.3) & ((counts.data > 1) | (topics.sizes[entry_rows(counts)] < 3))
+    sample, counts, p = topics.sample, topics.counts, topics.sample.parameters
+    weights, sizes = subject_weights(sample)[counts.indices], topics.sizes[entry_rows(counts)]
+    merits = weights * counts.data / (sizes + sample.model.frequency[counts.indices])
+    merits *= (weights > p.words.min_term_weight) & ((counts.data > 1) | (sizes < p.topics.tiny_topic))
     order = np.lexsort((entry_rows(counts), -merits, counts.indices))
     merits[order[1:][np.diff(counts.indices[order]) == 0]] = 0
-    best = largest_entries(with_values(counts, merits), _TERMS_A_TOPIC)
+    best = largest_entries(with_values(counts, merits), p.topics.terms_per_topic)
     rows = (row_of(best, topic) for topic in range(len(topics.sizes)))
     return [[int(words[at]) for at in np.argsort(-values, kind="stable") if values[at] > 0] for words, values in rows]

@@ -8,7 +8,6 @@ from scipy import sparse
 
 from annotator.arrays import Flags
 from annotator.keywords.annotate import Annotated
-from annotator.model.word_model import WordModel
 from annotator.query.lexicon import Concept
 from annotator.text import wordnet
 from annotator.text.wordnet import Kind
@@ -25,15 +24,11 @@ from taxonomy.arrays import (
     presence,
     with_values,
 )
-from taxonomy.classify.products import product_at
-from taxonomy.features.queries import RELATED, Queries
+from taxonomy.features.queries import Queries
+from taxonomy.features.space import Sample
+from taxonomy.parameters import SelectionParameters
 
-MOST_SUGGESTED = 5
-_LEAST_SCORE = 0.1
-_LEAST_CHANCE = 0.05
-_LEAST_LIFT = 2
-_IMPLIED_BY_A_WORD = 24
-_KIND_OF = 0.8  # the score of a term of which the image names a synonym or a kind
+_WHOLE = 0.99  # a share of 1, but for rounding
 _BATCH = 500
 
 
@@ -41,26 +36,27 @@ class Selector(Struct):
     terms: list[str]
     keys: list[str]
     anchors: Ints  # the anchor whose class holds each term
-    by_word: Sparse  # words by terms: the chance of the term in an image with the word
+    by_word: Sparse  # words by terms: the probability of the term in an image with the word
     by_anchor: Sparse  # the same for an image nearest to the anchor
     kinds: Sparse  # words by terms: the word is a synonym or a kind of the term
     barred: Sparse  # words by terms: the word is the term itself, or its rival
 
     def suggest(
-        self, annotated: Annotated, weighted: Sparse, nearest: Ints, allowed: Flags
+        self, annotated: Annotated, weighted: Sparse, nearest: Ints, allowed: Flags, p: SelectionParameters
     ) -> list[list[tuple[str, float]]]:
-        """An image's class and its own words must both point to a term. `nearest` is its anchor, or -1."""
+        """Each image's best `allowed` terms: its `nearest` anchor (or -1) and its words must both point to them."""
         present = presence(weighted)
         from_class = as_sparse(membership(nearest, self.by_anchor.shape[0]).T) @ self.by_anchor
-        from_words = np.sqrt(product_at(weighted.power(2), self.by_word.power(2), from_class))
-        guessed = with_values(from_class, np.sqrt(from_class.data * from_words))
-        guessed = kept(guessed, guessed.data >= _LEAST_SCORE)
+        squares = weighted.power(2) @ self.by_word.power(2)
+        both = from_class.multiply(with_values(squares, np.sqrt(squares.data)))  # SciPy's sqrt would sort each row
+        guessed = with_values(both, np.sqrt(both.data))
+        guessed = kept(guessed, guessed.data >= p.min_score)
         guessed = guessed - guessed.multiply(presence(present @ self.barred))
-        found = as_sparse(guessed.maximum(_KIND_OF * presence(present @ self.kinds)))
+        found = as_sparse(guessed.maximum(p.kind_score * presence(present @ self.kinds)))
         found = kept(found, allowed[found.indices])
         images, scores = entry_rows(found), found.data.astype(np.float64).round(3)
         order = np.lexsort((found.indices, -scores, images))
-        order = order[np.arange(len(order)) - found.indptr[images] < MOST_SUGGESTED]
+        order = order[np.arange(len(order)) - found.indptr[images] < p.max_suggested]
         ends = np.searchsorted(images[order], np.arange(len(nearest) + 1)).tolist()
         best = list(zip(found.indices[order].tolist(), scores[order].tolist(), strict=True))
         return [
@@ -70,42 +66,42 @@ class Selector(Struct):
 
 
 def fit_selector(queries: Queries, holders: Ints, labels: Ints, anchors: int) -> Selector:
-    """`holders` is the anchor of each term, and `labels` of each sample image."""
-    sample, model = queries.sample, queries.sample.model
-    guessable = np.array([_may_guess(model, concepts) for concepts in queries.concepts], bool)
+    """Learns what predicts each term. `holders` is the anchor of each term, and `labels` of each sample image."""
+    sample, model, p = queries.sample, queries.sample.model, queries.sample.parameters.selection
+    guessable = np.array([_may_guess(sample, concepts) for concepts in queries.concepts], bool)
     filed = as_sparse(membership(labels, anchors).T)
     by_word, by_anchor = [], []
     for start in range(0, max(1, len(queries.texts)), _BATCH):
         has = queries.words[start : start + _BATCH] @ sample.by_word
-        has = presence(kept(has, (has.data > 0.99) & guessable[start + entry_rows(has)]))
-        by_word.append(_chances(has, sample.present))
-        by_anchor.append(_chances(has, filed))
+        has = presence(kept(has, (has.data > _WHOLE) & guessable[start + entry_rows(has)]))
+        by_word.append(_probabilities(has, sample.present, p))
+        by_anchor.append(_probabilities(has, filed, p))
     words = queries.words
     is_one_thing = np.array([len(concepts) == 1 for concepts in queries.concepts], bool)
-    kinds = kept(words, np.isclose(words.data, RELATED) & is_one_thing[entry_rows(words)])
-    barred = kept(words, words.data > 0.99) + queries.rivals + _opposites(queries)
+    kinds = kept(words, np.isclose(words.data, sample.parameters.queries.kind_share) & is_one_thing[entry_rows(words)])
+    barred = kept(words, words.data > _WHOLE) + queries.rivals + _opposites(queries)
     return Selector(
         terms=list(queries.texts),
         keys=[model.lexicon.key_of(text) for text in queries.texts],
         anchors=holders,
-        by_word=largest_entries(sparse.vstack(by_word).T, _IMPLIED_BY_A_WORD),
-        by_anchor=largest_entries(sparse.vstack(by_anchor).T, 2 * _IMPLIED_BY_A_WORD),
+        by_word=largest_entries(sparse.vstack(by_word).T, p.terms_per_word),
+        by_anchor=largest_entries(sparse.vstack(by_anchor).T, p.terms_per_anchor),
         kinds=as_sparse(kinds.T),
         barred=as_sparse(kept(barred, guessable[entry_rows(barred)]).T),
     )
 
 
-def _chances(has: Sparse, causes: Sparse) -> Sparse:
-    """Terms by causes: a cautious estimate of how often an image with the cause has the term."""
+def _probabilities(has: Sparse, causes: Sparse, p: SelectionParameters) -> Sparse:
+    """Terms by causes: P(term | cause), smoothed, where it is well above P(term)."""
     together = has @ causes
-    chance = (together.data - 1) / (causes.sum(axis=0)[together.indices] + 3)
+    chance = (together.data - 1) / (causes.sum(axis=0)[together.indices] + p.probability_prior)
     usual = (has.sum(axis=1) / max(1, causes.shape[0]))[entry_rows(together)]
-    return kept(with_values(together, chance), (chance >= _LEAST_CHANCE) & (chance >= _LEAST_LIFT * usual))
+    return kept(with_values(together, chance), (chance >= p.min_probability) & (chance >= p.min_lift * usual))
 
 
-def _may_guess(model: WordModel, concepts: list[Concept]) -> bool:
+def _may_guess(sample: Sample, concepts: list[Concept]) -> bool:
     """Only common nouns that the dictionary knows: an unknown word may be a name, and a colour cannot be inferred."""
-    rows = model.vocabulary.rows
+    model, rows = sample.model, sample.model.vocabulary.rows
     words = [rows.get(part.ways[0][0], -1) if part.ways else -1 for part in concepts]
     keys = [key for part in concepts for way in part.ways for key in way]
     facts = [found for key in keys if (found := wordnet.facts_of(key))]
@@ -113,7 +109,7 @@ def _may_guess(model: WordModel, concepts: list[Concept]) -> bool:
         return False
     return all(
         model.english[word]
-        and model.nounlike[word] >= 0.5
+        and model.nounlike[word] >= sample.parameters.words.noun_likeness
         and not (model.guarded[word] or model.junk[word])
         and model.vocabulary.traits[word, KIND] != Kind.COLOUR
         for word in words

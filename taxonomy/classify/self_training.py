@@ -1,82 +1,109 @@
-"""Fits a person's terms or classes to the collection, with no labelled example."""
+"""Fits a person's terms or classes to the collection by self-training, with no labelled example."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from taxonomy.arrays import Floats, Ints, Sparse, as_sparse, batches, entry_rows, kept, membership, no_entries, snapped
+from taxonomy.arrays import (
+    Floats,
+    Ints,
+    Sparse,
+    as_sparse,
+    batches,
+    entry_rows,
+    kept,
+    membership,
+    no_entries,
+    quantised,
+)
 from taxonomy.classify.anchors import Anchors, evidence_of
-from taxonomy.classify.topics import Topics, topic_meanings
-from taxonomy.features.ngrams import VOCABULARY_SIZE, GramSpace
+from taxonomy.classify.topics import Topics, find_themes, topic_meanings
+from taxonomy.features.ngrams import GramSpace, fit_grams
 from taxonomy.features.queries import Queries
-from taxonomy.features.space import Sample
+from taxonomy.features.space import Sample, Space
 from taxonomy.features.subjects import load_subjects, names_a_subject, subjects_named
-
-_ROUNDS = 8
-_LABELLED = 10_000
-_COMPARISONS = 60_000_000  # of an image with an anchor; very large views train for fewer rounds
-_CLAIMED = 0.4  # a theme this similar to an anchor is that anchor's own
-_COMPLETE = 0.3  # a view no narrower than this has a class for nearly every theme already
-_NARROWEST = 0.85
-_RIVAL = 0.001  # enough to bar an image that lacks the anchor's own words, and no other
-_LOYALTY = 0.35  # how much an anchor stays where its own words put it
+from taxonomy.features.term_features import term_features
 
 
-def train_anchors(queries: Queries, start: Floats, themes: Topics, fallbacks: Ints) -> tuple[Anchors, Ints, Ints]:
-    """The images that an anchor wins teach it their words.
+class Classifier(NamedTuple):
+    space: Space | GramSpace
+    anchors: Anchors
+    query_of: Ints  # each anchor's query
+    labels: Ints  # each sample image's anchor, or -1
+    features: Callable[[], Floats]  # computes the rows by which to cluster the queries
+
+
+def fit_classifier(
+    queries: Queries, fallbacks: Sequence[int] = (), adjust: Callable[[Floats], Floats] = np.asarray
+) -> Classifier:
+    """Anchors for the queries, from their prototypes as `adjust` leaves them. See `Anchors` for `fallbacks`."""
+    sample = queries.sample
+    if sample.parameters.ngram_anchors:
+        space, features = fit_grams(queries)
+        anchors = Anchors.plain(adjust(features), sample.words, fallbacks=fallbacks)
+        labels = _label_sample(sample, space, anchors)
+        return Classifier(space, anchors, np.arange(len(features)), labels, lambda: features)
+    themes = find_themes(sample)
+    prototypes = adjust(queries.prototypes(themes.space, themes.vectors))
+    trained = _self_train(queries, prototypes, themes, np.array(fallbacks, np.int64))
+    return Classifier(themes.space, *trained, lambda: term_features(queries, themes.vectors))
+
+
+def _self_train(queries: Queries, start: Floats, themes: Topics, fallbacks: Ints) -> tuple[Anchors, Ints, Ints]:
+    """Each round labels the sample, and refits Rocchio vectors and naive Bayes weights to those labels.
 
     There is an anchor for each query, then one for each theme that a broad query adopts.
-    Also gives each anchor's query, and each sample image's anchor.
     """
-    sample, vectors, centres = queries.sample, themes.vectors, themes.anchors.vectors
-    has_meanings = bool(queries.meanings.any())
+    sample, vectors, centroids = queries.sample, themes.vectors, themes.anchors.vectors
+    p, filing = sample.parameters.training, sample.parameters.filing
     adopted: Ints = np.zeros(0, np.int64)
     adopters = adopted
-    if _narrowness(centres, start, adopted, has_meanings) > _COMPLETE:
+    if _narrowness(queries, centroids, start, adopted) > p.adoption_narrowness:
         adopted, adopters = _adoptions(queries, start, themes, fallbacks)
     query_of = np.concatenate([np.arange(len(start)), adopters])
-    narrowness = _narrowness(centres, start, adopted, has_meanings)
-    start, count = np.vstack([start, centres[adopted]]), len(query_of)
+    narrowness = _narrowness(queries, centroids, start, adopted)
+    start, count = np.vstack([start, centroids[adopted]]), len(query_of)
     matches = _matches(queries)
     matches.resize((sample.words, count))
-    anchors = Anchors(
-        vectors=start,
-        matches=matches,
-        evidence=no_entries(sample.words, count),
-        background=centres if narrowness > 0.5 else centres[:0],
-        fallbacks=fallbacks,
-        narrowness=narrowness,
-    )
-    # In a narrow view no other anchor holds one back from drifting to the nearest large theme.
-    loyalty = _LOYALTY + 3 * narrowness**2
-    for _ in range(int(np.clip(_COMPARISONS // max(1, count * sample.size), 1, _ROUNDS))):
-        labels = anchors.first(vectors, sample.weighted)
+    background = centroids if narrowness > p.background_narrowness else centroids[:0]
+    anchors = Anchors(start, matches, no_entries(sample.words, count), background, fallbacks, narrowness)
+    alpha = p.prototype_weight + p.narrow_prototype_weight * narrowness**2
+    for _ in range(int(np.clip(p.max_comparisons // max(1, count * sample.size), 1, p.rounds))):
+        labels = anchors.first(vectors, sample.weighted, filing)
         members = membership(labels, count)
         sizes = members.sum(axis=1)
-        anchors.vectors = snapped(loyalty * start + snapped(members @ vectors) * (sizes / (sizes + 5))[:, None])
-        anchors.evidence = evidence_of(members @ sample.present, sizes, sample.model.frequency, sample.size)
+        won = quantised(members @ vectors) * (sizes / (sizes + p.centroid_prior))[:, None]
+        evidence = evidence_of(members @ sample.present, sizes, sample.model.frequency, sample.size, filing)
+        anchors = replace(anchors, vectors=quantised(alpha * start + won), evidence=evidence)
     return anchors, query_of, labels
 
 
 def _adoptions(queries: Queries, start: Floats, themes: Topics, fallbacks: Ints) -> tuple[Ints, Ints]:
-    """Few pictures of sport say "sport". A query that names a subject takes the unclaimed themes that fall under it."""
-    centres = themes.anchors.vectors
-    if queries.encoder is None or not len(start) or not len(centres):
+    """Themes far from all anchors, and the query that names the subject of each: few sports photos say "sport"."""
+    centroids, parameters = themes.anchors.vectors, queries.sample.parameters
+    if queries.encoder is None or not len(start) or not len(centroids):
         return np.zeros(0, np.int64), np.zeros(0, np.int64)
-    subjects, named = load_subjects(queries.encoder), subjects_named(queries.encoder, queries.meanings)
+    subjects, p = load_subjects(queries.encoder, parameters), parameters.training
+    named = subjects_named(queries.encoder, queries.meanings, parameters)
     named[fallbacks] = -1
-    shares = subjects.shares(topic_meanings(themes), centres)[:, named] * (named >= 0)
-    claims = (shares > 0.4) * (shares + ~subjects.is_broad[named])  # a part of a subject has the first claim
-    adopted = np.flatnonzero(claims.any(axis=1) & ((centres @ start.T).max(axis=1) < _CLAIMED))
+    shares = subjects.shares(topic_meanings(themes), centroids)[:, named] * (named >= 0)
+    claims = (shares > p.min_adoption_share) * (shares + ~subjects.is_broad[named])  # a part outranks its subject
+    adopted = np.flatnonzero(claims.any(axis=1) & ((centroids @ start.T).max(axis=1) < p.max_adoption_similarity))
     return adopted, claims[adopted].argmax(axis=1)
 
 
-def _narrowness(themes: Floats, anchors: Floats, adopted: Ints, has_meanings: bool) -> float:
-    """By the share of the collection's themes that no anchor is near."""
+def _narrowness(queries: Queries, themes: Floats, anchors: Floats, adopted: Ints) -> float:
+    """How little of the collection a view covers, by the share of its themes that no anchor is near."""
+    p = queries.sample.parameters.training
     # A few broad classes lie far from each theme that they cover; among many classes, one is near by chance.
-    near = min(0.5, 0.08 + 0.06 * np.log1p(len(anchors)))
+    near = min(p.max_near_similarity, p.near_similarity[0] + p.near_similarity[1] * np.log1p(len(anchors)))
     missing = (themes @ anchors.T).max(axis=1, initial=0) < near
     missing[adopted] = False
     # Without an encoder's help an anchor starts further from its themes, so only a clear gap counts.
-    return min(_NARROWEST, float(missing.sum() / max(1, len(themes))) ** (1 if has_meanings else 4))
+    power = 1 if queries.meanings.any() else p.no_encoder_power
+    return min(p.max_narrowness, float(missing.sum() / max(1, len(themes))) ** power)
 
 
 def _matches(queries: Queries) -> Sparse:
@@ -84,12 +111,13 @@ def _matches(queries: Queries) -> Sparse:
     pairs = zip(queries.texts, queries.concepts, strict=True)
     is_specific = np.array([len(concepts) == 1 and not names_a_subject(text) for text, concepts in pairs], bool)
     rivals = kept(queries.rivals, is_specific[entry_rows(queries.rivals)])
-    return as_sparse((queries.words - _RIVAL * rivals).T)
+    return as_sparse((queries.words - queries.sample.parameters.training.rival_penalty * rivals).T)
 
 
-def label_sample(sample: Sample, space: GramSpace, anchors: Anchors) -> Ints:
+def _label_sample(sample: Sample, space: GramSpace, anchors: Anchors) -> Ints:
     """The nearest anchor of as many of the sample's images as these wide vectors allow; -1 for the rest."""
-    labels = np.full(sample.size, -1)
-    for rows in batches(min(sample.size, _LABELLED), VOCABULARY_SIZE):
-        labels[rows] = anchors.first(space.project(sample.model, sample.weighted[rows]), sample.weighted[rows])
+    labels, p = np.full(sample.size, -1), sample.parameters
+    for rows in batches(min(sample.size, p.training.max_ngram_labelled), p.features.ngram_vocabulary):
+        part = sample.weighted[rows]
+        labels[rows] = anchors.first(space.project(sample.model, part, p), part, p.filing)
     return labels

@@ -4,17 +4,17 @@ import numpy as np
 from msgspec import Struct
 
 from annotator.model.word_model import WordModel
-from taxonomy.arrays import Floats, Sparse, as_sparse, from_entries, presence, snapped, with_values
+from taxonomy.arrays import Floats, Sparse, as_sparse, batches, from_entries, presence, quantised, with_values
 from taxonomy.features.queries import Queries
-
-VOCABULARY_SIZE = 2000
+from taxonomy.parameters import Parameters
 
 
 class GramSpace(Struct, tag=True):
     grams: Sparse  # words by the feature terms that they hold, each weighted by its idf
 
-    def project(self, model: WordModel, weighted: Sparse) -> Floats:
-        return snapped((with_values(weighted, weighted.data / model.idf[weighted.indices]) @ self.grams).toarray())
+    def project(self, model: WordModel, weighted: Sparse, parameters: Parameters) -> Floats:
+        """Unit n-gram vectors of tf-idf rows."""
+        return quantised((with_values(weighted, weighted.data / model.idf[weighted.indices]) @ self.grams).toarray())
 
 
 def fit_grams(queries: Queries) -> tuple[GramSpace, Floats]:
@@ -23,12 +23,12 @@ def fit_grams(queries: Queries) -> tuple[GramSpace, Floats]:
     in_results = presence(queries.results) @ as_sparse(sample.model.sample)
     grams = _grams_of_words(sample.model)
     totals = in_results.sum(axis=0) @ grams
-    grams = grams[:, np.sort(np.argsort(-totals, kind="stable")[:VOCABULARY_SIZE])]
+    grams = grams[:, np.sort(np.argsort(-totals, kind="stable")[: sample.parameters.features.ngram_vocabulary])]
     counts = np.zeros((len(queries.texts), grams.shape[1]), np.float32)
-    for start in range(0, len(counts), 1000):
-        counts[start : start + 1000] = (in_results[start : start + 1000] @ grams).toarray()
+    for rows in batches(*counts.shape):
+        counts[rows] = (in_results[rows] @ grams).toarray()
     idf = np.log((len(counts) + 1) / np.maximum(1, np.count_nonzero(counts, axis=0))).astype(np.float32)
-    return GramSpace(with_values(grams, grams.data * idf[grams.indices])), snapped(counts * idf)
+    return GramSpace(with_values(grams, grams.data * idf[grams.indices])), quantised(counts * idf)
 
 
 def _grams_of_words(model: WordModel) -> Sparse:

@@ -7,20 +7,16 @@ from msgspec import Struct
 
 from annotator.model.vectors import tf_idf, unit_rows
 from annotator.model.word_model import WordModel
-from taxonomy.arrays import Floats, Sparse, as_sparse, presence, snapped, with_values
-
-_DIMENSIONS = 160
-_FITTED_ON = 4000  # images
-_FEW_IMAGES = 1000  # too few to say which directions do not matter
-_USE = 0.3  # how much a word's use in the collection counts beside what the encoder knows of it
-_USE_IN_OTHER_SCRIPTS = 1.5
+from annotator.text.tokens import is_latin
+from taxonomy.arrays import Floats, Sparse, as_sparse, presence, quantised, with_values
+from taxonomy.parameters import Parameters, SpaceParameters
 
 
 class Sample:
-    """The word model's sample of the collection. It stands in for the paper's search engine."""
+    """The word model's sample of the collection, which stands in for the paper's search engine."""
 
-    def __init__(self, model: WordModel) -> None:
-        self.model = model
+    def __init__(self, model: WordModel, parameters: Parameters) -> None:
+        self.model, self.parameters = model, parameters
         self.size, self.words = model.sample.shape
         self.weighted = weigh(model, model.sample)
         self.present = presence(self.weighted)
@@ -31,28 +27,38 @@ class Sample:
 
     @cached_property
     def word_vectors(self) -> tuple[Floats, Floats]:
-        return word_vectors(self.model)
+        return word_vectors(self.model, self.parameters.space)
 
 
 class Space(Struct, dict=True, tag=True):
+    """A weighted sum of word vectors, then PCA with partial whitening."""
+
     weights: Floats  # of each word
     axes: Floats
     mean: Floats
     stretch: Floats
 
-    def project(self, model: WordModel, weighted: Sparse) -> Floats:
-        """Concept vectors of tf-idf rows; zeros for a row without words."""
-        if "table" not in self.__dict__:
-            self.set_table(*word_vectors(model))
-        return self._place(weighted @ self.__dict__["table"])
+    def project(self, model: WordModel, weighted: Sparse, parameters: Parameters) -> Floats:
+        """Unit vectors of tf-idf rows; zeros for a row without words."""
+        if parameters.space not in self._tables:
+            self._tables[parameters.space] = self._table(*word_vectors(model, parameters.space))
+        return self._place(weighted @ self._tables[parameters.space])
+
+    def project_in(self, sample: Sample, weighted: Sparse) -> Floats:
+        """The same while fitting, when many spaces share the sample's word vectors."""
+        return self._place(weighted @ self._table(*sample.word_vectors))
 
     def project_meanings(self, meanings: Floats) -> Floats:
         """The same for vectors from the encoder."""
-        return self._place(snapped(meanings) @ self.axes[:, : meanings.shape[1]].T)
+        return self._place(quantised(meanings) @ self.axes[:, : meanings.shape[1]].T)
 
-    def set_table(self, directions: Floats, lengths: Floats) -> None:
-        """Each word's vector follows from the model, so it is cached and not stored."""
-        self.__dict__["table"] = (directions @ self.axes.T) * (lengths * self.weights)[:, None]
+    @cached_property
+    def _tables(self) -> dict[SpaceParameters, Floats]:
+        """The words' projections follow from the model, so they are cached and not stored."""
+        return {}
+
+    def _table(self, directions: Floats, lengths: Floats) -> Floats:
+        return np.asarray((directions @ self.axes.T) * (lengths * self.weights)[:, None])
 
     def _place(self, raw: Floats) -> Floats:
         vectors = unit_rows(raw)
@@ -60,42 +66,37 @@ class Space(Struct, dict=True, tag=True):
         vectors -= self.mean
         vectors *= self.stretch
         vectors[empty] = 0
-        return snapped(vectors)
+        return quantised(vectors)
 
 
 def weigh(model: WordModel, counts: Sparse) -> Sparse:
     return as_sparse(tf_idf(counts, model.idf))
 
 
-def word_vectors(model: WordModel) -> tuple[Floats, Floats]:
+def word_vectors(model: WordModel, p: SpaceParameters) -> tuple[Floats, Floats]:
     """Each word's direction and length: what the encoder knows of it, then how the collection uses it."""
-    known = np.array([is_encodable(term) for term in model.terms], bool)
+    known = np.array([is_latin(term) for term in model.terms], bool)  # the encoder reads no other script
     typical = np.median(np.linalg.norm(model.fitted, axis=1)) if model.fitted.size else 1
-    use = (typical * np.where(known, _USE, _USE_IN_OTHER_SCRIPTS)).astype(np.float32)
+    use = (typical * np.where(known, p.usage_weight, p.non_latin_usage_weight)).astype(np.float32)
     vectors = np.hstack([model.fitted, model.pmi_vectors * use[:, None]])
     lone = np.flatnonzero(~vectors.any(axis=1))  # a word that meets no other is still like itself
     vectors[lone, -1 - lone % model.pmi_vectors.shape[1]] = typical
-    return snapped(vectors), np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return quantised(vectors), np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
 
 
-def is_encodable(text: str) -> bool:
-    """To an English encoder, words in other scripts all look alike."""
-    return text.isascii() or all(letter < "\u0250" for letter in text if letter.isalpha())
-
-
-def fit_space(sample: Sample, weights: Floats) -> Space:
-    """Takes out what all images share, and evens out the rest part of the way."""
+def fit_space(sample: Sample, weights: Floats) -> tuple[Space, Floats]:
+    """The space for these weights of words, and the sample's images in it."""
+    p = sample.parameters.space
     directions, lengths = sample.word_vectors
-    rows = sample.weighted[:_FITTED_ON]
-    vectors = snapped(with_values(rows, rows.data * (weights * lengths)[rows.indices]) @ directions)
+    rows = sample.weighted[: p.fitted_images]
+    vectors = quantised(with_values(rows, rows.data * (weights * lengths)[rows.indices]) @ directions)
     vectors = vectors[vectors.any(axis=1)]
-    if len(vectors) < _FEW_IMAGES:
+    if len(vectors) < p.few_images:
         axes: Floats = np.eye(directions.shape[1], dtype=np.float32)
     else:
-        axes = snapped(np.linalg.eigh(vectors.T @ vectors)[1].T[::-1][:_DIMENSIONS])
+        axes = quantised(np.linalg.eigh(vectors.T @ vectors)[1].T[::-1][: p.dimensions])
     vectors = unit_rows(vectors @ axes.T)
-    mean = vectors.sum(axis=0) / (len(vectors) + 10)
-    spread = ((vectors - mean) ** 2).sum(axis=0) + _FEW_IMAGES / 2 / len(axes)
-    space = Space(weights.astype(np.float32), axes, mean, spread**-0.25)
-    space.set_table(directions, lengths)
-    return space
+    mean = vectors.sum(axis=0) / (len(vectors) + sample.parameters.centring_prior)
+    spread = ((vectors - mean) ** 2).sum(axis=0) + p.few_images / 2 / len(axes)
+    space = Space(weights.astype(np.float32), axes, mean, spread**-p.whitening)
+    return space, space.project_in(sample, sample.weighted)

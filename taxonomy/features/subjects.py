@@ -5,17 +5,12 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
+from scipy.special import softmax
 
 from annotator.arrays import Flags
 from annotator.model.encoder import Encoder
-from taxonomy.arrays import Floats, Ints, batches, best_columns, centred, membership, snapped, softmax
-
-_SHARPNESS = 25
-_NEIGHBOURS = 7
-_MOST_COMPARED = 1500
-_SAME_NAME = 0.72
-_LEANING = 0.15
-_NO_SUBJECT = 0.25  # the similarity at which a subject is as likely as none
+from taxonomy.arrays import EPSILON, Floats, Ints, batches, best_columns, centred, membership, quantised
+from taxonomy.parameters import Parameters
 
 
 @dataclass(frozen=True)
@@ -23,45 +18,48 @@ class Subjects:
     names: list[str]
     broad: Ints  # the subject that each is a part of, or itself
     vectors: Floats
+    parameters: Parameters
 
     def shares(self, meanings: Floats, features: Floats) -> Floats:
-        """Items by subjects. Like items lean to one subject, which settles the sense of a word such as "mouse"."""
+        """Items by subjects. Smoothing over neighbours in `features` settles the sense of a word like "mouse"."""
         if not self.names or not len(meanings):
             return np.zeros((len(meanings), len(self.names)), np.float32)
-        similarity = snapped(meanings) @ self.vectors.T
+        p, similarity = self.parameters.subjects, quantised(meanings) @ self.vectors.T
         readable = meanings.any(axis=1, keepdims=True)
-        leaning = np.zeros_like(similarity)
-        broad = (self._likelihoods(similarity, _SHARPNESS) * readable)[:, self.broad]
-        features, step = snapped(features), 1 + len(features) // _MOST_COMPARED
+        votes = np.zeros_like(similarity)
+        broad = (self._likelihoods(similarity) * readable)[:, self.broad]
+        features, step = quantised(features), 1 + len(features) // p.max_compared
         for rows in batches(len(features), len(features)):
-            near, likeness = best_columns(features[rows] @ features[::step].T, _NEIGHBOURS)
+            near, likeness = best_columns(features[rows] @ features[::step].T, p.neighbours)
             weights = np.maximum(likeness[:, 1:], 0) ** 2
-            leaning[rows] = np.einsum("in,ins->is", weights, broad[step * near[:, 1:]]) / (
-                weights.sum(axis=1)[:, None] + 0.2
-            )
-        return np.asarray(self._likelihoods(similarity + _LEANING * leaning, _SHARPNESS) * readable)
+            totals = weights.sum(axis=1)[:, None] + p.neighbours_prior
+            votes[rows] = np.einsum("in,ins->is", weights, broad[step * near[:, 1:]]) / totals
+        return np.asarray(self._likelihoods(similarity + p.neighbours_weight * votes) * readable)
 
     def broad_shares(self, meanings: Floats) -> Floats:
-        return self._likelihoods(snapped(meanings) @ self.vectors.T, _SHARPNESS)[:, self.is_broad]
+        return self._likelihoods(quantised(meanings) @ self.vectors.T)[:, self.is_broad]
 
     def features(self, meanings: Floats) -> Floats:
-        """For clustering: they draw together what one name can cover."""
+        """Columns for clustering, which draw together the items that one name can cover."""
         if not self.names:
             return np.zeros((len(meanings), 0), np.float32)
-        roots = np.sqrt(self._likelihoods(snapped(meanings) @ self.vectors.T, _SHARPNESS / 2))
+        roots = np.sqrt(self._likelihoods(quantised(meanings) @ self.vectors.T, softening=2))
         roots *= meanings.any(axis=1, keepdims=True)
-        return np.hstack([0.75 * centred(roots[:, ~self.is_broad]), 0.5 * centred(roots[:, self.is_broad])])
+        p, prior = self.parameters.subjects, self.parameters.centring_prior
+        parts, broad = centred(roots[:, ~self.is_broad], prior), centred(roots[:, self.is_broad], prior)
+        return np.hstack([p.part_weight * parts, p.broad_weight * broad])
 
     def with_parts_filled(self, shares: Floats) -> Floats:
         """Gives the parts of a subject most of what it holds itself: Italy is a place, and so it is in Europe."""
-        in_parts = self._in_parts(shares)
-        filled = shares * shares[:, self.broad] / (0.9 * in_parts + 0.1 * shares + 1e-9)[:, self.broad]
+        in_parts, own = self._in_parts(shares), self.parameters.subjects.retained_share
+        filled = shares * shares[:, self.broad] / ((1 - own) * in_parts + own * shares + EPSILON)[:, self.broad]
         return np.where(self.is_broad, shares, filled)
 
-    def _likelihoods(self, similarity: Floats, sharpness: float) -> Floats:
-        """A broad subject's includes its parts'."""
-        none = np.full((len(similarity), 1), _NO_SUBJECT, np.float32)
-        own = softmax(sharpness * np.hstack([similarity, none]))[:, :-1]
+    def _likelihoods(self, similarity: Floats, softening: float = 1) -> Floats:
+        """A softmax over the subjects and "none". A broad subject's likelihood includes its parts'."""
+        p = self.parameters.subjects
+        none = np.full((len(similarity), 1), p.none_similarity, np.float32)
+        own = softmax(p.sharpness / softening * np.hstack([similarity, none]), axis=1)[:, :-1]
         return np.asarray(own + self._in_parts(own))
 
     def _in_parts(self, shares: Floats) -> Floats:
@@ -77,11 +75,11 @@ def names_a_subject(text: str) -> bool:
     return not words_of_names().isdisjoint((text.casefold(), f"{text.casefold()}s"))
 
 
-def subjects_named(encoder: Encoder, meanings: Floats) -> Ints:
+def subjects_named(encoder: Encoder, meanings: Floats, parameters: Parameters) -> Ints:
     """The subject whose name means the same as each text, as "Computers" does "Computing", or -1."""
-    names = snapped(encoder.encode(load_subjects(encoder).names))
-    likeness = np.matmul(snapped(meanings), names.T)
-    return np.where(likeness.max(axis=1) >= _SAME_NAME, likeness.argmax(axis=1), -1)
+    names = quantised(encoder.encode(load_subjects(encoder, parameters).names))
+    likeness = np.matmul(quantised(meanings), names.T)
+    return np.where(likeness.max(axis=1) >= parameters.subjects.same_name_similarity, likeness.argmax(axis=1), -1)
 
 
 @cache
@@ -94,16 +92,17 @@ def _lines() -> list[str]:
     return [line for line in text.splitlines() if not line.startswith("#")]
 
 
-def load_subjects(encoder: Encoder | None) -> Subjects:
-    """Without an encoder there are none."""
-    return _load_subjects(encoder)  # type: ignore[arg-type]  # encoders hash by identity
+def load_subjects(encoder: Encoder | None, parameters: Parameters) -> Subjects:
+    """The subjects of subjects.txt. Without an encoder there are none."""
+    if encoder is None:
+        return Subjects([], np.zeros(0, np.int64), np.zeros((0, 0), np.float32), parameters)
+    lines = _lines()
+    broad = np.maximum.accumulate([0 if line.startswith(" ") else at for at, line in enumerate(lines)])
+    vectors = _encoded(encoder)  # type: ignore[arg-type]  # encoders hash by identity
+    return Subjects([line.partition(":")[0].strip() for line in lines], broad, vectors, parameters)
 
 
 @lru_cache(maxsize=2)
-def _load_subjects(encoder: Encoder | None) -> Subjects:
-    if encoder is None:
-        return Subjects([], np.zeros(0, np.int64), np.zeros((0, 0), np.float32))
-    lines = _lines()
-    broad = np.maximum.accumulate([0 if line.startswith(" ") else at for at, line in enumerate(lines)])
-    vectors = encoder.encode([line.strip() for line in lines])
-    return Subjects([line.partition(":")[0].strip() for line in lines], broad, snapped(vectors - vectors.mean(axis=0)))
+def _encoded(encoder: Encoder) -> Floats:
+    vectors = encoder.encode([line.strip() for line in _lines()])
+    return quantised(vectors - vectors.mean(axis=0))

@@ -12,34 +12,27 @@ from annotator.text import wordnet
 from taxonomy.arrays import Floats, centred
 from taxonomy.features.neighbours import with_neighbourhoods
 from taxonomy.features.queries import Queries
-from taxonomy.features.subjects import Subjects
-
-_HASHED = 384  # columns for each kind of sparse feature
+from taxonomy.features.subjects import load_subjects
 
 
-def term_features(queries: Queries, vectors: Floats, subjects: Subjects, meanings: Floats) -> Floats:
-    """`vectors` are the sample's images'."""
+def term_features(queries: Queries, vectors: Floats) -> Floats:
+    """A unit row for each query, given the `vectors` of the sample's images."""
+    parameters = queries.sample.parameters
+    p, prior = parameters.features, parameters.centring_prior
     capitals = np.array([(text[0].isupper(), text[0].islower()) for text in queries.texts], np.float32).reshape(-1, 2)
     parts = [
-        1.15 * centred(unit_rows(queries.result_weights @ vectors)),
-        centred(queries.meanings),
-        subjects.features(meanings),
-        0.7 * _tf_idf([set(_kinds(concepts)) for concepts in queries.concepts]),
-        0.5 * _tf_idf([set(_letter_runs(text)) for text in queries.texts]),
-        0.3 * capitals,  # a list that has some terms with a capital and some without sets names apart
+        p.results_weight * centred(unit_rows(queries.result_weights @ vectors), prior),
+        centred(queries.meanings, prior),
+        load_subjects(queries.encoder, parameters).features(queries.meanings_in_context),
+        p.hypernyms_weight
+        * _tf_idf([set(_hypernyms(concepts)) for concepts in queries.concepts], p.hashed_columns, prior),
+        p.spelling_weight * _tf_idf([set(_letter_runs(text)) for text in queries.texts], p.hashed_columns, prior),
+        p.capitals_weight * capitals,  # in a list of mixed case, capitals set names apart
     ]
-    return with_neighbourhoods(unit_rows(np.hstack(parts)))
+    return with_neighbourhoods(unit_rows(np.hstack(parts)), parameters)
 
 
-def meanings_in_context(queries: Queries) -> Floats:
-    """A term's results tell which of its senses is meant."""
-    if not queries.meanings.shape[1]:
-        return queries.meanings
-    in_results = unit_rows((queries.result_weights @ queries.sample.weighted) @ queries.sample.model.fitted)
-    return np.asarray(unit_rows(queries.meanings + 0.5 * in_results) * queries.meanings.any(axis=1, keepdims=True))
-
-
-def _kinds(concepts: list[Concept]) -> Iterator[str]:
+def _hypernyms(concepts: list[Concept]) -> Iterator[str]:
     for part in concepts:
         if part.ways and (facts := wordnet.facts_of(part.ways[0][0])):
             yield f"{facts.kind.name} {facts.proper}"
@@ -52,9 +45,9 @@ def _letter_runs(text: str) -> Iterator[str]:
         yield from (padded[at : at + size] for size in (2, 3) for at in range(len(padded) - size + 1))
 
 
-def _tf_idf(features: Sequence[set[str]]) -> Floats:
+def _tf_idf(features: Sequence[set[str]], columns: int, prior: float) -> Floats:
     """Hashed, so that memory does not grow with the number of features. One that no two terms share is left out."""
-    rows = np.zeros((len(features), _HASHED), np.float32)
+    rows = np.zeros((len(features), columns), np.float32)
     frequency = Counter(feature for own in features for feature in own)
     codes = {feature: zlib.crc32(feature.encode(errors="replace")) for feature, n in frequency.items() if n > 1}
     weights = {
@@ -63,5 +56,5 @@ def _tf_idf(features: Sequence[set[str]]) -> Floats:
     }
     for row, own in zip(rows, features, strict=True):
         for feature in sorted(own & codes.keys()):
-            row[codes[feature] % _HASHED] += weights[feature]
-    return centred(unit_rows(rows))
+            row[codes[feature] % columns] += weights[feature]
+    return centred(unit_rows(rows), prior)

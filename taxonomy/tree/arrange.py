@@ -6,23 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotator.model.vectors import unit_rows
-from annotator.model.word_model import WordModel
 from taxonomy.arrays import Floats, Ints, membership
+from taxonomy.features.space import Sample
+from taxonomy.parameters import LevelParameters
 from taxonomy.tree.hac import Grouping
 from taxonomy.tree.naming import Items, Namer
 from taxonomy.view import Class, View, class_id
 
-MAX_DEPTH = 4
-MAX_CHILDREN = 20
-_TERMS_A_SMALL_CLASS = 4  # so few make one class, with no level below it
-_NAMEABLE_TERMS, _NAMEABLE_TOPICS = 0.35, 0.55  # the least merit of a name that is worth a level
-_NEAR = 0.35  # a new leaf goes under a parent that is at least this similar
 
-
-def arrange(view: View, items: Items, owners: list[str], model: WordModel) -> list[str]:
+def arrange(view: View, items: Items, owners: list[str], sample: Sample) -> list[str]:
     """`owners` has each item's class so far, or "" if it is new. Returns each item's class in the grown view."""
-    namer = Namer(model, items)
-    arrangement = _Arrangement(view, items, owners, namer)
+    namer = Namer(sample, items)
+    arrangement = _Arrangement(view, items, owners, namer, sample.parameters.levels)
     arrangement.grow()
     namer.name_new_classes(view, _items_below(view, arrangement.owners))
     for ids in (view.top, *(found.children for found in view.classes.values())):
@@ -36,6 +31,7 @@ class _Arrangement:
     items: Items
     owners: list[str]
     namer: Namer
+    parameters: LevelParameters
 
     def grow(self) -> None:
         """Gives each new item a class and removes classes left with none. New classes have no name yet."""
@@ -68,23 +64,21 @@ class _Arrangement:
 
     def _insert_new_items(self) -> None:
         below = _items_below(self.view, self.owners)
-        centres = {
+        centroids = {
             id: unit_rows(self.items.features[items].sum(axis=0, keepdims=True))[0]
             for id, items in below.items()
             if self.view.classes[id].children
         }
         for item, owner in enumerate(self.owners):
             if not owner:
-                leaf = self._new_class(
-                    self.items.labels[item], self._nearest_parent(self.items.features[item], centres)
-                )
-                self.owners[item] = leaf.id
+                parent = self._nearest_parent(self.items.features[item], centroids)
+                self.owners[item] = self._new_class(self.items.labels[item], parent).id
 
-    def _nearest_parent(self, feature: Floats, centres: dict[str, Floats]) -> str | None:
+    def _nearest_parent(self, feature: Floats, centroids: dict[str, Floats]) -> str | None:
         parent = None
-        while centres:
-            options = [(float(centres[id] @ feature), id) for id in self.view.child_ids(parent) if id in centres]
-            if not options or max(options)[0] < _NEAR:
+        while centroids:
+            options = [(float(centroids[id] @ feature), id) for id in self.view.child_ids(parent) if id in centroids]
+            if not options or max(options)[0] < self.parameters.min_parent_similarity:
                 break
             parent = max(options)[1]
         return parent
@@ -98,7 +92,7 @@ class _Arrangement:
 
     def _regroup_long_levels(self, parent: str | None, depth: int) -> None:
         children = self.view.children(parent, hidden=True)
-        if len(children) > MAX_CHILDREN or not any(child.name for child in children):
+        if len(children) > self.parameters.max_children or not any(child.name for child in children):
             self._regroup(parent, depth)
         for child in children:
             if child.name and child.children and child.id in self.view.classes:
@@ -122,24 +116,25 @@ class _Arrangement:
         items, place = self.items, {leaf.id: at for at, leaf in enumerate(leaves)}
         members = membership(np.array([place.get(owner, -1) for owner in self.owners]), len(leaves))
         # A person's terms are grouped by their own likeness alone.
-        subjects = items.shares[:, items.subjects.is_broad & (not items.are_terms)]
-        least_merit = _NAMEABLE_TERMS if items.are_terms else _NAMEABLE_TOPICS
-        # Without subjects few groups have one name, and that says nothing against them.
-        has_subjects = items.shares.any(axis=1).mean() > 0.5
+        p, subjects = self.parameters, items.shares[:, items.subjects.is_broad & (not items.are_terms)]
+        least_merit = p.min_term_name_merit if items.are_terms else p.min_topic_name_merit
+        has_subjects = items.shares.any(axis=1).mean() > p.min_items_with_subjects
         return Grouping(
             unit_rows(members @ items.features),
             members @ items.sizes,
             members @ subjects / members.sum(axis=1)[:, None],
-            items.linkage,
+            p.term_linkage if items.are_terms else p.topic_linkage,
             lambda group: not has_subjects or self.namer.merit(members[group].indices.tolist()) >= least_merit,
+            p,
         )
 
     def _add_level(self, parent: str | None, depth: int, leaves: list[Class], chosen: Ints, grouping: Grouping) -> None:
-        smallest = _TERMS_A_SMALL_CLASS if self.items.are_terms and depth > 1 else 1
-        for group in grouping.groups(chosen, depth, len(chosen) if depth >= MAX_DEPTH else smallest):
+        is_last = depth >= self.parameters.max_depth
+        smallest = self.parameters.small_class_terms if self.items.are_terms and depth > 1 else 1
+        for group in grouping.groups(chosen, depth, len(chosen) if is_last else smallest):
             found = [leaves[at] for at in group]
             is_small = len(found) <= smallest and not any(leaf.name for leaf in found)
-            if len(found) == 1 or is_small or depth >= MAX_DEPTH:
+            if len(found) == 1 or is_small or is_last:
                 self.view.attach(self._joined(found), parent)
             else:
                 inner = self._new_class(" ".join(leaf.id for leaf in found), parent)
@@ -160,7 +155,7 @@ class _Arrangement:
             living = [self.view.classes[self._heir(leaf)] for leaf in sorted(leaves)]
             votes = Counter(step.id for leaf in living for step in self.view.path(leaf.id)[:-1] if not step.name)
             shares = {id: 2 * n / (len(leaves) + len(self._leaves_below(self.view.get(id)))) for id, n in votes.items()}
-            if shares and max(shares.values()) > 0.5:
+            if shares and max(shares.values()) > self.parameters.min_successor_overlap:
                 self._replace(self.view.get(max(shares, key=shares.__getitem__)), old)
 
     def _replace(self, new: Class, old: Class) -> None:

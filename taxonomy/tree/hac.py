@@ -1,25 +1,16 @@
-"""One level of a directory: agglomerative clustering, cut where it gives a browsable number of distinct classes."""
+"""One level of a directory: broad subjects, or agglomerative clustering (HAC) cut where its silhouette is best."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from annotator.model.vectors import unit_rows
-from taxonomy.arrays import Floats, Ints, membership, snapped
-from taxonomy.features.neighbours import MAX_CLUSTERED, distances
-
-Linkage = Literal["ward", "average", "complete"]
-
-FEW, MANY = 5, 15  # classes a level
-_FLAT_SEPARATION = 0.04  # groups must be better separated than this to be worth a level
-_COST_OF_TOO_FEW = 0.015
-_LARGEST_SHARE = 0.45
-_CHAINED = 60  # in a group this large, average linkage may only peel off outliers; Ward's then divides it
-_EPSILON = 1e-3
+from taxonomy.arrays import Floats, Ints, membership, quantised
+from taxonomy.features.neighbours import distances
+from taxonomy.parameters import LevelParameters, Linkage
 
 
 def dendrogram(between: Floats, linkage: Linkage) -> Floats:
@@ -32,84 +23,74 @@ def cut(tree: Floats, clusters: int) -> Ints:
     return np.asarray(hierarchy.fcluster(tree, clusters, "maxclust") - 1)
 
 
-def split(features: Floats, sizes: Floats, linkage: Linkage, is_top: bool = False) -> Ints:
-    """Labels from 2 to MANY groups among two or more items. Each item may be a group of its own."""
-    if len(features) > MAX_CLUSTERED:
-        return _split_by_sample(features, sizes, linkage)
+def split(features: Floats, sizes: Floats, linkage: Linkage, p: LevelParameters, is_top: bool = False) -> Ints:
+    """Labels that divide two or more items into 2 to `p.many` groups. Each may be a group of its own."""
+    if len(features) > p.max_clustered:
+        return _split_by_sample(features, sizes, linkage, p)
     between = distances(features)
     tree = dendrogram(between, linkage)
-    cuts = [labels for count in range(2, min(MANY + 1, len(features))) if (labels := cut(tree, count)).any()]
-    if linkage == "average" and len(features) > _CHAINED and all(_largest_share(sizes, own) > 0.6 for own in cuts):
-        return split(features, sizes, "ward", is_top)
-    if linkage == "complete":
-        cuts = [labels for labels in cuts if passes_paper_rule(between, labels)] or cuts
-    if len(features) <= MANY or not cuts:
-        cuts.append(np.arange(len(features)) * min(MANY, len(features)) // len(features))
+    cuts = [labels for count in range(2, min(p.many + 1, len(features))) if (labels := cut(tree, count)).any()]
+    may_chain = linkage == "average" and len(features) > p.chaining_items
+    if may_chain and all(_largest_share(sizes, own) > p.chaining_share for own in cuts):
+        return split(features, sizes, "ward", p, is_top)
+    if p.prefer_separated:
+        cuts = [labels for labels in cuts if is_separated(between, labels, p.separation_margin)] or cuts
+    if len(features) <= p.many or not cuts:
+        cuts.append(np.arange(len(features)) * min(p.many, len(features)) // len(features))
     # A short top level is best shown whole, unless it falls into very clear groups.
-    flat = _FLAT_SEPARATION + is_top * 0.6 / len(features)
-    return max(cuts, key=lambda labels: _merit(between, sizes, labels, flat))
+    flat = p.flat_silhouette + is_top * p.flat_top_bonus / len(features)
+    return max(cuts, key=lambda labels: _merit(between, sizes, labels, flat, p))
 
 
-def passes_paper_rule(between: Floats, labels: Ints) -> bool:
-    """Whether every cluster is nearer to itself throughout than to any other."""
+def is_separated(between: Floats, labels: Ints, margin: float) -> bool:
+    """The paper's rule: whether every cluster is nearer to itself throughout than to any other."""
     for label in range(labels.max() + 1):
         inside = labels == label
-        if between[inside][:, ~inside].min() < between[inside][:, inside].max() + _EPSILON:
+        if between[inside][:, ~inside].min() < between[inside][:, inside].max() + margin:
             return False
     return True
 
 
-def _merit(between: Floats, sizes: Floats, labels: Ints, flat: float) -> float:
+def _merit(between: Floats, sizes: Floats, labels: Ints, flat: float, p: LevelParameters) -> float:
+    """A cut's silhouette, or `flat` if it joins nothing, less the costs of too few groups and of one too large."""
+    from sklearn.metrics import silhouette_score  # slow to import, and filing never clusters
+
     groups = int(labels.max()) + 1
+    too_few = p.too_few_cost * max(0, p.few - groups)
     if groups == len(labels):
-        return flat - _COST_OF_TOO_FEW * max(0, FEW - groups)
-    swallowed = max(0, _largest_share(sizes, labels) - max(_LARGEST_SHARE, 1.2 / groups))
-    return _silhouette(between, labels) - _COST_OF_TOO_FEW * max(0, FEW - groups) - swallowed / 2
+        return flat - too_few
+    excess = max(0, _largest_share(sizes, labels) - max(p.max_share, p.max_imbalance / groups))
+    return float(silhouette_score(between, labels, metric="precomputed")) - too_few - excess / 2
 
 
 def _largest_share(sizes: Floats, labels: Ints) -> float:
     return float(np.bincount(labels, sizes).max() / sizes.sum())
 
 
-def _silhouette(between: Floats, labels: Ints) -> float:
-    counts = np.bincount(labels)
-    totals = (membership(labels, len(counts)) @ between).T
-    items = np.arange(len(labels))
-    own = totals[items, labels] / np.maximum(counts[labels] - 1, 1)
-    means = totals / counts
-    means[items, labels] = np.inf
-    other = means.min(axis=1)
-    return float(np.mean((counts[labels] > 1) * (other - own) / np.maximum(np.maximum(own, other), 1e-6)))
-
-
-def _split_by_sample(features: Floats, sizes: Floats, linkage: Linkage) -> Ints:
-    chosen = np.linspace(0, len(features) - 1, MAX_CLUSTERED).astype(int)
-    known = split(features[chosen], sizes[chosen], linkage)
-    centres = snapped(membership(known, known.max() + 1) @ unit_rows(features[chosen]))
-    labels = (snapped(features) @ centres.T).argmax(axis=1)
+def _split_by_sample(features: Floats, sizes: Floats, linkage: Linkage, p: LevelParameters) -> Ints:
+    chosen = np.linspace(0, len(features) - 1, p.max_clustered).astype(int)
+    known = split(features[chosen], sizes[chosen], linkage, p)
+    centres = quantised(membership(known, known.max() + 1) @ unit_rows(features[chosen]))
+    labels = (quantised(features) @ centres.T).argmax(axis=1)
     labels[chosen] = known
     return np.asarray(labels)
 
 
-_LEAST_KNOWN = 0.6  # the share of a collection that broad subjects must account for, to be its top level
-_LARGEST_SUBJECT = 0.6
-_LEAST_SHARE = 0.15
-_LEAST_SURE = 0.5  # a heading must cover this much of what stands under it
-
-
 @dataclass(frozen=True)
 class Grouping:
-    """Arrays have a row for each leaf."""
+    """Divides leaves into the classes of one level. Arrays have a row a leaf."""
 
     features: Floats
     sizes: Floats
     subjects: Floats  # how far it falls under each broad subject
     linkage: Linkage
     is_nameable: Callable[[Ints], bool]
+    parameters: LevelParameters
 
     def groups(self, leaves: Ints, depth: int, smallest: int) -> list[Ints]:
-        """A group of over `smallest` leaves that nothing names gives way to its parts, while there is room."""
-        if self.linkage == "complete":  # the paper's method goes by distance alone
+        """The leaves in groups. A nameless one of over `smallest` gives way to its parts, while there is room."""
+        p = self.parameters
+        if p.distance_only:
             return self._split(leaves, depth == 1)
         if depth == 1 and (by_subject := self._by_subject(leaves)) is not None:
             return _members(leaves, by_subject)
@@ -117,8 +98,8 @@ class Grouping:
         settled: list[Ints] = []
         while waiting:
             group = waiting.pop(0)
-            room = MANY - len(waiting) - len(settled)
-            if room > 1 and smallest < len(group) <= 4 * MANY and not self.is_nameable(group):
+            room = p.many - len(waiting) - len(settled)
+            if room > 1 and smallest < len(group) <= p.max_dissolved and not self.is_nameable(group):
                 parts = self._split(group)
                 if len(parts) <= room:
                     waiting = sorted(waiting + parts, key=len)
@@ -127,23 +108,25 @@ class Grouping:
         return settled
 
     def _split(self, leaves: Ints, is_top: bool = False) -> list[Ints]:
-        return _members(leaves, split(self.features[leaves], self.sizes[leaves], self.linkage, is_top))
+        labels = split(self.features[leaves], self.sizes[leaves], self.linkage, self.parameters, is_top)
+        return _members(leaves, labels)
 
     def _by_subject(self, leaves: Ints) -> Ints | None:
-        """Visitors expect familiar headings at the top. A collection on one subject, or on none, is clustered."""
+        """Each leaf's broad subject, as a familiar top level. None for a collection on one subject, or on none."""
+        p = self.parameters
         shares, weights = self.subjects[leaves], self.sizes[leaves] / self.sizes[leaves].sum()
-        if len(leaves) <= MANY or weights @ shares.sum(axis=1) < _LEAST_KNOWN:
+        if len(leaves) <= p.many or weights @ shares.sum(axis=1) < p.min_subjects_coverage:
             return None
         # The last column is for what falls under no subject, or under one too small to list.
-        shares = np.hstack([shares, np.full((len(shares), 1), _LEAST_SHARE)])
+        shares = np.hstack([shares, np.full((len(shares), 1), p.no_subject_share)])
         while True:
             labels = shares.argmax(axis=1)
             held = np.bincount(labels, weights, shares.shape[1])
             listed = np.flatnonzero(held[:-1])
-            sureness = np.bincount(labels, weights * shares.max(axis=1))[listed] / held[listed]
-            if len(listed) < MANY and sureness.min(initial=1) >= _LEAST_SURE:
-                return labels if len(listed) > 2 and held.max() <= _LARGEST_SUBJECT else None
-            shares[:, listed[np.where(sureness < _LEAST_SURE, 0, held[listed]).argmin()]] = 0
+            coverage = np.bincount(labels, weights * shares.max(axis=1))[listed] / held[listed]
+            if len(listed) < p.many and coverage.min(initial=1) >= p.min_heading_coverage:
+                return labels if len(listed) >= p.min_headings and held.max() <= p.max_heading_share else None
+            shares[:, listed[np.where(coverage < p.min_heading_coverage, 0, held[listed]).argmin()]] = 0
 
 
 def _members(leaves: Ints, labels: Ints) -> list[Ints]:

@@ -1,4 +1,4 @@
-"""What a generated tree is made of: a person's terms, or the collection's topics."""
+"""Names generated classes: words, subjects and pairs of them compete by how well they cover a class."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,51 +6,47 @@ from itertools import chain, count
 
 import numpy as np
 
-from annotator.model.word_model import WordModel
-from taxonomy.arrays import Floats, Sparse, row_of
+from taxonomy.arrays import EPSILON, Floats, Sparse, row_of
+from taxonomy.features.space import Sample
 from taxonomy.features.subjects import Subjects
 from taxonomy.recipe import fold
-from taxonomy.tree.hac import Linkage
 from taxonomy.tree.wording import headline, name_fit, name_merits, word_name
 from taxonomy.view import Class, View
+
+_LONGEST_PAIR = 40
+_STEM_LENGTH = 4
+
+Option = tuple[float, str]  # merit and name
 
 
 @dataclass(frozen=True)
 class Items:
-    """Arrays have a row an item."""
+    """What a generated tree is made of: a person's terms, or the collection's topics. Arrays have a row an item."""
 
     labels: list[str]  # a term, or a topic's best word
     are_terms: bool
     features: Floats
-    linkage: Linkage
     sizes: Floats
     counts: Sparse  # by words: how much of the item's size has the word
     subjects: Subjects
     shares: Floats  # by subjects
 
 
-_LONGEST_PAIR = 40
-_WORDS_TRIED = 6
-# Under "Golf", a class that is best named so is "Golf (General)", unless another name has this share of that merit.
-_SECOND_BEST = 0.55
-
-Option = tuple[float, str]  # merit and name
-
-
 class Namer:
-    def __init__(self, model: WordModel, items: Items) -> None:
-        self._model, self._items = model, items
-        self._word_merits = name_merits(model)
+    def __init__(self, sample: Sample, items: Items) -> None:
+        self._model, self._items = sample.model, items
+        self._p, self._levels = sample.parameters.names, sample.parameters.levels
+        self._word_merits = name_merits(sample.model, sample.parameters)
         self._word_totals = items.counts.sum(axis=0)
         self._subject_sizes = items.subjects.with_parts_filled(items.shares) * items.sizes[:, None]
-        self._subject_totals = self._subject_sizes.sum(axis=0) + 1e-6
+        self._subject_totals = self._subject_sizes.sum(axis=0) + EPSILON
 
     def merit(self, members: list[int]) -> float:
         """How well one word or subject names these items."""
         return max([*self._words(members), *self._subjects(members)], default=(0.0, ""))[0]
 
     def name_new_classes(self, view: View, below: dict[str, list[int]], parent: Class | None = None) -> None:
-        """From the top down, since a class must not repeat a name above it."""
+        """Names the nameless, given the items `below` each class. Top down, since none may repeat a name above it."""
         children = view.children(parent.id if parent else None, hidden=True)
         taken: set[str] = set()
         for child in sorted(children, key=lambda child: not child.edited):
@@ -64,7 +60,7 @@ class Namer:
             child = view.classes[id]
             best_merit, best_name = options[id][0]
             may_be_general = fold(best_name) in above and fold(f"{best_name} (General)") not in above
-            is_general = may_be_general and merit < _SECOND_BEST * best_merit
+            is_general = may_be_general and merit < self._p.general_ratio * best_merit
             if not (child.name or is_general or fold(name) in taken or fold(name) in above):
                 child.name = name
                 taken.add(fold(name))
@@ -89,7 +85,7 @@ class Namer:
         options = self._single_names(members, is_top=named.parent is None and not self._items.are_terms)
         parts = [below[id] for id in named.children if id in below] or [[item] for item in members]
         if named.parent is None and len(parts) > 1 and self._are_leftovers(members):
-            options.append((0.6, "Other Subjects"))
+            options.append((self._p.leftovers_merit, "Other Subjects"))
         if len(parts) > 1:
             options += self._two_parts(parts, above)
         elif not self._items.are_terms:
@@ -99,57 +95,58 @@ class Namer:
     def _are_leftovers(self, members: list[int]) -> bool:
         """Whether no subject has much of these topics, in a collection whose other topics have subjects."""
         items, broad = self._items, self._items.subjects.is_broad
-        if items.are_terms or self._subject_totals[broad].sum() < 0.6 * items.sizes.sum():
+        if (
+            items.are_terms
+            or self._subject_totals[broad].sum() < self._levels.min_subjects_coverage * items.sizes.sum()
+        ):
             return False
-        return bool(self._subject_sizes[members][:, broad].sum(axis=0).max() < 0.5 * items.sizes[members].sum())
+        largest = self._subject_sizes[members][:, broad].sum(axis=0).max()
+        return bool(largest < self._levels.min_heading_coverage * items.sizes[members].sum())
 
     def _single_names(self, members: list[int], is_top: bool = False) -> list[Option]:
         if self._items.are_terms and len(members) == 1:
-            return [(2, headline(self._items.labels[members[0]]))]
+            return [(2, headline(self._items.labels[members[0]]))]  # above any other merit
         return [*self._words(members, is_top), *self._subjects(members, is_top)]
 
     def _words(self, members: list[int], is_top: bool = False) -> list[Option]:
-        subjects = self._items.subjects
+        subjects, p = self._items.subjects, self._p
         words, merits = self._ranked_words(members)
         broad = self._items.shares[members[0], subjects.is_broad]
         # With no parent to say what it is, a shop's pictures of food must not be named "Prints".
-        if is_top and len(members) == 1 and words and broad.max(initial=0) > 0.7:
-            on_subject = subjects.broad_shares(self._model.encoded[words])[:, broad.argmax()] > 0.05
-            merits = np.where(on_subject, merits, 0.4 * np.array(merits)).tolist()
+        if is_top and len(members) == 1 and words and broad.max(initial=0) > p.clear_subject_share:
+            on_subject = subjects.broad_shares(self._model.encoded[words])[:, broad.argmax()] > p.on_subject_share
+            merits = np.where(on_subject, merits, p.off_subject_factor * np.array(merits)).tolist()
         return [(merit, word_name(self._model, word)) for word, merit in zip(words, merits, strict=True)]
 
     def _ranked_words(self, members: list[int]) -> tuple[list[int], list[float]]:
-        found = [row_of(self._items.counts, item) for item in members]
+        p, found = self._p, [row_of(self._items.counts, item) for item in members]
         words, places = np.unique(np.concatenate([columns for columns, _ in found]), return_inverse=True)
         inside = np.bincount(places, np.concatenate([values for _, values in found]))
         covered = inside / self._items.sizes[members].sum()
-        merits = name_fit(covered, inside / self._word_totals[words]) * self._word_merits[words]
+        merits = name_fit(covered, inside / self._word_totals[words], p) * self._word_merits[words]
         if len(members) > 1:
             # A parent's name must reach most of its parts, and not just the largest.
-            reached = np.concatenate(
-                [own > 0.2 * self._items.sizes[item] for item, (_, own) in zip(members, found, strict=True)]
-            )
-            merits *= np.minimum(1, np.bincount(places, reached) / len(members) / 0.8) ** 3
-        best = [at for at in np.argsort(-merits, kind="stable")[:_WORDS_TRIED] if merits[at] > 0]
+            needed = p.reach_coverage * self._items.sizes[members]
+            reached = np.concatenate([own > least for least, (_, own) in zip(needed, found, strict=True)])
+            merits *= np.minimum(1, np.bincount(places, reached) / len(members) / p.word_reach) ** p.word_reach_power
+        best = [at for at in np.argsort(-merits, kind="stable")[: p.words_tried] if merits[at] > 0]
         return words[best].tolist(), merits[best].tolist()
 
     def _subjects(self, members: list[int], is_top: bool = False) -> list[Option]:
-        subjects = self._items.subjects
+        subjects, p = self._items.subjects, self._p
         inside = self._subject_sizes[members].sum(axis=0)
         covered = inside / self._items.sizes[members].sum()
         # A subject is a fair name for any part of it, as long as it covers that part.
-        merits: Floats = name_fit(covered, np.sqrt(inside / self._subject_totals)) * np.minimum(1, covered / 0.75)
-        reached = (self._subject_sizes[members] > 0.2 * self._items.sizes[members, None]).mean(axis=0)
-        merits *= np.where(is_top & subjects.is_broad, 1, np.minimum(1, reached / 0.7) ** 2)
+        merits: Floats = name_fit(covered, np.sqrt(inside / self._subject_totals), p)
+        merits = merits * np.minimum(1, covered / p.subject_coverage)
+        reached = (self._subject_sizes[members] > p.reach_coverage * self._items.sizes[members, None]).mean(axis=0)
+        merits *= np.where(is_top & subjects.is_broad, 1, np.minimum(1, reached / p.subject_reach) ** 2)
         if len(members) == 1:
-            merits *= np.where(subjects.is_broad, 0.6 * is_top, 0.4)
+            merits *= np.where(subjects.is_broad, p.lone_broad_factor * is_top, p.lone_part_factor)
         elif is_top:
-            merits *= 1 + 0.3 * subjects.is_broad
-        return [
-            (float(merits[at]), subjects.names[at])
-            for at in np.argsort(-merits, kind="stable")[:2]
-            if merits[at] > 0.03
-        ]
+            merits *= 1 + p.top_broad_bonus * subjects.is_broad
+        best = np.argsort(-merits, kind="stable")[: p.subjects_tried]
+        return [(float(merits[at]), subjects.names[at]) for at in best if merits[at] > p.min_subject_merit]
 
     def _two_parts(self, parts: list[list[int]], above: set[str]) -> Iterator[Option]:
         sizes = [float(self._items.sizes[part].sum()) for part in parts]
@@ -157,14 +154,14 @@ class Namer:
         first, second = (self._best_name(parts[at], above) for at in largest)
         share = sum(sizes[at] for at in largest) / sum(sizes)
         if pair := _pair(first, second):
-            yield max(0.3, 0.55 * share), pair if share > 0.75 else f"{first}, {second} etc."
-        yield 0.25, f"{first} etc."
+            least, most = self._p.pair_merit
+            yield max(least, most * share), pair if share > self._p.pair_coverage else f"{first}, {second} etc."
+        yield self._p.etc_merit, f"{first} etc."
 
     def _best_name(self, members: list[int], above: set[str]) -> str:
-        least = 0.3 if len(members) < 6 else 0  # one member's own name does for a few, but not for many
-        options = [
-            option for option in self._single_names(members) if option[0] > least and fold(option[1]) not in above
-        ]
+        # One member's own name does for a few, but not for many.
+        least = self._p.min_part_merit if len(members) < self._p.few_members else 0
+        options = [each for each in self._single_names(members) if each[0] > least and fold(each[1]) not in above]
         largest = max(members, key=lambda item: self._items.sizes[item])
         return max(options, default=(0, headline(self._items.labels[largest])))[1]
 
@@ -173,14 +170,19 @@ class Namer:
         words, merits = self._ranked_words([topic])
         for word, merit in zip(words[1:3], merits[1:3], strict=True):
             pair = _pair(word_name(self._model, words[0]), word_name(self._model, word))
-            is_noun = self._model.nounlike[word] >= 0.7
-            if pair and is_noun and merits[0] < 0.35 and merit > 0.7 * merits[0]:
-                yield merits[0] + 0.3 * merit, pair
+            is_noun = self._model.nounlike[word] >= self._p.second_word_noun_likeness
+            if (
+                pair
+                and is_noun
+                and merits[0] < self._p.weak_word_merit
+                and merit > self._p.second_word_ratio * merits[0]
+            ):
+                yield merits[0] + self._p.second_word_weight * merit, pair
 
 
 def _pair(first: str, second: str) -> str:
     """Empty if the two share a word, or would be hard to read together."""
-    stems = [{word[:4] for word in fold(name).split()} - {"&"} for name in (first, second)]
+    stems = [{word[:_STEM_LENGTH] for word in fold(name).split()} - {"&"} for name in (first, second)]
     if not all(stems) or stems[0] & stems[1] or len(first + second) > _LONGEST_PAIR or "," in first + second:
         return ""
     return f"{first}, {second}" if "&" in first + second else f"{first} & {second}"

@@ -8,10 +8,12 @@ import numpy as np
 from annotator.model.word_model import WordModel
 from annotator.text.wordnet import Kind
 from annotator.text.words import KIND, PHRASE
-from taxonomy.arrays import Floats
+from taxonomy.arrays import EPSILON, Floats
 from taxonomy.features.subjects import words_of_names
+from taxonomy.parameters import NameParameters, Parameters
 
 _LONGEST_NAME = 48
+_LONGEST_ACRONYM = 4
 _ALWAYS_COUNTED = (Kind.ANIMAL, Kind.VEHICLE)
 _COUNTED = (Kind.PERSON, Kind.PLANT, Kind.CLOTHING, Kind.THING)
 _UNCHANGED = {"sheep", "deer", "cattle", "poultry", "livestock", "fauna", "bison", "salmon", "transport", "mail"}
@@ -43,7 +45,7 @@ def word_name(model: WordModel, word: int) -> str:
         )
         if is_counted or (not start and plural in words_of_names()):
             spelling = f"{start} {plural}"
-    return headline(spelling.lower() if spelling.isupper() and len(spelling) > 4 else spelling)
+    return headline(spelling.lower() if spelling.isupper() and len(spelling) > _LONGEST_ACRONYM else spelling)
 
 
 def _plural(noun: str) -> str:
@@ -54,18 +56,20 @@ def _plural(noun: str) -> str:
     return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
 
 
-def name_fit(covered: Floats, precision: Floats) -> Floats:
+def name_fit(covered: Floats, precision: Floats, p: NameParameters) -> Floats:
     """An F-measure: it matters more that a name covers its class than that it covers nothing else."""
-    return np.asarray(3 * covered * precision / (covered + 2 * precision + 1e-9))
+    weight = p.coverage_weight
+    return np.asarray((1 + weight) * covered * precision / (covered + weight * precision + EPSILON))
 
 
-def name_merits(model: WordModel) -> Floats:
+def name_merits(model: WordModel, parameters: Parameters) -> Floats:
     """How well each word would serve as a name, from 0 to about 1."""
-    traits = model.vocabulary.traits
-    merits = (0.25 + 0.75 * np.minimum(1, 2 * model.nounlike + model.visible)) * (0.8 + 0.2 * model.visible)
-    merits *= 1 + 0.15 * traits[:, PHRASE]
-    merits *= np.where(model.english | (2 * model.english.sum() < len(merits)), 1, 0.6)
+    traits, p = model.vocabulary.traits, parameters.names
+    nouns = np.minimum(1, model.nounlike / parameters.words.noun_likeness + model.visible)
+    merits = p.non_noun_factor + (1 - p.non_noun_factor) * nouns
+    merits = merits * (1 - p.invisible_discount + p.invisible_discount * model.visible)
+    merits *= 1 + p.phrase_bonus * traits[:, PHRASE]
+    merits *= np.where(model.english | (2 * model.english.sum() < len(merits)), 1, p.foreign_factor)
     is_poor = [(len(term) < 3 and term.isascii()) or not _DATE_WORDS.isdisjoint(term.split()) for term in model.terms]
-    return np.asarray(
-        merits * np.where(model.junk | (traits[:, KIND] == Kind.COLOUR) | np.array(is_poor, bool), 0.3, 1)
-    )
+    poor = model.junk | (traits[:, KIND] == Kind.COLOUR) | np.array(is_poor, bool)
+    return np.asarray(merits * np.where(poor, p.poor_word_factor, 1))

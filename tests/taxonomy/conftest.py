@@ -1,11 +1,11 @@
 import pytest
 
-from tests.taxonomy.gallery import Gallery, captions
+from tests.taxonomy.gallery import captions, shared_gallery
 
 
 @pytest.fixture(scope="session")
 def gallery():
-    return Gallery(captions())
+    return shared_gallery(*captions(), method="default")
 
 
 @pytest.fixture(scope="session")

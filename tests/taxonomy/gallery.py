@@ -2,13 +2,14 @@
 
 import random
 from collections import Counter
+from functools import cache
 
 from msgspec import Struct
 
 from annotator.keywords.annotate import annotate
 from annotator.model.encoder import load_encoder
 from annotator.model.fit import fit_word_model
-from annotator.settings import Settings
+from annotator.settings import DEFAULT_ENCODER, Settings
 from annotator.texts import Texts
 from taxonomy.builders.build import build_view
 from taxonomy.recipe import Mined
@@ -54,9 +55,15 @@ class Gallery:
         self.encoder = load_encoder(settings.encoder)
         self.model = fit_word_model(images_of(self.texts), settings, self.encoder)
 
-    def view(self, recipe=None, previous=None):
+    def view(self, recipe=None, previous=None, parameters=None):
         old = previous and (previous.view, previous.filer)
-        return Directory(self, *build_view("mine", recipe or Mined(), self.model, self.encoder, old))
+        return Directory(self, *build_view("mine", recipe or Mined(), self.model, self.encoder, old, parameters))
+
+
+@cache
+def shared_gallery(*texts, method="default", encoder=DEFAULT_ENCODER):
+    """Fitted once for all the tests that ask for it."""
+    return Gallery(texts, method=method, encoder=encoder)
 
 
 class Directory:
@@ -66,9 +73,9 @@ class Directory:
     def edited(self, edit, *arguments):
         return Directory(self.gallery, edit(self.view, *arguments), self.filer)
 
-    def file(self, texts=None):
+    def file(self, texts=None, parameters=None):
         model = self.gallery.model
-        return self.filer.file(self.view, model, annotate(model, images_of(texts or self.gallery.texts)))
+        return self.filer.file(self.view, model, annotate(model, images_of(texts or self.gallery.texts)), parameters)
 
     def paths(self, texts=None):
         """The names down to each image's first class; none if it is unfiled."""

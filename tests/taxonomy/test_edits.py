@@ -7,8 +7,9 @@ import pytest
 from annotator.errors import PicdexError
 from taxonomy import edits
 from taxonomy.features.neighbours import distances
+from taxonomy.parameters import METHODS
 from taxonomy.recipe import Mined
-from taxonomy.tree.hac import passes_paper_rule, split
+from taxonomy.tree.hac import is_separated, split
 from taxonomy.view import Class, View, check_view_name
 from tests.taxonomy.gallery import check_links
 
@@ -74,7 +75,8 @@ def test_bad_view_names(name):
 def test_the_paper_keeps_a_level_that_passes_its_rule():
     groups = np.repeat(np.arange(3), 8)
     features = np.eye(20)[groups] + 0.03 * np.random.default_rng(0).standard_normal((24, 20))
-    labels = split(features, np.ones(24), "complete")
+    paper = METHODS["paper"].levels
+    labels = split(features, np.ones(24), paper.term_linkage, paper)
     assert len(set(zip(groups, labels, strict=True))) == len(set(labels)) == 3
-    assert passes_paper_rule(distances(features), labels)
-    assert not passes_paper_rule(distances(features), np.arange(24) % 3)
+    assert is_separated(distances(features), labels, paper.separation_margin)
+    assert not is_separated(distances(features), np.arange(24) % 3, paper.separation_margin)

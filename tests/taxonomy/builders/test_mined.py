@@ -7,7 +7,7 @@ from taxonomy.classify.filer import Filer
 from taxonomy.recipe import Mined, terms_recipe, tree_recipe
 from taxonomy.view import View
 from tests import made_up
-from tests.taxonomy.gallery import THEMES, Directory, Gallery, captions, check_browsable, check_links
+from tests.taxonomy.gallery import THEMES, Directory, Gallery, captions, check_browsable, check_links, shared_gallery
 
 
 def test_each_theme_gets_a_class_named_after_it(mined):
@@ -81,7 +81,7 @@ def test_input_order_changes_nothing(tmp_path):
 
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_a_refit_keeps_ids_and_names(method):
-    before = Gallery(captions(), method=method).view()
+    before = shared_gallery(*captions(), method=method).view()
     after = Gallery(captions(2, seed=1)[:20] + captions(), method=method).view(previous=before)
     check_browsable(after.view)
     for theme in THEMES:

@@ -6,9 +6,9 @@ from annotator.errors import PicdexError
 from annotator.text import wordnet
 from taxonomy import edits
 from taxonomy.io.files import export_view, import_view, read_tree
+from taxonomy.parameters import LevelParameters, Parameters
 from taxonomy.recipe import MAX_TERMS, terms_recipe, tree_recipe
-from taxonomy.tree import hac
-from tests.taxonomy.gallery import THEMES, Gallery, captions, check_browsable, check_links
+from tests.taxonomy.gallery import THEMES, Gallery, captions, check_browsable, check_links, shared_gallery
 
 
 def holder(view, term):
@@ -18,7 +18,9 @@ def holder(view, term):
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_terms_with_like_results_share_a_branch(method):
     groups = [["dog", "leash", "Kennel"], ["boat", "harbour", "mast"], ["pizza", "basil", "oven"]]
-    directory = Gallery(captions(), method=method).view(terms_recipe(term for group in groups for term in group))
+    directory = shared_gallery(*captions(), method=method).view(
+        terms_recipe(term for group in groups for term in group)
+    )
     check_browsable(directory.view)
     tops = [{directory.names(holder(directory.view, term))[0] for term in group} for group in groups]
     assert [len(own) for own in tops] == [1, 1, 1] and len(set.union(*tops)) == 3
@@ -37,10 +39,10 @@ def test_a_narrow_view_leaves_the_rest_out(gallery):
     assert filed == {("dog", ("Dog",)), ("pizza", ("Pizza",))}
 
 
-def test_a_long_list_is_browsable_and_keeps_every_term(gallery, monkeypatch):
-    monkeypatch.setattr(hac, "MAX_CLUSTERED", 300)
+def test_a_long_list_is_browsable_and_keeps_every_term(gallery):
+    parameters = Parameters(levels=LevelParameters(max_clustered=300))
     terms = random.Random(0).sample([word for word in wordnet.words() if word.isalpha() and len(word) > 4], 900)
-    view = gallery.view(terms_recipe(terms)).view
+    view = gallery.view(terms_recipe(terms), parameters=parameters).view
     check_browsable(view)
     assert {term for found in view.walk() for term in found.terms} | set(view.unplaced) == set(terms)
     assert max(sum(len(found.terms) for found in view.walk(top)) for top in view.top) < 0.6 * len(terms)

@@ -4,12 +4,12 @@ from annotator.keywords.annotate import annotate
 from taxonomy import edits
 from taxonomy.classify.ranking import rank_terms
 from taxonomy.recipe import terms_recipe
-from tests.taxonomy.gallery import Gallery, captions, images_of
+from tests.taxonomy.gallery import captions, images_of, shared_gallery
 
 
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_a_missing_term_is_suggested_and_one_in_the_text_is_not(method):
-    directory = Gallery(captions(), method=method).view()
+    directory = shared_gallery(*captions(), method=method).view()
     assert directory.suggested("a harbour with a mast and a pier")[0] == "boat"
     assert "boat" not in directory.suggested("boats in a harbour with a mast")
 
@@ -25,7 +25,7 @@ def test_a_persons_own_word_is_suggested_for_its_synonyms_and_kinds(gallery):
 def test_no_rival_colour_name_or_identity_is_guessed(method, terms):
     texts = ["a cat on a sofa with a cushion"] * 30 + ["a cat and a dog on a sofa"] * 10 + ["a red car on a road"] * 30
     texts += ["a jewish woman called Maria lights a candle at a table"] * 30 + captions(10, ["boat", "pizza", "train"])
-    directory = Gallery(texts, method=method).view(terms and terms_recipe(terms))
+    directory = shared_gallery(*texts, method=method).view(terms and terms_recipe(terms))
     assert "cat" in directory.suggested("a sofa with a cushion")
     assert "cat" not in directory.suggested("a dog on a sofa with a cushion")
     assert not any("red" in term for term in directory.suggested("a blue car on a road"))
