@@ -11,9 +11,10 @@ from opensearchpy import OpenSearch, helpers
 
 from benchmarks.common import argument_parser, load_records, print_table
 from indexer.enrich.enriching import enrich
-from indexer.enrich.options import EnrichOptions, WriteOptions
+from indexer.enrich.syncing import EnrichOptions
 from indexer.enrich.target import Target
 from indexer.enrich.values import FIELD, MAPPING
+from indexer.enrich.writing import WriteOptions
 from indexer.library import Execution, Library
 from indexer.options import Choices
 from search_api.stores.elastic.connection import Connection

@@ -14,7 +14,7 @@ from indexer.record import Place
 from indexer.sources.pages.parsing import parse
 from indexer.sources.pages.reader import read_page
 from indexer.sources.warc.framing import RawRecord, read_records
-from indexer.sources.warc.responses import Response
+from indexer.sources.warc.reader import Response
 
 Reader = Callable[[str, bytes, str], object]
 

@@ -32,7 +32,7 @@ from search_api.stores.address import open_store
 from search_api.stores.base import Store
 from search_api.stores.elastic.indices import Indices
 from search_api.stores.elastic.store import ElasticStore
-from search_api.stores.embedded.counting import LabelCounter
+from search_api.stores.embedded.planning import LabelCounter
 from taxonomy.view import DEFAULT_VIEW
 
 PAGE_SIZE = 20

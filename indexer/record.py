@@ -78,7 +78,7 @@ class Reject(Struct, gc=False):
     reason: str
 
 
-class Passed(Struct, gc=False):
+class LeftOut(Struct, gc=False):
     """Things left out for an ordinary reason, such as "empty rows". They are counted, not listed."""
 
     what: str
@@ -92,7 +92,7 @@ class Heading(Struct, frozen=True, order=True, gc=False):
     name: str
 
 
-Item = Record | Capture | Redirect | Page | Reject | Passed | Heading
+Item = Record | Capture | Redirect | Page | Reject | LeftOut | Heading
 
 
 class Piece(Protocol):

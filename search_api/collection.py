@@ -1,6 +1,7 @@
 """The one way to read a store: for the command line, the HTTP API and Python."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -15,6 +16,8 @@ from search_api.search.snapshot import Blobs, Snapshot
 from search_api.stores.base import GenerationGone, Store
 from taxonomy.view import DEFAULT_VIEW, View
 
+COUNTING_THREADS = 40  # as many as the web server has for requests
+
 Answer = TypeVar("Answer")
 
 
@@ -27,6 +30,7 @@ class Collection:
         self._blobs = Blobs(store)
         self._snapshot: Snapshot | None = None
         self._opening = Lock()
+        self._counters = ThreadPoolExecutor(COUNTING_THREADS, "picdex-count")
 
     def manifest(self) -> Manifest:
         manifest = self.store.manifest()
@@ -36,7 +40,7 @@ class Collection:
 
     def search(self, query: Query | str) -> SearchReply:
         asked = Query(q=query) if isinstance(query, str) else query
-        return self.answer(lambda now: searching.search(now, asked))
+        return self.answer(lambda now: searching.search(now, asked, self._counters))
 
     def image(self, id: str, view: str = DEFAULT_VIEW) -> Image:
         return self.answer(lambda now: public_image(now.document(id), now.view(view), now.manifest))
@@ -45,7 +49,7 @@ class Collection:
         return self.answer(lambda now: searching.related_images(now, id, view, limit))
 
     def thumbnail(self, id: str) -> bytes:
-        """WebP. It is found through its image, so that it goes when the image does."""
+        """An image's thumbnail as WebP. Raises NotFound if it has none, or once the image is withdrawn."""
         name = self.answer(lambda now: now.document(id).source.thumbnail)
         found = self.store.get_blobs([name]) if name else {}
         if name not in found:

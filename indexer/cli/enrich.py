@@ -12,7 +12,7 @@ from indexer.cli.output import counted, print_json, print_table, say
 from indexer.cli.reporting import reported, say_summary, working_on
 
 if TYPE_CHECKING:
-    from indexer.enrich.options import Report
+    from indexer.enrich.enriching import Report
     from indexer.enrich.writing import Written
 
 
@@ -50,9 +50,9 @@ def enrich(
 ) -> None:
     """Index your Elasticsearch index, preview its keywords and classes, and write them back if asked."""
     from indexer.enrich import enriching
-    from indexer.enrich.access import connect_to_index
-    from indexer.enrich.options import EnrichOptions, WriteOptions
-    from indexer.enrich.target import Target
+    from indexer.enrich.syncing import EnrichOptions
+    from indexer.enrich.target import Target, connect_to_index
+    from indexer.enrich.writing import WriteOptions
     from indexer.sources.base.read_options import ReadOptions, parse_columns
 
     if undo and (since or refit):

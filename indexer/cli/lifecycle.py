@@ -1,5 +1,7 @@
 """The commands that look after a collection: `status`, `words`, `delete`, `block` and `rebuild`."""
 
+import json
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -15,8 +17,6 @@ from indexer.cli.views import list_views
 
 def status(store: o.StoreAddress = o.DEFAULT_STORE, as_json: o.AsJson = False) -> None:
     """Show counts, views and the model's age."""
-    from datetime import UTC, datetime
-
     collection = collection_at(store)
     manifest, views = collection.manifest(), collection.views()
     facts = {
@@ -48,8 +48,6 @@ def words(
     store: o.StoreAddress = o.DEFAULT_STORE,
 ) -> None:
     """Print or replace the word lists. They name banned words, protected words and synonyms."""
-    import json
-
     if file:
         rebuild(store, words=file)
         return

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from indexer.cli.connecting import store_at
 from indexer.cli.options import DEFAULT_REJECTS
 from indexer.cli.output import counted, say
 
@@ -81,7 +82,7 @@ def reported(
 def working_on(
     store: str, workers: int | None = None, scheduler: str = "", scratch: str = "", rejects: Path = DEFAULT_REJECTS
 ) -> Iterator["Library"]:
-    from indexer.cli.connecting import store_at
+
     from indexer.library import Library
 
     with reported(workers, scheduler, scratch, rejects) as execution:

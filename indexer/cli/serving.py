@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from indexer.cli import options as o
+from indexer.cli.connecting import collection_at
 from indexer.cli.indexing import index
 from indexer.cli.output import say
 
@@ -31,7 +32,7 @@ def serve(
     encoder: o.Encoder = None,
 ) -> None:
     """Serve the web page and the HTTP API."""
-    from indexer.cli.connecting import collection_at
+
     from indexer.service import LocalService
     from search_api.web import server
 

@@ -1,6 +1,7 @@
 """`picdex view`: making, showing and editing directories."""
 
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -92,7 +93,6 @@ def delete(name: Name, store: o.StoreAddress = o.DEFAULT_STORE) -> None:
 @app.command()
 def export(name: Name, store: o.StoreAddress = o.DEFAULT_STORE) -> None:
     """Print a view as a TOML file that you can edit and import."""
-    import sys
 
     from taxonomy.io.files import export_view
 

@@ -5,17 +5,18 @@ from contextlib import closing
 from typing import Any
 
 from more_itertools import chunked
+from msgspec import Struct
 
 from annotator.errors import PicdexError
 from indexer.enrich.indices import Index, check_versions, describe
 from indexer.enrich.ledger import Change, Ledger, Listed
-from indexer.enrich.options import EnrichOptions, Example, Report, WriteOptions
 from indexer.enrich.reading import DocumentReader, words_digest
-from indexer.enrich.syncing import Sync, origin_of
+from indexer.enrich.syncing import EnrichOptions, Sync, origin_of
 from indexer.enrich.target import Hit, Target, address_of
 from indexer.enrich.values import digest, value_for
-from indexer.enrich.writing import Writer, Written
+from indexer.enrich.writing import WriteOptions, Writer, Written
 from indexer.library import Execution, Library
+from indexer.options import Summary
 from search_api.collection import Collection
 from search_api.schema.document import Document
 from search_api.search.presenting import export_line
@@ -24,6 +25,22 @@ from taxonomy.view import DEFAULT_VIEW, View
 SAMPLE_SIZE = 100
 EXAMPLES = 10
 _IDS_A_LOOKUP = 1000
+
+
+class Example(Struct):
+    id: str
+    text: str
+    best_class: str
+    picdex: dict[str, Any]
+
+
+class Report(Struct):
+    documents: int
+    indexed: Summary
+    dropped: int  # from the store
+    outdated: int  # documents whose value was missing or stale
+    examples: list[Example]
+    written: Written
 
 
 def enrich(target: Target, library: Library, options: EnrichOptions) -> Report:
@@ -47,16 +64,9 @@ def enrich(target: Target, library: Library, options: EnrichOptions) -> Report:
         written = Written()
         if options.write and outdated:
             _declare_field(target, ledger)
-            writer = _writer(target, reader, options.write, library.execution)
+            writer = Writer(target, reader, options.write, library.execution.on_reject)
             written = writer.apply(ledger.changes(), _progress(library.execution, "writing back", outdated))
-    return Report(
-        documents=sync.documents,
-        indexed=summary,
-        dropped=sync.dropped,
-        outdated=outdated,
-        examples=examples,
-        written=written,
-    )
+    return Report(sync.documents, summary, sync.dropped, outdated, examples, written)
 
 
 def undo(target: Target, options: WriteOptions, execution: Execution) -> Written:
@@ -71,7 +81,8 @@ def undo(target: Target, options: WriteOptions, execution: Execution) -> Written
         hits = (hit for hit in target.scan(source=False) if hit["_index"] in names)
         count = ledger.list_documents(Listed(address_of(hit)) for hit in hits)
         changes = (Change(document.address) for document in ledger.documents())
-        return _writer(target, None, options, execution).apply(changes, _progress(execution, "removing", count))
+        writer = Writer(target, None, options, execution.on_reject)
+        return writer.apply(changes, _progress(execution, "removing", count))
 
 
 def _check_writable(indices: Sequence[Index], sample: Sequence[Hit], options: WriteOptions) -> None:
@@ -117,10 +128,6 @@ def _declare_field(target: Target, ledger: Ledger) -> None:
         index.check_writable()
     for index in indices:
         index.declare_field(target.connection)
-
-
-def _writer(target: Target, reader: DocumentReader | None, options: WriteOptions, execution: Execution) -> Writer:
-    return Writer(target, reader, options.rate, options.bump_versions, execution.on_reject)
 
 
 def _progress(execution: Execution, stage: str, total: int) -> Callable[[int], None]:

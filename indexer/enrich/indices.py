@@ -39,7 +39,7 @@ class Index:
             raise PicdexError(f"nothing was written: the index {self.name} {harm}")
 
     def declare_field(self, connection: Connection) -> None:
-        """Names nothing but the new field, so that `_meta` and all else in the mapping stay."""
+        """Adds picdex's field to the mapping. It names nothing else, so `_meta` and the other fields stay."""
         if not self.has_own_field:
             connection.request("PUT", f"/{self.name}/_mapping", {"properties": {FIELD: MAPPING}})
 
@@ -73,7 +73,7 @@ def describe(connection: Connection) -> list[Index]:
 
 
 def check_versions(hits: Iterable[Hit], may_bump: bool) -> None:
-    """An update adds one to a document's version. If that is the user's own, their next write may be refused."""
+    """Raises PicdexError for external versions: an update adds one, and the user's next write may then fail."""
     for hit in hits:
         if hit["_seq_no"] < 0:
             raise PicdexError(f"{hit['_index']} keeps no sequence numbers, so writing could undo a concurrent edit")

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
-from msgspec import Struct, json
+from msgspec import Struct, json, structs
 
 from indexer.enrich.target import Address
 
@@ -50,7 +50,7 @@ class Ledger:
         self._db.close()
 
     def list_documents(self, documents: Iterable[Listed]) -> int:
-        rows = ((*_columns(each.address), each.key, each.mark, each.written) for each in documents)
+        rows = ((*structs.astuple(each.address), each.key, each.mark, each.written) for each in documents)
         count = self._db.executemany("INSERT INTO listed VALUES (?, ?, ?, ?, ?, ?)", rows).rowcount
         self._db.executescript("CREATE INDEX by_key ON listed (key); CREATE INDEX by_id ON listed (id);")
         return count
@@ -102,7 +102,3 @@ class Ledger:
 
     def changes(self) -> Iterator[Change]:
         return (json.decode(change, type=Change) for (change,) in self._db.execute("SELECT * FROM changes"))
-
-
-def _columns(address: Address) -> tuple[str, str, str]:
-    return address.index, address.id, address.routing

@@ -101,7 +101,7 @@ def value_at(row: dict[str, Any], path: str) -> Any:
 
 
 def words_digest(texts: Texts, image_url: str) -> str:
-    """Equal if all that keywords are made from is equal."""
+    """A hash of all that an image's keywords are made from."""
     return xxh3_64_hexdigest(json.encode([structs.replace(texts, file_name=""), image_url]))
 
 

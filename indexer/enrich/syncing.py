@@ -5,20 +5,21 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from more_itertools import chunked
-from msgspec import json
+from msgspec import Struct, json
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from annotator.errors import PicdexError
 from indexer.enrich.ledger import Ledger, Listed, Owner, Stored
-from indexer.enrich.options import EnrichOptions
 from indexer.enrich.reading import DocumentReader, Slice, value_at
 from indexer.enrich.target import Address, Target, address_of
 from indexer.enrich.values import FIELD, digest
+from indexer.enrich.writing import WriteOptions
 from indexer.library import Library
-from indexer.options import IndexOptions, Summary
+from indexer.options import Choices, IndexOptions, Summary
 from indexer.sources.base.cells import as_plain
 from indexer.sources.base.read_options import ReadOptions
 from search_api.schema.document import Document
+from taxonomy.view import DEFAULT_VIEW
 
 MAX_AUTOMATIC_SLICES = 4
 DOCUMENTS_A_SLICE = 20_000
@@ -27,6 +28,17 @@ MAX_READ_BY_ID = 200_000
 DROPPED_UNASKED = 100
 
 _WORK_A_DOCUMENT = 400
+
+
+class EnrichOptions(Struct, frozen=True, kw_only=True):
+    reading: ReadOptions = ReadOptions()
+    since: str = ""  # a field that changes whenever its document does
+    slices: int = 0  # 0: by the size of the index
+    refit: bool = False
+    force: bool = False  # drop what left the index, even if that is most of it
+    view: str = DEFAULT_VIEW
+    choices: Choices = Choices()
+    write: WriteOptions | None = None  # None: leave their index alone
 
 
 def origin_of(target: Target, reading: ReadOptions) -> str:

@@ -1,5 +1,6 @@
-"""The user's index or alias, and every way in which picdex reads it."""
+"""The user's index or alias: the connection to it, and every way in which picdex reads it."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,11 +8,15 @@ from typing import Any
 
 from msgspec import Struct
 
+from annotator.errors import PicdexError
 from search_api.stores.base import StoreUnavailable
+from search_api.stores.credentials import Credentials
 from search_api.stores.elastic.connection import Connection, describe_error
 
 PAGE_SIZE = 500
 KEEP_ALIVE = "5m"
+_PREFIX = "PICDEX_INDEX_"
+
 
 Hit = dict[str, Any]
 Query = dict[str, Any]
@@ -89,3 +94,19 @@ class Target:
     def _search(self, source: object) -> dict[str, Any]:
         query = self.query or {"match_all": {}}
         return {"query": query, "_source": source, "sort": ["_doc"], "seq_no_primary_term": True}
+
+
+def connect_to_index(index_url: str, store: str, given: Credentials) -> Connection:
+    """Uses the store's credentials, `given`, unless the index has its own. Neither server gets the other's."""
+    own = {name: os.environ.get(_PREFIX + name.upper()) for name in Credentials.__struct_fields__}
+    if any(value is not None for value in own.values()):
+        return Connection(index_url, Credentials(**{name: value or "" for name, value in own.items()}))
+    connection = Connection(index_url, given)
+    if "://" not in store or Connection(store, given).endpoint.url == connection.endpoint.url:
+        return connection
+    if given.api_key or given.password:
+        raise PicdexError(
+            f"the index and the store are on two servers: give the index's login as {_PREFIX}API_KEY (empty for none) "
+            f"or {_PREFIX}USER and {_PREFIX}PASSWORD; the usual options are then the store's alone"
+        )
+    return connection

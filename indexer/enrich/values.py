@@ -28,7 +28,7 @@ MAPPING = {
 
 
 def value_for(document: Document, view: View) -> dict[str, Any]:
-    """Every class comes with its ancestors, so that one term filters a whole branch."""
+    """The field's value for a document. Each class comes with its ancestors, so one term filters a branch."""
     line = export_line(document, view)
     paths = (" > ".join(path[: depth + 1]) for path in line["categories"] for depth in range(len(path)))
     value = {
@@ -45,7 +45,7 @@ def is_foreign(value: object) -> bool:
 
 
 def digest(value: object) -> str:
-    """Equal for equal values, also after an index with a synthetic source has sorted and unwrapped the lists."""
+    """A hash of picdex's value, or empty. It survives a synthetic source's sorting and unwrapping of lists."""
     if not isinstance(value, dict) or STAMP not in value:
         return ""
     lists = (value.get(name) or [] for name in _LISTS)

@@ -26,6 +26,11 @@ _REMOVE = {"script": {"source": f"ctx._source.remove('{FIELD}')"}}
 _BLANK = {"doc": {FIELD: None}}
 
 
+class WriteOptions(Struct, frozen=True, kw_only=True):
+    rate: float = 500  # documents a second
+    bump_versions: bool = False  # write although versions are external
+
+
 class Written(Struct):
     written: int = 0
     removed: int = 0
@@ -50,19 +55,18 @@ class Pace:
 class Writer:
     target: Target
     reader: DocumentReader | None  # None if values are only removed
-    rate: float
-    bump_versions: bool
+    options: WriteOptions
     on_reject: Callable[[Reject], None]
     counts: Written = field(default_factory=Written)
 
     def __post_init__(self) -> None:
-        self._pace = Pace(self.rate)
+        self._pace = Pace(self.options.rate)
         self._removal: dict[str, Any] = _REMOVE
 
     def apply(self, changes: Iterable[Change], progress: Callable[[int], None]) -> Written:
         done = 0
         for _, in_one_index in groupby(changes, key=lambda change: change.address.index):
-            for batch in chunked(in_one_index, max(1, min(BATCH_SIZE, int(self.rate / 2)))):
+            for batch in chunked(in_one_index, max(1, min(BATCH_SIZE, int(self.options.rate / 2)))):
                 self._apply_batch(batch)
                 done += len(batch)
                 progress(done)
@@ -93,7 +97,7 @@ class Writer:
                 due.append((change, hit))
             elif was_sent:  # the write went through, though its answer was lost
                 self._count(change)
-        check_versions((hit for _, hit in due), self.bump_versions)
+        check_versions((hit for _, hit in due), self.options.bump_versions)
         return due
 
     def _has_same_words(self, hit: Hit, change: Change) -> bool:

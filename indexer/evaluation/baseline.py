@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
-from msgspec import structs
 
 from annotator.keywords.select import terms_of
 from annotator.model.word_model import WordModel
@@ -38,8 +37,7 @@ class Bm25:
         self._counts: dict[str, dict[str, int]] = defaultdict(dict)
         self._lengths: dict[str, int] = {}
         for image in images:
-            fields = (value for texts in image.texts for value in structs.astuple(structs.replace(texts, page_url="")))
-            words = self._words("\n".join(value if isinstance(value, str) else "\n".join(value) for value in fields))
+            words = self._words("\n".join(line for texts in image.texts for line in texts.lines()))
             self._lengths[image.id] = len(words)
             for word, count in Counter(words).items():
                 self._counts[word][image.id] = count

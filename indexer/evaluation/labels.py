@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tempfile import TemporaryDirectory
 
 from annotator.errors import PicdexError
-from indexer.record import Passed, Record, Reject
+from indexer.record import LeftOut, Record, Reject
 from indexer.sources.base.files import WHOLE, SourceFile
 from indexer.sources.base.kinds import TABLE_KINDS
 from indexer.sources.base.read_options import ReadOptions, parse_columns
@@ -49,7 +49,7 @@ def read_sample(source: str, choices: Iterable[str] = ()) -> Sample:
         for item in Table(files[0], ReadOptions(_columns(files[0], chosen))).read(WHOLE):
             if isinstance(item, Reject):
                 raise PicdexError(f"{item.place}: {item.reason}")
-            if isinstance(item, Passed):
+            if isinstance(item, LeftOut):
                 sample.left_out[item.what] += item.count
             elif isinstance(item, Record):
                 _add(sample, item)

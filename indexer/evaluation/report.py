@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from more_itertools import chunked
 from msgspec import Struct
 
 from annotator.errors import PicdexError
@@ -24,7 +23,6 @@ from search_api.search.snapshot import Blobs, Snapshot
 from taxonomy.view import DEFAULT_VIEW, View
 
 MAX_QUERIES = 500
-_IDS_A_REQUEST = 1_000
 
 Labels = Mapping[str, set[str]]  # by image
 
@@ -98,9 +96,7 @@ def _look_up(
     by_address = {address: document.id for address, document in known.items()}
     named = [(row.id or by_address.get(row.image_url, ""), row) for row in rows]
     ids = sorted({id for id, _ in named} - {""})
-    documents: dict[str, Document] = {}
-    for batch in chunked(ids, _IDS_A_REQUEST):
-        documents |= snapshot.reader.get(batch)
+    documents = dict(stored.by_id(ids))
     if not documents:
         example = (rows[0].id or rows[0].image_url)[:200]
         raise PicdexError(

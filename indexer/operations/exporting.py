@@ -26,13 +26,13 @@ _EXACT_IN_A_CELL = 10**15
 
 
 def write_jsonl(lines: Lines, file: BinaryIO, headings: Headings) -> int:
-    """Programs read these, so the fields keep their fixed names."""
+    """Writes JSON Lines under the fields' fixed names. Returns 0, the number of cells shortened."""
     file.writelines(json.encode(line) + b"\n" for line in lines())
     return 0
 
 
 def write_csv(lines: Lines, file: BinaryIO, headings: Headings) -> int:
-    """With a byte order mark, without which Excel misreads UTF-8."""
+    """Writes CSV with a byte order mark, without which Excel misreads UTF-8. Returns 0."""
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")
     # Quoting every cell keeps it whole where the local separator is a semicolon.
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_defused, row) for row in _table(lines, headings))
@@ -41,7 +41,7 @@ def write_csv(lines: Lines, file: BinaryIO, headings: Headings) -> int:
 
 
 def write_xlsx(lines: Lines, file: BinaryIO, headings: Headings) -> int:
-    """Goes on to another sheet when one is full. Returns how many cells it had to shorten."""
+    """Writes a workbook, in several sheets if one is too small. Returns how many cells it had to shorten."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 

@@ -10,10 +10,10 @@ from indexer.options import IndexOptions, Summary
 from indexer.pipeline import packed
 from indexer.pipeline.blocking import Blocklist
 from indexer.pipeline.captures import find_captures
-from indexer.pipeline.furniture import FRAME_PAGES
+from indexer.pipeline.furniture import REPETITION
 from indexer.pipeline.identity import FURNITURE, FURNITURE_PREFIX, Generation, Identify, separate_reused_addresses
 from indexer.pipeline.merging import DOCUMENTS, Merge
-from indexer.pipeline.reading import HEADINGS, SIGHTINGS, read_pieces
+from indexer.pipeline.reading import HEADINGS, OCCURRENCES, read_pieces
 from indexer.record import Piece, Reject
 from indexer.runtime.run import Run
 from indexer.runtime.spill import Spill
@@ -32,11 +32,11 @@ def ingest(
     live = update.live if update.before and not options.replace else None
     here = bool(live) and update.out_of_reach(update.store)
 
-    sightings = _identified(run, pieces, live, here)
+    occurrences = _identified(run, pieces, live, here)
     headings = {each.field: each.name for each in sorted(run.spilled(HEADINGS))}
     manifest = structs.replace(manifest, headings=(manifest.headings if live else {}) | headings)
     merge = Merge(live, Blocklist(manifest.blocked_images.values(), manifest.blocked_sites))
-    changed = run.stage("merging", merge, sightings.partitions(), here)[DOCUMENTS]
+    changed = run.stage("merging", merge, occurrences.partitions(), here)[DOCUMENTS]
     summary = summarise(run, on_reject)
     summary.images = summary.added + (update.count_before if live else 0)
     _check(update, summary, options)
@@ -77,19 +77,19 @@ def check_rejects(run: Run, summary: Summary, strict: bool) -> None:
 
 
 def busy_sites(run: Run) -> dict[str, int]:
-    return {site: pages for site, pages in run.total.pages_by_site.items() if pages >= FRAME_PAGES}
+    return {site: pages for site, pages in run.total.pages_by_site.items() if pages >= REPETITION.frame_pages}
 
 
 def _identified(run: Run, pieces: Sequence[Piece], live: Generation | None, here: bool) -> Spill:
     read = read_pieces(run, pieces)
     found = find_captures(run, read)
     if not found and not read.counts.get("nameless"):
-        return read[SIGHTINGS]
+        return read[OCCURRENCES]
     identify = Identify(found.runs, busy_sites(run), live)
-    named = run.stage("identifying", identify, (read[SIGHTINGS] + found.sizes_only()).partitions(), here)
+    named = run.stage("identifying", identify, (read[OCCURRENCES] + found.sizes_only()).partitions(), here)
     if named.counts.get("retouched"):
-        named = run.stage("comparing pictures", separate_reused_addresses, named[SIGHTINGS].partitions())
-    return named[SIGHTINGS]
+        named = run.stage("comparing pictures", separate_reused_addresses, named[OCCURRENCES].partitions())
+    return named[OCCURRENCES]
 
 
 def _check(update: StartedUpdate, summary: Summary, options: IndexOptions) -> None:

@@ -18,10 +18,9 @@ from indexer.pipeline.packed import Packed
 from indexer.pipeline.stored import DOCUMENTS_A_PART, ReadStore
 from indexer.runtime.cluster import Cluster
 from indexer.runtime.memory import run_and_free_memory
-from indexer.runtime.run import Run
+from indexer.runtime.run import Run, Task
 from indexer.runtime.scratch import Scratch, short_hash
 from indexer.runtime.spill import Partition, Spill, hash_of
-from indexer.runtime.task import Task
 from search_api.query import NoCollection
 from search_api.schema.manifest import Manifest
 from search_api.schema.migration import upgraded
@@ -101,13 +100,13 @@ class StartedUpdate(Update):
         fitted = structs.replace(manifest, fitted_at=now, fitted_on=count, changed_since_fit=0)
         self._expect_filing(documents)
         fit = partial(fitting.fit, self.run.scratch, documents, manifest.settings, previous)
-        models = self._models(partial(self.fit_apart, "fitting words", fit, count))
+        models = self._models(partial(self.fit_on_one_worker, "fitting words", fit, count))
         self._rewrite(documents, count, fitted, models)
 
-    def fit_apart(self, stage: str, fit: Callable[[Progress], Packed], images: int) -> Packed:
+    def fit_on_one_worker(self, stage: str, fit: Callable[[Progress], Packed], images: int) -> Packed:
         self.cluster.start(self.progress)
         self.progress(stage, 0, 1)
-        models = self.cluster.run_alone(partial(run_and_free_memory, fit), self.progress, fitting.get_ready)
+        models = self.cluster.run_alone(partial(run_and_free_memory, fit), self.progress, fitting.warm_up)
         self.progress(stage, 1, 1)
         if images >= LONG_RUN:
             self.cluster.close()
@@ -148,7 +147,7 @@ class StartedUpdate(Update):
         return self.run.once(f"models-{self.token}", Packed, make)
 
     def _expect_filing(self, documents: Spill) -> None:
-        """Large pages may have come down to few images."""
+        """Sizes the cluster anew for these documents: a large input may have held few images."""
         self.cluster.expect(max(len(documents) * TYPICAL_RECORD_BYTES, documents.size // 4))
 
     def _write(self, documents: Spill, generation: str, kept_views: frozenset[str] = frozenset()) -> None:

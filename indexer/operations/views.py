@@ -22,7 +22,7 @@ def create(update: Update, recipes: Mapping[str, Recipe], replace: bool) -> None
             raise PicdexError(f"there is a view {name!r} already: choose another name, or add --replace")
     started = update.start("create views", recipes)
     fit = partial(with_views, packed.fetch(update.store, update.manifest), recipes)
-    started.refile(partial(started.fit_apart, "building views", fit, started.count_before), recipes)
+    started.refile(partial(started.fit_on_one_worker, "building views", fit, started.count_before), recipes)
 
 
 def edit(update: Update, name: str, change: Callable[[View], View]) -> None:

@@ -4,29 +4,23 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from more_itertools import chunked
 from msgspec import Struct, structs
 
 from annotator.errors import PicdexError
 from indexer.operations.update import Update
 from indexer.pipeline.blocking import Blocklist, identifiers
 from indexer.pipeline.merging import DOCUMENTS
-from indexer.runtime.task import Task
+from indexer.runtime.run import Task
 from indexer.sources.base.addresses import file_url, normal_url
 from search_api.schema.document import Document
 from search_api.schema.entries import site_label
 from search_api.schema.sites import site_name
 from search_api.stores.match import AnyOf, Label
 
-IDS_A_REQUEST = 1000
-
 
 def delete(update: Update, ids: Sequence[str]) -> list[str]:
-    """Returns the ids that were there."""
-    reader = update.live.reader()
-    thumbnails: dict[str, str] = {}
-    for batch in chunked(ids, IDS_A_REQUEST):
-        thumbnails |= {image_id: document.source.thumbnail for image_id, document in reader.get(batch).items()}
+    """Removes these images and their thumbnails. Returns the ids that were there."""
+    thumbnails = {image_id: document.source.thumbnail for image_id, document in update.live.by_id(ids)}
     _remove(update, thumbnails)
     manifest = update.manifest
     update.publish(structs.replace(manifest, changed_since_fit=manifest.changed_since_fit + len(thumbnails)))
@@ -39,7 +33,7 @@ class Blocked(Struct):
 
 
 def block(update: Update, images: Sequence[str], sites: Sequence[str]) -> Blocked:
-    """Images are named by id, address or path."""
+    """Withdraws images (by id, address or path) and sites, now and in later runs. Returns what matched."""
     manifest, hosts = update.manifest, [_host(site) for site in sites]
     reader = update.live.reader()
     known_as = {name: _spellings(name) for name in images}

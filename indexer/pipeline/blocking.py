@@ -24,7 +24,7 @@ class Blocklist:
         return not (self._blocks_site_of(record.image_url) or self._blocks_site_of(record.texts.page_url))
 
     def allowed_part(self, document: Document) -> Document | None:
-        """An image that other sites host and show too stays, without anything that the blocked site may have said."""
+        """The document without anything that a blocked site may have said; None if nothing may stay."""
         source = document.source
         texts = [each for each in document.texts if not self._blocks_site_of(each.page_url)]
         aliases = [alias for alias in source.aliases if not self._blocks_site_of(alias)]

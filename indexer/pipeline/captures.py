@@ -5,11 +5,10 @@ from functools import partial
 
 from msgspec import Struct, structs
 
-from indexer.pipeline.reading import CAPTURES, REDIRECTS, SIGHTINGS
+from indexer.pipeline.reading import CAPTURES, OCCURRENCES, REDIRECTS
 from indexer.record import Capture
-from indexer.runtime.run import Run
+from indexer.runtime.run import Outcome, Run, Task
 from indexer.runtime.spill import Partition, Runs, Spill, Stream
-from indexer.runtime.task import Outcome, Task
 
 MAX_REDIRECTS = 3
 
@@ -30,12 +29,12 @@ FOUND: Stream[Found] = Stream("found", Found)
 
 
 def find_captures(run: Run, read: Outcome) -> Spill:
-    """The captures that sightings want, spilled by the sightings' keys."""
+    """The captures that occurrences want, spilled by the occurrences' keys."""
     found = Spill()
     if not read[CAPTURES]:
         return found
     by_address = run.stage("following revisits", _follow_revisits, read[CAPTURES].partitions())[CAPTURES]
-    wanted = run.stage("listing addresses", _list_addresses, read[SIGHTINGS].partitions())[WANTED]
+    wanted = run.stage("listing addresses", _list_addresses, read[OCCURRENCES].partitions())[WANTED]
     match = partial(_match, by_address.runs, read[REDIRECTS].runs)
     for hops in range(MAX_REDIRECTS + 1):
         if wanted:
@@ -62,11 +61,11 @@ def _follow_revisits(task: Task, partition: Partition) -> None:
 
 
 def _list_addresses(task: Task, partition: Partition) -> None:
-    for sighting in task.read(SIGHTINGS, partition):
-        record = sighting.record
+    for occurrence in task.read(OCCURRENCES, partition):
+        record = occurrence.record
         if record.image_url and not record.picture:
             for rank, url in enumerate((record.image_url, *record.other_urls)):
-                task.spill(WANTED, url, Wanted(url, sighting.key, rank))
+                task.spill(WANTED, url, Wanted(url, occurrence.key, rank))
 
 
 def _match(capture_runs: Runs, redirect_runs: Runs, task: Task, partition: Partition) -> None:

@@ -9,12 +9,9 @@ from msgspec import structs
 from annotator.texts import Texts
 from indexer.record import Record
 from search_api.schema.document import Source
+from search_api.schema.file_types import TYPE_BY_EXTENSION
 
 MAX_OTHER_URLS = 50
-
-_FILE_TYPES = {"jpeg": "jpg", "jpe": "jpg", "tif": "tiff"} | {
-    name: name for name in ("jpg", "png", "gif", "webp", "avif", "svg", "tiff", "bmp", "heic", "jxl", "ico")
-}
 
 
 def source_of(record: Record) -> Source:
@@ -37,7 +34,7 @@ def source_of(record: Record) -> Source:
 
 
 def merged(records: Sequence[Record], stored: Source | None) -> Source:
-    """Each page's new texts replace its stored ones, and other pages keep theirs. Order does not matter."""
+    """One source part from records in any order. Each page's texts replace its `stored` ones; others stay."""
     new = sorted((source_of(record) for record in _latest_captures(records)), key=_precedence)
     updated = {_provenance(each.texts[0]) for each in new}
     kept = [texts for texts in stored.texts if _provenance(texts) not in updated] if stored else []
@@ -48,7 +45,7 @@ def merged(records: Sequence[Record], stored: Source | None) -> Source:
     addresses = {record.image_url for record in records}
     return Source(
         image_url=addressed.image_url,
-        texts=sorted({*kept, *(each.texts[0] for each in new)}, key=_most_telling_first),
+        texts=sorted({*kept, *(each.texts[0] for each in new)}, key=_best_described_first),
         credit=next((each.credit for each in known if each.credit), ""),
         license=next((each.license for each in known if each.license), ""),
         date=_earliest(known, "date"),
@@ -79,15 +76,15 @@ def _name_and_type(url: str) -> tuple[str, str]:
         return "", ""
     name = url.partition("?")[0].partition("#")[0].rpartition("/")[2]
     stem, dot, extension = name.rpartition(".")
-    return unquote(stem if dot else name), _FILE_TYPES.get(extension.lower(), "")
+    return unquote(stem if dot else name), TYPE_BY_EXTENSION.get(extension.lower(), "")
 
 
-def _most_telling_first(texts: Texts) -> tuple[Any, ...]:
+def _best_described_first(texts: Texts) -> tuple[Any, ...]:
     return not texts.caption, not texts.title, not texts.alt, structs.astuple(texts)
 
 
 def _precedence(source: Source) -> tuple[Any, ...]:
-    return _most_telling_first(source.texts[0]), source.image_url, source.credit, source.license
+    return _best_described_first(source.texts[0]), source.image_url, source.credit, source.license
 
 
 def _earliest(sources: Sequence[Source], field: str) -> str:

@@ -10,10 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from indexer.pipeline.packed import Packed
 from indexer.pipeline.stored import latest_documents
-from indexer.runtime.memory import give_back
+from indexer.runtime.memory import release_freed_memory
+from indexer.runtime.run import Task
 from indexer.runtime.scratch import Scratch
 from indexer.runtime.spill import Partition, Stream
-from indexer.runtime.task import Task
 from search_api.schema.document import Document
 from search_api.schema.entries import Entry, make_entry
 
@@ -37,7 +37,7 @@ class AnnotateAndFile:
         for document in documents:
             if document.source.thumbnail:
                 task.spill(THUMBNAILS_IN_USE, 0, document.source.thumbnail)
-        give_back()
+        release_freed_memory()
 
 
 def entries_of(documents: Sequence[Document], models: "Models", kept_views: frozenset[str]) -> list[Entry]:

@@ -73,7 +73,7 @@ def with_views(packed: Packed, recipes: Mapping[str, Recipe], progress: Progress
     return Packed(packed.words, packed.lexicon, views)
 
 
-def get_ready() -> None:
+def warm_up() -> None:
     """Loads the dictionaries and kernels that annotating needs."""
     from annotator.api import Annotator
 
@@ -88,5 +88,5 @@ def _sample(scratch: Scratch, documents: Spill, most: int) -> list[Sampled]:
             if len(sample) == most or characters >= SAMPLE_CHARACTERS:
                 return sample
             sample.append(Sampled(document.id, document.texts))
-            characters += sum(len(each.text) + len(each.caption) + len(each.comments) for each in document.texts)
+            characters += sum(each.characters() for each in document.texts)
     return sample

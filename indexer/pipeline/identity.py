@@ -1,7 +1,7 @@
 """Gives an id to each record that brought none, so that one address or one set of bytes is one image."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from more_itertools import chunked
@@ -9,10 +9,11 @@ from msgspec import structs
 
 from indexer.pipeline import furniture
 from indexer.pipeline.captures import FOUND, best_captures
-from indexer.pipeline.reading import SIGHTINGS, Sighting
+from indexer.pipeline.reading import OCCURRENCES, Occurrence
+from indexer.runtime.run import Task
 from indexer.runtime.scratch import short_hash
 from indexer.runtime.spill import Partition, Runs, Stream
-from indexer.runtime.task import Task
+from indexer.sources.pages.images import is_speck
 from search_api.schema.document import Document
 from search_api.schema.entries import alias_label
 from search_api.stores.base import Reader, Store
@@ -21,12 +22,13 @@ from search_api.stores.match import EVERYTHING, AnyOf, Label
 FURNITURE_PREFIX = "furniture-"
 FURNITURE: Stream[tuple[str, bytes]] = Stream("furniture", tuple[str, bytes])
 ALIASES_A_QUERY = 900
+IDS_A_REQUEST = 1000
 
 
-def by_key(sightings: Iterable[Sighting]) -> dict[str, list[Sighting]]:
+def by_key(occurrences: Iterable[Occurrence]) -> dict[str, list[Occurrence]]:
     groups = defaultdict(list)
-    for sighting in sightings:
-        groups[sighting.key].append(sighting)
+    for occurrence in occurrences:
+        groups[occurrence.key].append(occurrence)
     return groups
 
 
@@ -43,6 +45,10 @@ class Generation:
     def count(self) -> int:
         return self.reader().count(EVERYTHING)[0]
 
+    def by_id(self, ids: Iterable[str]) -> Iterator[tuple[str, Document]]:
+        reader = self.reader()
+        return (found for batch in chunked(ids, IDS_A_REQUEST) for found in reader.get(batch).items())
+
     def by_alias(self, aliases: Iterable[str]) -> dict[str, Document]:
         """The document that each address or digest stands for, where there is one."""
         reader = self.reader()
@@ -53,7 +59,7 @@ class Generation:
         return {alias: document for document in documents for alias in document.source.aliases}
 
     def furniture_among(self, addresses: Iterable[str]) -> dict[str, str]:
-        """A run of a few new pages cannot see repetition, so the store remembers it."""
+        """The kind of furniture that earlier runs found at each address. A few new pages show no repetition."""
         names = {FURNITURE_PREFIX + short_hash(address): address for address in addresses}
         return {names[name]: kind.decode() for name, kind in self.store.get_blobs(names).items()}
 
@@ -67,16 +73,16 @@ class Identify:
     def __call__(self, task: Task, partition: Partition) -> None:
         captures = best_captures(task.read(FOUND, structs.replace(partition, runs=self.found_runs)))
         nameless = []
-        for sighting in task.read(SIGHTINGS, partition):
-            record = sighting.record
-            if not record.picture and (capture := captures.get(sighting.key)):
+        for occurrence in task.read(OCCURRENCES, partition):
+            record = occurrence.record
+            if not record.picture and (capture := captures.get(occurrence.key)):
                 record.picture, record.captured = capture.picture, record.captured or capture.captured
             if record.id:
-                task.spill(SIGHTINGS, sighting.key, sighting)
-            elif furniture.is_speck(record):
+                task.spill(OCCURRENCES, occurrence.key, occurrence)
+            elif is_speck(record):
                 task.left_out["pixels and bullets"] += 1
             else:
-                nameless.append(sighting)
+                nameless.append(occurrence)
         groups = self._content(task, by_key(nameless))
         digests = {
             address: max((each.record.picture.digest for each in group if each.record.picture), default="")
@@ -94,12 +100,12 @@ class Identify:
                     # Retouched, unless the old bytes turn up at another address in this run.
                     image_id, fallback = there.id, image_id
                     task.counts["retouched"] += 1
-            for sighting in group:
-                sighting.key, sighting.fallback = image_id, fallback
-                task.spill(SIGHTINGS, image_id, sighting)
+            for occurrence in group:
+                occurrence.key, occurrence.fallback = image_id, fallback
+                task.spill(OCCURRENCES, image_id, occurrence)
 
     def _unused_ids(self, seeds: set[str]) -> dict[str, str]:
-        """An image keeps its id when its bytes or its address change, so the hash of those may be taken."""
+        """A free id for each digest or address. Its hash may be taken, since an image that changes keeps its id."""
         ids = {seed: short_hash(seed) for seed in seeds}
         if self.live:
             reader, unsure = self.live.reader(), list(ids)
@@ -108,7 +114,7 @@ class Identify:
                 ids |= {seed: short_hash(ids[seed]) for seed in unsure}
         return ids
 
-    def _content(self, task: Task, groups: dict[str, list[Sighting]]) -> dict[str, list[Sighting]]:
+    def _content(self, task: Task, groups: dict[str, list[Occurrence]]) -> dict[str, list[Occurrence]]:
         on_pages = (address for address, group in groups.items() if group[0].record.segmented)
         remembered = self.live.furniture_among(on_pages) if self.live else {}
         content = {}
@@ -123,10 +129,10 @@ class Identify:
 
 
 def separate_reused_addresses(task: Task, partition: Partition) -> None:
-    """A new picture at an old address is a new image if the old picture is still there, elsewhere."""
-    for group in by_key(task.read(SIGHTINGS, partition)).values():
-        is_still_there = not all(sighting.fallback for sighting in group)
-        for sighting in group:
-            if is_still_there and sighting.fallback:
-                sighting.key = sighting.fallback
-            task.spill(SIGHTINGS, sighting.key, sighting)
+    """Gives a new picture at an old address its own id, if the old picture turned up at another address."""
+    for group in by_key(task.read(OCCURRENCES, partition)).values():
+        is_still_there = not all(occurrence.fallback for occurrence in group)
+        for occurrence in group:
+            if is_still_there and occurrence.fallback:
+                occurrence.key = occurrence.fallback
+            task.spill(OCCURRENCES, occurrence.key, occurrence)

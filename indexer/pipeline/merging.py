@@ -1,4 +1,4 @@
-"""Turns each image's sightings into a document, and spills those that differ from the store's."""
+"""Turns each image's occurrences into a document, and spills those that differ from the store's."""
 
 from dataclasses import dataclass
 
@@ -7,11 +7,11 @@ from msgspec import structs
 from indexer.pipeline.blocking import Blocklist
 from indexer.pipeline.documents import merged, source_of
 from indexer.pipeline.identity import Generation, by_key
-from indexer.pipeline.reading import SIGHTINGS, Sighting
+from indexer.pipeline.reading import OCCURRENCES, Occurrence
 from indexer.record import Record, Reject
+from indexer.runtime.run import Task
 from indexer.runtime.scratch import short_hash
 from indexer.runtime.spill import Partition, Stream
-from indexer.runtime.task import Task
 from search_api.schema.document import Document, Source
 
 MAX_TEXTS_AN_IMAGE = 1000
@@ -28,23 +28,23 @@ class Merge:
     blocklist: Blocklist
 
     def __call__(self, task: Task, partition: Partition) -> None:
-        groups = by_key(task.read(SIGHTINGS, partition))
+        groups = by_key(task.read(OCCURRENCES, partition))
         stored = self.live.reader().get(list(groups)) if self.live else {}
-        for image_id, sightings in groups.items():
-            self._merge(task, image_id, sightings, stored.get(image_id))
+        for image_id, occurrences in groups.items():
+            self._merge(task, image_id, occurrences, stored.get(image_id))
 
-    def _merge(self, task: Task, image_id: str, sightings: list[Sighting], stored: Document | None) -> None:
+    def _merge(self, task: Task, image_id: str, occurrences: list[Occurrence], stored: Document | None) -> None:
         if self.blocklist:
-            allowed = [each for each in sightings if self.blocklist.allows_sites_of(each.record)]
-            task.left_out["records from blocked sites"] += len(sightings) - len(allowed)
-            if not (sightings := allowed):
+            allowed = [each for each in occurrences if self.blocklist.allows_sites_of(each.record)]
+            task.left_out["records from blocked sites"] += len(occurrences) - len(allowed)
+            if not (occurrences := allowed):
                 return
-        if len(sightings) == 1 and sightings[0].record.id:
-            records = [sightings[0].record]
-        elif any(sighting.record.id for sighting in sightings):
-            records = [_one_record(task, sightings)]
+        if len(occurrences) == 1 and occurrences[0].record.id:
+            records = [occurrences[0].record]
+        elif any(occurrence.record.id for occurrence in occurrences):
+            records = [_one_record(task, occurrences)]
         else:
-            records = [sighting.record for sighting in sightings]
+            records = [occurrence.record for occurrence in occurrences]
             task.counts["merged"] += len(records) - 1
         old = stored.source if stored else None
         source = source_of(records[0]) if records[0].id else merged(records, old)
@@ -69,13 +69,13 @@ class Merge:
             task.spill(STALE_THUMBNAILS, 0, old.thumbnail)
 
 
-def _one_record(task: Task, sightings: list[Sighting]) -> Record:
+def _one_record(task: Task, occurrences: list[Occurrence]) -> Record:
     """Of records with one id: a later file updates an earlier one, but within a file the first stands."""
-    last_file = max(sightings, key=lambda each: (each.piece, each.number)).record.place.file
-    in_file = (each for each in sightings if each.record.place.file == last_file)
+    last_file = max(occurrences, key=lambda each: (each.piece, each.number)).record.place.file
+    in_file = (each for each in occurrences if each.record.place.file == last_file)
     ordered = sorted(in_file, key=lambda each: (each.record.place.position, each.piece, each.number))
     first, *others = (each.record for each in ordered)
-    task.left_out["records that a later file updates"] += len(sightings) - len(ordered)
+    task.left_out["records that a later file updates"] += len(occurrences) - len(ordered)
     for other in others:
         if structs.replace(other, place=first.place) == first:
             task.left_out["repeats of a record"] += 1

@@ -24,7 +24,7 @@ def blob_names(manifest: Manifest) -> set[str]:
 
 
 def salvage(store: Store, manifest: Manifest) -> Packed:
-    """What is missing is empty, so that a refit can mend a damaged store."""
+    """The manifest's models, with empty bytes for any missing part, so that a refit can mend a damaged store."""
     blobs = defaultdict(bytes, store.get_blobs(blob_names(manifest)))
     views = {name: (blobs[view.tree], blobs[view.filer]) for name, view in manifest.views.items()}
     return Packed(blobs[manifest.model], blobs[manifest.lexicon], views)

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from indexer.record import Capture, Heading, Page, Passed, Piece, Record, Redirect
-from indexer.runtime.run import Run
+from indexer.record import Capture, Heading, LeftOut, Page, Piece, Record, Redirect
+from indexer.runtime.run import Outcome, Run, Task
 from indexer.runtime.spill import Stream
-from indexer.runtime.task import Outcome, Task
 from search_api.schema.sites import site_name
 
 
-class Sighting(Struct, array_like=True, gc=False):
+class Occurrence(Struct, array_like=True, gc=False):
     """A record on its way to a document. `key` is its own id or else its address, and later its image's id."""
 
     key: str
@@ -21,7 +20,7 @@ class Sighting(Struct, array_like=True, gc=False):
     fallback: str = ""  # its id, should the image at its address prove to be another
 
 
-SIGHTINGS: Stream[Sighting] = Stream("sightings", Sighting)
+OCCURRENCES: Stream[Occurrence] = Stream("occurrences", Occurrence)
 CAPTURES: Stream[Capture] = Stream("captures", Capture)
 HEADINGS: Stream[Heading] = Stream("headings", Heading)
 REDIRECTS: Stream[Redirect] = Stream("redirects", Redirect)
@@ -37,7 +36,7 @@ def _read(task: Task, piece: Piece) -> None:
     for item in piece.read():
         if isinstance(item, Record):
             key = item.id or item.image_url
-            task.spill(SIGHTINGS, key, Sighting(key, task.number, records, item))
+            task.spill(OCCURRENCES, key, Occurrence(key, task.number, records, item))
             records += 1
             nameless += not item.id
         elif isinstance(item, Capture):
@@ -46,7 +45,7 @@ def _read(task: Task, piece: Piece) -> None:
             task.spill(REDIRECTS, item.url, item)
         elif isinstance(item, Page):
             task.pages_by_site[site_name(item.url)] += 1
-        elif isinstance(item, Passed):
+        elif isinstance(item, LeftOut):
             task.left_out[item.what] += item.count
         elif isinstance(item, Heading):
             task.spill(HEADINGS, 0, item)

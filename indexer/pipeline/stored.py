@@ -6,9 +6,9 @@ from more_itertools import chunked
 
 from indexer.pipeline.identity import Generation
 from indexer.pipeline.merging import DOCUMENTS, THUMBNAILS
+from indexer.runtime.run import Task
 from indexer.runtime.scratch import Scratch
 from indexer.runtime.spill import Partition, hash_of
-from indexer.runtime.task import Task
 from search_api.schema.document import Derived, Document
 
 DOCUMENTS_A_PART = 50_000
@@ -38,6 +38,6 @@ class ReadStore:
 
 
 def latest_documents(scratch: Scratch, partition: Partition) -> list[Document]:
-    """In id-hash order. Of two with one id, the one in the later run stands."""
+    """A partition's documents in id-hash order. Of two with one id, the one spilled later is kept."""
     documents = {document.id: document for document in DOCUMENTS.read(scratch, partition)}
     return [documents[image_id] for image_id in sorted(documents, key=hash_of)]

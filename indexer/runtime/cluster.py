@@ -81,7 +81,7 @@ class Cluster(ExitStack):
             progress("starting workers", 1, 1)
 
     def run(self, calls: Iterable[Callable[[], T]], here: bool = False) -> Iterator[T]:
-        """Results in order. Few tasks are in flight, so results never pile up on the workers."""
+        """Yields the calls' results in order. Few are in flight, so results never pile up on the workers."""
         if here or not (self._workers or self.scheduler):
             yield from (call() for call in calls)
             return

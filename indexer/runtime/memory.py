@@ -11,8 +11,8 @@ T = TypeVar("T")
 
 
 @contextmanager
-def seldom_collecting() -> Iterator[None]:
-    """Steps make millions of objects and few cycles, which the collector would scan over and over."""
+def rare_garbage_collection() -> Iterator[None]:
+    """Raises the collector's threshold within the block: steps make millions of objects and few cycles."""
     thresholds = gc.get_threshold()
     gc.set_threshold(200_000)
     try:
@@ -22,20 +22,20 @@ def seldom_collecting() -> Iterator[None]:
 
 
 def exit_quickly() -> None:
-    """Or the interpreter would spend a second on freeing a model, object by object, before it exits."""
+    """Skips the garbage collection at exit, which would spend a second on freeing a model."""
     atexit.register(gc.freeze)
 
 
-def give_back() -> None:
-    """glibc keeps freed memory unless asked. Other systems have no such call."""
+def release_freed_memory() -> None:
+    """Returns the memory that glibc keeps after it is freed. Does nothing on other systems."""
     with suppress(AttributeError, OSError, TypeError):
         ctypes.CDLL(None).malloc_trim(0)
 
 
 def run_and_free_memory(step: Callable[..., T], *arguments: object) -> T:
     """Runs a large step that leaves cycles behind."""
-    with seldom_collecting():
+    with rare_garbage_collection():
         result = step(*arguments)
         gc.collect()
-    give_back()
+    release_freed_memory()
     return result

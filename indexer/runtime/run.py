@@ -1,20 +1,72 @@
-"""One resumable run: each finished task is noted in scratch, and is not done again."""
+"""A resumable run and its tasks. Each finished task is noted in scratch, and is not done again."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from msgspec import DecodeError, msgpack
+from msgspec import DecodeError, Struct, msgpack
 
 from indexer.record import Reject
 from indexer.runtime.cluster import Cluster
+from indexer.runtime.memory import rare_garbage_collection
 from indexer.runtime.scratch import Scratch
-from indexer.runtime.spill import Partition, Stream
-from indexer.runtime.task import REJECTS, Outcome, Task
+from indexer.runtime.spill import Partition, Spill, SpillWriter, Stream, bucket_of
 from search_api.service import Progress
 
 T = TypeVar("T")
+REJECTS: Stream[Reject] = Stream("rejects", Reject)
+
+
+class Outcome(Struct):
+    """What tasks spilled and counted. Small, but for `shipment`: entries that the client must write itself."""
+
+    spills: dict[str, Spill] = {}
+    counts: dict[str, int] = {}
+    left_out: dict[str, int] = {}
+    pages_by_site: dict[str, int] = {}
+    shipment: bytes = b""
+
+    def __getitem__(self, stream: Stream[T]) -> Spill:
+        return self.spills.get(stream.name, Spill())
+
+    def absorb(self, other: "Outcome") -> None:
+        for name, spill in other.spills.items():
+            self.spills[name] = self.spills.get(name, Spill()) + spill
+        for name in ("counts", "left_out", "pages_by_site"):
+            sums = getattr(self, name)
+            sums.update({key: sums.get(key, 0) + count for key, count in getattr(other, name).items()})
+
+
+class Task:
+    def __init__(self, scratch: Scratch, stage: str, number: int) -> None:
+        self.scratch, self.number = scratch, number
+        self.counts: Counter[str] = Counter()
+        self.left_out: Counter[str] = Counter()
+        self.pages_by_site: Counter[str] = Counter()
+        self.shipment = b""
+        self._name = f"{stage}-{number}"
+        self._writers: dict[str, SpillWriter] = {}
+
+    def read(self, stream: Stream[T], partition: Partition) -> Iterator[T]:
+        return stream.read(self.scratch, partition)
+
+    def spill(self, stream: Stream[T], key: str | int, item: T) -> None:
+        """Items with the same key meet in one partition. A number is the bucket itself."""
+        writer = self._writers.get(stream.name)
+        if writer is None:
+            writer = self._writers[stream.name] = SpillWriter(self.scratch, f"{self._name}-{stream.name}")
+        writer.add(bucket_of(key) if isinstance(key, str) else key, item)
+
+    def reject(self, reject: Reject) -> None:
+        self.spill(REJECTS, 0, reject)
+
+    def perform(self, work: Callable[["Task", T], None], job: T) -> Outcome:
+        with rare_garbage_collection():
+            work(self, job)
+        spills = {name: writer.finish() for name, writer in self._writers.items()}
+        return Outcome(spills, self.counts, self.left_out, self.pages_by_site, self.shipment)
 
 
 class Run:
@@ -61,7 +113,7 @@ class Run:
         self._notes(stage).remove()
 
     def once(self, name: str, kind: type[T], make: Callable[[], T]) -> T:
-        """A step of the client's own. Workers can read its result from scratch under the same name."""
+        """The value saved in scratch under `name`, made first if it is missing. Workers can read it there."""
         value = _recall(self.scratch, name, kind)
         if value is None:
             value = make()

@@ -16,6 +16,8 @@ from xxhash import xxh3_128_hexdigest
 from annotator.errors import PicdexError
 from search_api.stores.base import StoreUnavailable
 
+ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
+
 
 class Scratch:
     def __init__(self, address: str) -> None:
@@ -65,12 +67,9 @@ class Scratch:
             files.rm(folder, recursive=True)
 
 
-ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
-
-
 @contextmanager
 def scratch_folder(root: str, store: str | None) -> Iterator[Scratch]:
-    """A store's runs share one folder under `root`, which outlives a run only if that run could be resumed."""
+    """Yields the store's folder under `root`, and removes it afterwards unless the run failed and can resume."""
     name = f"picdex-{short_hash(store) if store else secrets.token_hex(10)}"
     folder = Scratch(root or os.environ.get("PICDEX_SCRATCH") or _default_root()) / name
     kept = folder.names()

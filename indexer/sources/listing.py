@@ -25,7 +25,7 @@ _UNSEEN = (".", "~$", "__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini")
 
 
 def list_source(source: str, spool: str, skip: Collection[str] = ()) -> list[SourceFile]:
-    """In order of their paths. What can be read only once is first copied to the folder `spool`."""
+    """A source's files, in order of their paths. What can be read only once is first copied to the folder `spool`."""
     name = _without_secrets(source)
     try:
         if source == "-":

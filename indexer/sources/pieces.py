@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import msgspec
 from xxhash import xxh3_128
 
-from indexer.record import Item, Passed, Piece, Reject
+from indexer.record import Item, LeftOut, Piece, Reject
 from indexer.sources.base.files import WHOLE, Share, SourceFile, guarded
 from indexer.sources.base.kinds import TABLE_KINDS
 from indexer.sources.base.read_options import ReadOptions
@@ -48,10 +48,10 @@ class FilePiece:
 
 
 @dataclass(frozen=True)
-class Remarks:
+class PlanningNotes:
     """What planning left out, so that it is counted and listed with everything else."""
 
-    items: tuple[Reject | Passed, ...]
+    items: tuple[Reject | LeftOut, ...]
     size: int = 0
 
     @property
@@ -65,7 +65,7 @@ class Remarks:
 def cut_into_pieces(
     work: Iterable[tuple[SourceFile, int]], options: ReadOptions, pictures: PictureIndex | None, workers: int
 ) -> Iterator[Piece]:
-    """Keeps the order of the files. Each comes with the size of its work."""
+    """Groups small files and divides large ones, in order. Each file comes with the size of its work."""
 
     def piece(files: Sequence[SourceFile], size: int, share: Share = WHOLE) -> Piece:
         has_rows = any(file.kind in TABLE_KINDS for file in files)

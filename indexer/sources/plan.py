@@ -7,13 +7,13 @@ from itertools import starmap
 from pathlib import Path
 
 from annotator.errors import PicdexError
-from indexer.record import Passed, Piece, Place, Reject
+from indexer.record import LeftOut, Piece, Place, Reject
 from indexer.sources.base.files import SourceFile
 from indexer.sources.base.kinds import TABLE_KINDS
 from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.listing import list_source
 from indexer.sources.pictures.lookup import PictureIndex
-from indexer.sources.pieces import Remarks, cut_into_pieces
+from indexer.sources.pieces import PlanningNotes, cut_into_pieces
 from indexer.sources.saved_sites import is_inside, site_folders
 from indexer.sources.tables.reader import SURVEYED_ROWS, Table
 from indexer.sources.tables.survey import Survey, check_choices
@@ -26,7 +26,7 @@ _UNPACKS_TO = 4
 
 
 def plan(sources: Sequence[str], options: ReadOptions, workers: int, spool: str) -> list[Piece]:
-    """Raises PicdexError for a missing source, and for a table that was named but cannot be used."""
+    """The pieces in which to read `sources`. Raises PicdexError for a missing source or an unusable named table."""
     skip = [Path(path).absolute().as_posix() for path in options.skip]
     listed = {file.url + file.stamp: file for source in sources for file in list_source(source, spool, skip)}
     left_out: Counter[str] = Counter()
@@ -41,7 +41,7 @@ def plan(sources: Sequence[str], options: ReadOptions, workers: int, spool: str)
     surveys = _usable(tables, rejects, left_out)
     taken = set()
     if pictures:
-        taken = pictures.settle(claim for table in tables if table.file.name in surveys for claim in table.claims())
+        taken = pictures.assign(claim for table in tables if table.file.name in surveys for claim in table.claims())
     standing_alone = {file.url for file in own_pictures} - taken
     unmatched = (file for file in given_pictures if file.url not in taken and file.url not in standing_alone)
     rejects += (Reject(Place(file.name), "no row has this picture's name or id") for file in unmatched)
@@ -54,8 +54,8 @@ def plan(sources: Sequence[str], options: ReadOptions, workers: int, spool: str)
     if not work:
         raise PicdexError(_why_nothing(sources, files, rejects))
     pieces = list(cut_into_pieces(work, options, pictures, workers))
-    remarks: list[Reject | Passed] = [*rejects, *starmap(Passed, left_out.items())]
-    return [*pieces, Remarks(tuple(remarks))] if remarks else pieces
+    notes: list[Reject | LeftOut] = [*rejects, *starmap(LeftOut, left_out.items())]
+    return [*pieces, PlanningNotes(tuple(notes))] if notes else pieces
 
 
 def _readable(files: list[SourceFile], left_out: Counter[str]) -> list[SourceFile]:

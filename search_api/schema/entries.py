@@ -11,6 +11,7 @@ from annotator.query.levels import level_of
 from annotator.query.lexicon import Lexicon
 from search_api.query import UNFILED, Orientation, Size
 from search_api.schema.document import Document
+from search_api.schema.file_types import TYPE_BY_EXTENSION
 from search_api.schema.sites import site_name, sites_of
 from taxonomy.filing import Filing
 from taxonomy.view import View
@@ -22,10 +23,10 @@ PICTURED = "pictured"  # there is a picture to show
 FILE_TYPES = f"{COUNTED}type:"
 SMALL_PIXELS = 640 * 480
 MEDIUM_PIXELS = 1600 * 900
+SQUARE_WITHIN = 20  # a square's sides differ by at most one part in this many
 MAX_SIDE = 1 << 31
 
 _DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")
-_TYPE_SPELLINGS = {"jpeg": "jpg", "tif": "tiff"}
 _NOT_FILED = Filing([], [])
 
 
@@ -34,7 +35,7 @@ class Entry(Struct, gc=False):
 
     document: Document
     words: str  # keys in reading order, separated by spaces, for phrases
-    levels: dict[str, int]  # each key's weight, from 1 to annotator.levels.TOP_LEVEL
+    levels: dict[str, int]  # each key's weight, from 1 to annotator.query.levels.TOP_LEVEL
     labels: list[str]
     numbers: dict[str, int]  # named in NUMBERS
 
@@ -94,7 +95,7 @@ def _class_labels(name: str, classes: Iterable[str]) -> list[str]:
 def _shapes(width: int, height: int) -> tuple[Size, Orientation]:
     pixels = width * height
     size: Size = "small" if pixels < SMALL_PIXELS else "medium" if pixels < MEDIUM_PIXELS else "large"
-    if abs(width - height) * 20 <= max(width, height):
+    if abs(width - height) * SQUARE_WITHIN <= max(width, height):
         return size, "square"
     return size, "landscape" if width > height else "portrait"
 
@@ -113,7 +114,7 @@ def view_prefix(view: str) -> str:
 
 @lru_cache(maxsize=65_536)
 def class_label(view: str, parent: str | None, id: str = "") -> str:
-    """Also the key of the class's weight. Siblings share all but the id, so they are counted by that prefix."""
+    """A class's label, and the key of its weight. Siblings share all but the id, and are counted by that prefix."""
     return f"{view_prefix(view)}{parent or ''}/{id}"
 
 
@@ -135,4 +136,4 @@ def shape_label(shape: Size | Orientation) -> str:
 
 def file_type_label(file_type: str) -> str:
     name = file_type.lower().lstrip(".")[:20]
-    return FILE_TYPES + _TYPE_SPELLINGS.get(name, name)
+    return FILE_TYPES + TYPE_BY_EXTENSION.get(name, name)

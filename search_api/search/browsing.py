@@ -91,7 +91,7 @@ def _covers(snapshot: Snapshot, view: View, found: Class, limit: int, shown: set
     if limit < 1:
         return []
     fit = Term(label_of_class(view, found), 1.0)
-    hits = snapshot.kept_search(AllOf((fit, Label(PICTURED))), limit * 4) or snapshot.kept_search(fit, limit * 4)
+    hits = snapshot.cached_search(AllOf((fit, Label(PICTURED))), limit * 4) or snapshot.cached_search(fit, limit * 4)
     seen: dict[tuple[str, ...], int] = {}
     ranked = []
     for place, hit in enumerate(hits):
@@ -113,7 +113,7 @@ def complete(snapshot: Snapshot, prefix: str, view_name: str, limit: int) -> Com
     classes = [ClassMatch(c.id, c.name, counts.of(c), [step.name for step in view.path(c.id)]) for c in named[:limit]]
     # The lexicon still knows the words of images that were deleted or blocked since it was fitted.
     terms = snapshot.lexicon.complete(prefix, limit)
-    return Completions([term for term in terms if snapshot.kept_count(_having(term, snapshot.lexicon))[0]], classes)
+    return Completions([term for term in terms if snapshot.cached_count(_having(term, snapshot.lexicon))[0]], classes)
 
 
 def _having(term: str, lexicon: Lexicon) -> Match:
@@ -121,9 +121,9 @@ def _having(term: str, lexicon: Lexicon) -> Match:
 
 
 def useful_filters(snapshot: Snapshot) -> Filters:
-    types = snapshot.kept_count(EVERYTHING, FILE_TYPES)[1]
+    types = snapshot.cached_count(EVERYTHING, FILE_TYPES)[1]
     return Filters(
-        dates=snapshot.kept_count(Between("date", 1))[0] > 0,
-        sizes=snapshot.kept_count(Between("width", 1))[0] > 0,
+        dates=snapshot.cached_count(Between("date", 1))[0] > 0,
+        sizes=snapshot.cached_count(Between("width", 1))[0] > 0,
         file_types=[label.removeprefix(FILE_TYPES) for label in sorted(types, key=lambda name: (-types[name], name))],
     )

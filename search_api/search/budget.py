@@ -6,34 +6,46 @@ would cost many times the search itself and add matches by the hundred thousand.
 
 from collections.abc import Callable, Sequence
 
-from msgspec import structs
+from msgspec import Struct, structs
 
+from annotator.query.levels import TOP_LEVEL
 from annotator.query.lexicon import Concept, Related
 
-CLAUSES = 400  # related words and rivals in one query
-GUESSED_IMAGES = 20_000  # that the guesses for a query's words may stand in, together
-SCORED_IMAGES = 30_000  # that a query's own words and those that lift their matches may stand in, together
-WEIGHED_IMAGES = 5_000  # that a query's own word may stand in, for related words to count by their levels
+
+class QuerySettings(Struct, frozen=True):
+    """What one query may cost, and how the words that stand in for its own are weighed."""
+
+    clauses: int = 400  # related words and rivals
+    guessed_images: int = 20_000  # the most images that its unsure related words may occur in, together
+    scored_images: int = 30_000  # the same for its own words and the related words that boost their matches
+    weighed_images: int = 5_000  # if its own words occur in more, a related word counts the same in every image
+    flat_level: float = TOP_LEVEL / 2  # what it then counts for
+    suggestion_boost: float = 0.5  # of a suggested term, as a share of the word's own
+
+
+QUERY = QuerySettings()
 
 ImagesWith = Callable[[str], float]  # about how many images have a key
 
 
 def within_budget(concept: Concept, concepts: int, images_with: ImagesWith) -> Concept:
     """One of a query's `concepts` with its best related words. An unsure word is safe only beside all its rivals."""
-    guesses = _affordable([word for word in concept.related if not word.sure], GUESSED_IMAGES / concepts, images_with)
+    guesses = _affordable(
+        [word for word in concept.related if not word.sure], QUERY.guessed_images / concepts, images_with
+    )
     related = [word for word in concept.related if word.sure or word in guesses]
-    return structs.replace(concept, related=tuple(related[: max(0, CLAUSES // concepts - len(concept.rivals))]))
+    return structs.replace(concept, related=tuple(related[: max(0, QUERY.clauses // concepts - len(concept.rivals))]))
 
 
-def lifting_words(concepts: Sequence[Concept], images_with: ImagesWith) -> list[Related]:
+def boosting_words(concepts: Sequence[Concept], images_with: ImagesWith) -> list[Related]:
     """The related words that add to the score of a literal match."""
     related = sorted((word for concept in concepts for word in concept.related), key=lambda word: -word.boost)
-    return _affordable(related, SCORED_IMAGES - _own_images(concepts, images_with), images_with)
+    return _affordable(related, QUERY.scored_images - _own_images(concepts, images_with), images_with)
 
 
 def is_common(concepts: Sequence[Concept], images_with: ImagesWith) -> bool:
-    """Whether the query's own words stand in too many images to look up each related word's weight in each."""
-    return _own_images(concepts, images_with) > WEIGHED_IMAGES
+    """Whether the query's own words occur in too many images to look up each related word's weight in each."""
+    return _own_images(concepts, images_with) > QUERY.weighed_images
 
 
 def _own_images(concepts: Sequence[Concept], images_with: ImagesWith) -> float:

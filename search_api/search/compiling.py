@@ -5,17 +5,15 @@ from functools import partial
 
 from msgspec import Struct, structs
 
-from annotator.query.levels import TOP_LEVEL
 from annotator.query.lexicon import Concept, Lexicon, Related
 from search_api.query import MAX_QUERY_WORDS, BadQuery
 from search_api.schema.document import Document
 from search_api.schema.entries import suggestion_key
-from search_api.search.budget import ImagesWith, is_common, lifting_words, within_budget
+from search_api.search.budget import QUERY, ImagesWith, boosting_words, is_common, within_budget
 from search_api.search.parsing import Parsed
 from search_api.stores.match import NOTHING, AllOf, AnyOf, Match, Phrase, Term, all_of, any_of, unscored
 
 MAX_CLAUSES = 1000  # Elasticsearch may refuse more than 1,024
-_SUGGESTION_BOOST = 0.5  # of the word's own
 _BOOST_STEPS = 256  # sums of such fractions are exact, so they do not depend on the order of adding
 
 
@@ -36,10 +34,10 @@ def compile_words(
     if len(concepts) + len(parsed.phrases) + len(parsed.excluded) > MAX_QUERY_WORDS:
         raise _too_long()
     if exact:
-        concepts, lifting = [structs.replace(concept, related=(), rivals=()) for concept in concepts], []
+        concepts, boosting = [structs.replace(concept, related=(), rivals=()) for concept in concepts], []
     else:
         concepts = [within_budget(concept, len(concepts), images_with) for concept in concepts]
-        lifting = lifting_words(concepts, images_with)
+        boosting = boosting_words(concepts, images_with)
         concepts = [_with_suggestion(concept, lexicon, view) for concept in concepts]
 
     required = (*(_phrase(phrase, lexicon) for phrase in parsed.phrases), *filters)
@@ -51,7 +49,7 @@ def compile_words(
     # With several words, which of them an image has says more than how much a related word weighs in it.
     stand_in = partial(_stand_in, flat=len(concepts) > 1 or is_common(concepts, images_with))
     own_words = tuple(map(literal_match, concepts))
-    literal = AllOf((*own_words, *required), without, (*quoted, *map(stand_in, lifting)))
+    literal = AllOf((*own_words, *required), without, (*quoted, *map(stand_in, boosting)))
     whole = _suggestion(text, 1.0, lexicon, view) if len(concepts) > 1 and not exact else None
     if not (whole or any(concept.related for concept in concepts)):
         return _checked(Compiled(literal, None, literal, concepts))
@@ -76,8 +74,7 @@ def related_by(document: Document, concepts: Sequence[Concept], lexicon: Lexicon
     """The words by which an image stood in for the concepts that it lacks. Its keys are not stored, so it is reread."""
     keys = {lexicon.key_of(term) for term, _ in document.derived.keywords}
     for texts in document.texts:
-        fields = structs.astuple(structs.replace(texts, page_url=""))
-        keys |= lexicon.key_set(" ".join(f if isinstance(f, str) else " ".join(f) for f in fields))
+        keys |= lexicon.key_set(" ".join(texts.lines()))
     if filing := document.derived.filings.get(view):
         keys.update(suggestion_key(view, lexicon.key_of(term)) for term, _ in filing.suggested)
     lacking = [concept for concept in concepts if not any(keys.issuperset(way) for way in concept.ways)] or concepts
@@ -96,7 +93,7 @@ def _suggestion(text: str, boost: float, lexicon: Lexicon, view: str) -> Related
     key = lexicon.key_of(text)
     if not key or lexicon.guarded(text):
         return None
-    return Related(suggestion_key(view, key), boost * _SUGGESTION_BOOST, f"{text} (suggested)", sure=False)
+    return Related(suggestion_key(view, key), boost * QUERY.suggestion_boost, f"{text} (suggested)", sure=False)
 
 
 def _loose_match(concept: Concept, stand_in: Callable[[Related], Term]) -> Match:
@@ -119,7 +116,7 @@ def _excluded(text: str, lexicon: Lexicon) -> Match:
 
 
 def _stand_in(word: Related, flat: bool) -> Term:
-    return _term(word.key, word.boost * (TOP_LEVEL / 2 if flat else 1), flat)
+    return _term(word.key, word.boost * (QUERY.flat_level if flat else 1), flat)
 
 
 def _term(key: str, boost: float, flat: bool = False) -> Term:

@@ -11,6 +11,7 @@ from search_api.schema.document import Document
 from search_api.schema.manifest import Manifest
 from taxonomy.view import Class, View
 
+_MAIN_TEXTS = ("title", "alt", "caption", "text")  # in every reply and exported line, even if empty
 _LABEL_CHARACTERS = 120
 
 
@@ -20,7 +21,7 @@ def export_line(document: Document, view: View) -> dict[str, Any]:
     line: dict[str, Any] = {
         "id": document.id,
         "image_url": source.image_url,
-        **{field: _first(document, field) for field in ("page_url", "title", "alt", "caption", "text")},
+        **{field: _first(document, field) for field in ("page_url", *_MAIN_TEXTS)},
         "tags": _tags(document),
         "credit": source.credit,
         "license": source.license,
@@ -55,10 +56,7 @@ def public_image(document: Document, view: View, manifest: Manifest, related_by:
         id=document.id,
         image_url=_public_address(source.image_url),
         page_url=_public_address(_first(document, "page_url")),
-        title=_first(document, "title"),
-        alt=_first(document, "alt"),
-        caption=_first(document, "caption"),
-        text=_first(document, "text"),
+        **{field: _first(document, field) for field in _MAIN_TEXTS},
         tags=_tags(document),
         credit=source.credit,
         license=source.license,

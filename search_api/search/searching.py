@@ -1,8 +1,8 @@
 """Searching by words, class and filters, and finding images like another."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from search_api.query import UNFILED, BadQuery, Query, check_text
 from search_api.replies import Image, SearchReply
@@ -16,13 +16,20 @@ from search_api.search.snapshot import Snapshot, find_class, label_of_class
 from search_api.stores.match import AllOf, AnyOf, Label, Match, Term
 from taxonomy.view import View
 
-_LIKENESS_KEYWORDS = 8
-_SAME_CLASS_BOOST = 0.5
-# Classes are counted while the page is fetched; neither store holds the interpreter meanwhile.
-_COUNTERS = ThreadPoolExecutor(40, "picdex-count")
+
+class RelatedSettings(Struct, frozen=True):
+    """How images like another are found."""
+
+    keywords: int = 8  # how many of its best keywords are searched for
+    weight_fall: float = 0.5  # by how much their weights fall, from the first towards the last
+    same_class_boost: float = 0.5
 
 
-def search(snapshot: Snapshot, query: Query) -> SearchReply:
+RELATED = RelatedSettings()
+
+
+def search(snapshot: Snapshot, query: Query, counters: Executor) -> SearchReply:
+    """One page of results with its counts, which `counters` works out meanwhile. Raises BadQuery or NotFound."""
     for parameter, value in structs.asdict(query).items():
         if isinstance(value, str):
             check_text(parameter, value)
@@ -32,8 +39,8 @@ def search(snapshot: Snapshot, query: Query) -> SearchReply:
     parent = find_class(view, query.category).id if query.category else None
     compiled = _compile(snapshot, view, query, parsed)
 
-    counting = _COUNTERS.submit(snapshot.child_counts, view, parent, compiled.everything)
-    literal = _COUNTERS.submit(snapshot.reader.count, compiled.literal) if compiled.related else counting
+    counting = counters.submit(snapshot.child_counts, view, parent, compiled.everything)
+    literal = counters.submit(snapshot.reader.count, compiled.literal) if compiled.related else counting
     tiers = [Tier(compiled.literal, lambda: literal.result()[0])]
     if compiled.related:
         tiers.append(Tier(compiled.related, lambda: max(0, counting.result()[0] - literal.result()[0])))
@@ -84,10 +91,10 @@ def _correction(snapshot: Snapshot, view: View, query: Query, parsed: Parsed) ->
 def related_images(snapshot: Snapshot, id: str, view_name: str, limit: int) -> list[Image]:
     """Images that share this one's best keywords, those of its class first among equals."""
     view, document = snapshot.view(view_name), snapshot.document(id)
-    keywords = document.derived.keywords[:_LIKENESS_KEYWORDS]
+    keywords = document.derived.keywords[: RELATED.keywords]
     shared: list[Match] = []
     for place, (term, _) in enumerate(keywords):
-        weight = 1 - place / (2 * len(keywords))
+        weight = 1 - RELATED.weight_fall * place / len(keywords)
         concepts = [
             structs.replace(concept, boost=concept.boost * weight) for concept in snapshot.lexicon.concepts(term)
         ]
@@ -95,6 +102,6 @@ def related_images(snapshot: Snapshot, id: str, view_name: str, limit: int) -> l
             shared.append(AllOf(tuple(map(literal_match, concepts))))
     filing = document.derived.filings.get(view_name)
     if filing and filing.classes and view.is_shown(filing.classes[0][0]):
-        shared.append(Term(label_of_class(view, view.get(filing.classes[0][0])), _SAME_CLASS_BOOST))
+        shared.append(Term(label_of_class(view, view.get(filing.classes[0][0])), RELATED.same_class_boost))
     hits = snapshot.reader.search(AnyOf(tuple(shared)), limit + 1)
     return [public_image(hit.document, view, snapshot.manifest) for hit in hits if hit.document.id != id][:limit]

@@ -13,8 +13,8 @@ from search_api.stores.base import GenerationGone, Store
 from search_api.stores.match import EVERYTHING, Match
 from taxonomy.view import Class, View
 
-_VIEWS_KEPT = 64
-_ANSWERS_KEPT = 4096
+_VIEWS_CACHED = 64
+_ANSWERS_CACHED = 4096
 
 
 class Blobs:
@@ -23,7 +23,7 @@ class Blobs:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.lexicon: Callable[[str], Lexicon] = lru_cache(1)(lambda name: Lexicon.from_bytes(self.read(name)))
-        self.view: Callable[[str], View] = lru_cache(_VIEWS_KEPT)(lambda name: View.from_bytes(self.read(name)))
+        self.view: Callable[[str], View] = lru_cache(_VIEWS_CACHED)(lambda name: View.from_bytes(self.read(name)))
 
     def read(self, name: str) -> bytes:
         found = self._store.get_blobs([name])
@@ -38,16 +38,16 @@ class Snapshot:
         self.reader = store.reader(manifest.generation)
         self._blobs = blobs
         # For what the directory asks again and again. Visitors' searches are not kept.
-        self.kept_count = lru_cache(_ANSWERS_KEPT)(self.reader.count)
-        self.class_sizes = lru_cache(_VIEWS_KEPT)(self._class_sizes)
-        self.kept_search = lru_cache(_ANSWERS_KEPT // 4)(self.reader.search)
+        self.cached_count = lru_cache(_ANSWERS_CACHED)(self.reader.count)
+        self.class_sizes = lru_cache(_VIEWS_CACHED)(self._class_sizes)
+        self.cached_search = lru_cache(_ANSWERS_CACHED // 4)(self.reader.search)
 
     @property
     def lexicon(self) -> Lexicon:
         return self._blobs.lexicon(self.manifest.lexicon)
 
     def images_with(self, key: str) -> float:
-        """An estimate from the model's sample, so it is the same in every store and changes only at a refit."""
+        """About how many images have a key: from the model's sample, so it is the same in every store."""
         return self._frequencies.get(key, 0) * self.manifest.fitted_on / max(1, self.lexicon.images)
 
     @cached_property
@@ -68,7 +68,7 @@ class Snapshot:
     def child_counts(self, view: View, parent: str | None, match: Match = EVERYTHING) -> tuple[int, dict[str, int]]:
         """How many images match, and how many of those are in each class under `parent`, by id."""
         prefix = class_label(view.name, parent)
-        total, counts = (self.kept_count if match == EVERYTHING else self.reader.count)(match, prefix, parent is None)
+        total, counts = (self.cached_count if match == EVERYTHING else self.reader.count)(match, prefix, parent is None)
         return total, {label.removeprefix(prefix): count for label, count in _unmarked(counts).items()}
 
     def _class_sizes(self, view: str) -> tuple[int, Counter[str]]:
@@ -85,7 +85,7 @@ def _unmarked(counts: Mapping[str, int]) -> Counter[str]:
 
 
 def find_class(view: View, id: str) -> Class:
-    """Takes UNFILED for a class at the top."""
+    """The visible class with this id; UNFILED counts as one at the top. Raises NotFound."""
     if id == UNFILED:
         return Class(UNFILED, "Unfiled")
     if not view.is_shown(id):

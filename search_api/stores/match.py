@@ -56,7 +56,7 @@ def all_of(parts: Iterable[Match], without: Iterable[Match] = ()) -> Match:
 
 
 def any_of(parts: Iterable[Match]) -> Match:
-    """Not nested, since a store walks a list of images once for each level of alternatives above it."""
+    """The parts as one flat list of alternatives, since a store walks a nested one once for each level."""
     flat = tuple(inner for part in parts for inner in (part.parts if isinstance(part, AnyOf) else [part]))
     return flat[0] if len(flat) == 1 else AnyOf(flat)
 

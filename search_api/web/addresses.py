@@ -48,12 +48,14 @@ class _Escaped(Convertor[str]):
         return segment(value)
 
 
-register_url_convertor("segment", _Escaped("[^/]+"))
-register_url_convertor("segments", _Escaped(".+"))  # some proxies decode %2F
+def register_convertors() -> None:
+    """Lets routes name `{id:segment}` and `{id:segments}`. Starlette has one registry for the whole process."""
+    register_url_convertor("segment", _Escaped("[^/]+"))
+    register_url_convertor("segments", _Escaped(".+"))  # some proxies decode %2F
 
 
 def read_query(parameters: Mapping[str, str], page_size: int = QUERY_DEFAULTS["page_size"]) -> Query:
-    """Blank values count as absent, since that is how a form sends them."""
+    """The query that an address's parameters ask for. Blank values, as forms send them, count as absent."""
     given = {"page_size": page_size} | {name: value for name, value in parameters.items() if value}
     try:
         query = msgspec.convert(given, Query, strict=False)

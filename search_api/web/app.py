@@ -10,12 +10,11 @@ from starlette.staticfiles import StaticFiles
 
 from search_api.collection import Collection
 from search_api.service import IndexerService
-from search_api.web.addresses import RawPaths
+from search_api.web.addresses import RawPaths, register_convertors
 from search_api.web.failures import Failure, handle_failures, public_message
-from search_api.web.guard import Guard
+from search_api.web.guard import Guard, ServeOptions
 from search_api.web.jobs import Jobs
 from search_api.web.openapi import DescribedAPI, json_reply
-from search_api.web.options import ServeOptions
 from search_api.web.pages import page_routes
 from search_api.web.reading import directory_routes, health_routes, image_routes
 from search_api.web.rendering import Renderer
@@ -25,8 +24,9 @@ from search_api.web.writing import change_routes
 def create_app(
     collection: Collection, service: IndexerService | None = None, options: ServeOptions | None = None
 ) -> FastAPI:
-    """Without a service there are no explanations and no changes; without a token, no changes."""
+    """The ASGI app for a collection. Explanations need a service; changes need a service and a token."""
     options = options or ServeOptions()
+    register_convertors()
     app = DescribedAPI(
         title="picdex",
         version=version("picdex"),

@@ -42,7 +42,7 @@ def handle_failures(app: FastAPI, store: Store, present: Presenter) -> None:
 
 
 def public_message(error: PicdexError, store: Store) -> str:
-    """Errors are written for the person at the terminal, who may know where things are kept."""
+    """The error's message for a visitor: without the store's address or any local path."""
     if isinstance(error, StoreUnavailable):
         _log.warning("%s", error)
         return "The store is not available now; the server's log has the cause."

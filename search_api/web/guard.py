@@ -1,13 +1,13 @@
 """Decides who may ask what before any route runs, and puts the safety headers on every reply."""
 
+import ipaddress
 import secrets
 from functools import lru_cache
 from urllib.parse import urlsplit
 
+from msgspec import Struct
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-
-from search_api.web.options import ServeOptions, is_loopback
 
 MAX_ADDRESS_BYTES = 32_768
 MAX_BODY_BYTES = 4 * 1024 * 1024
@@ -20,6 +20,21 @@ _POLICY = (
 
 _Headers = dict[bytes, bytes]
 _Refusal = tuple[int, str]
+
+
+class ServeOptions(Struct, frozen=True, kw_only=True):
+    token: str = ""  # with none, nothing can be written
+    local: bool = True  # bound to loopback, so that a foreign Host header means DNS rebinding
+    hosts: tuple[str, ...] = ()  # further names that the server may be called by
+    origins: tuple[str, ...] = ()  # other sites whose scripts may call the API, or "*"
+    live_pictures: bool = False  # whether an archived picture may come from the live web
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 class Guard:

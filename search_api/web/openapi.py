@@ -12,7 +12,7 @@ from search_api.web.failures import Failure
 _Responses = dict[int | str, dict[str, Any]]
 
 _ENCODER = msgspec.json.Encoder()
-_COMPONENTS: dict[str, Any] = {}
+_SCHEMAS = "x-schemas"  # in a response, the schemas that it refers to; as text, since FastAPI drops nulls
 _DATE = "As `1999`, `1999-05` or `1999-05-17`, itself included."
 _SEARCH_PARAMETERS: dict[str, tuple[str, dict[str, int]]] = {
     "q": (
@@ -60,11 +60,14 @@ def search_parameters() -> list[dict[str, Any]]:
 class DescribedAPI(FastAPI):
     def openapi(self) -> dict[str, Any]:
         document = super().openapi()
-        document.setdefault("components", {}).setdefault("schemas", {}).update(_COMPONENTS)
+        schemas = document.setdefault("components", {}).setdefault("schemas", {})
+        for operation in (operation for path in document["paths"].values() for operation in path.values()):
+            for response in operation["responses"].values():
+                schemas.update(msgspec.json.decode(response.pop(_SCHEMAS, "{}")))
         return document
 
 
 def _described(reply: Any, description: str) -> dict[str, Any]:
     (schema,), components = msgspec.json.schema_components([reply], ref_template="#/components/schemas/{name}")
-    _COMPONENTS.update(components)
-    return {"description": description, "content": {"application/json": {"schema": schema}}}
+    content = {"application/json": {"schema": schema}}
+    return {"description": description, "content": content, _SCHEMAS: _ENCODER.encode(components).decode()}

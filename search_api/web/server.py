@@ -12,7 +12,7 @@ from annotator.errors import PicdexError
 from search_api.collection import Collection
 from search_api.service import IndexerService
 from search_api.web.app import create_app
-from search_api.web.options import ServeOptions, is_loopback
+from search_api.web.guard import ServeOptions, is_loopback
 
 MIN_TOKEN_LENGTH = 16
 

@@ -55,7 +55,7 @@ def without_markup(text: str) -> str:
 
 
 def as_id(value: object) -> str:
-    """As typed: `007` keeps its zeros, and a whole number gains no `.0`."""
+    """An id as typed: `007` keeps its zeros, and a whole number gains no `.0`."""
     if type(value) is not str:
         if isinstance(value, dict) and len(value) == 1:  # {"$oid": "..."}
             return as_id(next(iter(value.values())))
@@ -105,7 +105,7 @@ def as_tags(value: object) -> tuple[str, ...]:
 
 
 def as_pixels(value: object) -> int:
-    """Zero unless it is a whole number of pixels: a catalogue's width may well be `12.5 cm`."""
+    """A whole number of pixels, or else zero: a catalogue's width may well be `12.5 cm`."""
     if type(value) is int:
         return value if 0 < value < 1_000_000 else 0
     text = as_text(value)

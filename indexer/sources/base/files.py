@@ -1,4 +1,4 @@
-"""One input file, wherever it is kept, and one task's share of it."""
+"""One input file, wherever it is kept: opening it, one task's share of it, and failures to read it."""
 
 import posixpath
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ from indexer.sources.base.kinds import Kind
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
 _CHANGE_MARKS = ("mtime", "ETag", "etag", "LastModified", "last_modified", "updated", "created")
 _ROWS_A_TURN = 64
+T = TypeVar("T")
 
 
 class SourceFile(Struct, frozen=True, gc=False):
@@ -111,15 +112,12 @@ def stamp_of(info: dict[str, Any]) -> str:
 
 
 def readable(name: str) -> str:
-    """A file's name may hold bytes that are no text."""
+    """A file's name for messages, with any bytes that are not text replaced."""
     return name.encode(errors="surrogateescape").decode(errors="replace")
 
 
-T = TypeVar("T")
-
-
 def guarded(items: Iterator[T], file: SourceFile, share: Share) -> Iterator[T | Reject]:
-    """What can be read, and then the reason why no more can.
+    """Yields `items` and, if reading them fails, a Reject with the reason.
 
     A remote store's own failure is not damage. It ends the run, which can be repeated, and so loses no rows.
     """

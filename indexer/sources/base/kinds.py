@@ -2,14 +2,16 @@
 
 import mimetypes
 import re
+from functools import cache
 from typing import Literal
+
+from search_api.schema.file_types import PICTURE_EXTENSIONS
 
 Kind = Literal["delimited", "json", "workbook", "parquet", "html", "archive", "picture", "bundle", "other"]
 TABLE_KINDS: frozenset[Kind] = frozenset(("delimited", "json", "workbook", "parquet"))
 SNIFFED_BYTES = 4096
 
-PICTURE_EXTENSIONS = "jpg jpeg jpe jfif png gif webp avif tif tiff bmp jp2 svg heic heif"
-PICTURE_ENDING = rf"\.(?:{PICTURE_EXTENSIONS.replace(' ', '|')})\b"  # a pattern
+PICTURE_ENDING = rf"\.(?:{'|'.join(PICTURE_EXTENSIONS.split())})\b"  # a pattern
 PICTURE_START = re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyp(?:avif|heic)", re.S)
 MASTER_EXTENSIONS = "cr2 cr3 nef arw dng raf orf rw2 pef srw psd eps"  # of pictures that picdex cannot draw
 
@@ -36,16 +38,16 @@ _STARTS: tuple[tuple[Kind, re.Pattern[bytes]], ...] = (
     ("json", re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*[\[{][\s\0]*[\"{\[\]}]")),
 )
 _PAGE_SCRIPTS = ("php", "asp", "aspx", "jsp", "cgi", "pl", "cfm")
-_TYPES = mimetypes.MimeTypes()  # Python's own table, the same on every machine
+_mime_types = cache(mimetypes.MimeTypes)  # Python's own table, the same on every machine
 
 
 def kind_by_name(name: str) -> Kind | None:
-    """None if only the content can tell, as for a page that wget saved under its address."""
+    """The kind that a file's name shows. None if only the content can tell, as for a page that wget saved."""
     name = _COMPRESSED.sub("", name.lower())
     extension = name.rpartition(".")[2]
     if "." in name and extension in _BY_EXTENSION:
         return _BY_EXTENSION[extension]
-    return "other" if f".{extension}" in _TYPES.types_map[True] and extension not in _PAGE_SCRIPTS else None
+    return "other" if f".{extension}" in _mime_types().types_map[True] and extension not in _PAGE_SCRIPTS else None
 
 
 def kind_by_start(head: bytes) -> Kind | None:

@@ -12,10 +12,10 @@ from indexer.sources.pages.boxes import Box
 from indexer.sources.pages.images import Image
 from indexer.sources.pages.lines import HEADINGS, Line, LineReader
 from indexer.sources.pages.outline import Outline
+from indexer.sources.pages.settings import PAGE
 
 BLOCK_CHARACTERS = 600
 
-_ENOUGH_CHARACTERS = 150
 _GLANCE = 40  # enough to see whether there is text
 _MOST_SIBLINGS = 24
 
@@ -71,7 +71,7 @@ class Blocks:
                     rings.append(ring)
                     length += sum(len(line.text) for line in lines if line.role == "text")
                     has_caption = has_caption or any(line.role == "caption" for line in lines)
-            if length >= _ENOUGH_CHARACTERS or (parent.on_spine and rings):
+            if length >= PAGE.enough_text or (parent.on_spine and rings):
                 break
             unit = parent
         return rings

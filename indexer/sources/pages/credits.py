@@ -2,6 +2,8 @@
 
 import re
 
+from indexer.sources.pages.settings import PAGE
+
 # "Photo", "picture", "source" and "credit" in the web's larger languages; model-labelled.
 _LABELS = (
     r"(?:(?:file|stock|featured|archiv|symbol|arkiv)[ -]?)?"
@@ -24,13 +26,12 @@ _AGENCY = re.compile(
 _SLASHED = re.compile(r"\w ?/ ?[A-Z]")
 _BRACKETED_END = re.compile(r"[(\[（]([^()\[\]（）]{2,100})[)\]）]\.?$")
 _SENTENCE_END = re.compile(r"[.!?。»”\"] +(?=[^.!?]{2,70}$)")
-_LONGEST_CREDIT = 120
 _JOINERS = " |/-–—•·,;([（"
 
 
 def split_credit(text: str) -> tuple[str, str]:
     """The caption and the credit. Either may be empty."""
-    for label in _LABELLED.finditer(text, max(0, len(text) - _LONGEST_CREDIT)):
+    for label in _LABELLED.finditer(text, max(0, len(text) - PAGE.longest_credit)):
         caption, credit = text[: label.start()], text[label.start() :]
         if _opens_a_credit(caption, credit):
             if caption.rstrip().endswith(("(", "[", "（")):
@@ -50,12 +51,14 @@ def _opens_a_credit(before: str, rest: str) -> bool:
     if rest.startswith("©"):
         return True
     if not before:
-        return _share_of_lower_case(rest.partition(":")[2] or rest.split(" ", 2)[-1]) <= 0.5
+        return _share_of_lower_case(rest.partition(":")[2] or rest.split(" ", 2)[-1]) <= PAGE.labelled_lower_case
     return not rest[0].islower() or not before.rstrip()[-1:].isalnum()
 
 
 def _is_names(text: str) -> bool:
-    return bool(_AGENCY.search(text) or _SLASHED.search(text)) and _share_of_lower_case(text) <= 0.4
+    return (
+        bool(_AGENCY.search(text) or _SLASHED.search(text)) and _share_of_lower_case(text) <= PAGE.unlabelled_lower_case
+    )
 
 
 def _share_of_lower_case(text: str) -> float:

@@ -12,17 +12,15 @@ from indexer.sources.pages.credits import split_credit
 from indexer.sources.pages.images import Image
 from indexer.sources.pages.lines import Line, LineReader, Role, shorten, text_of
 from indexer.sources.pages.outline import Outline
+from indexer.sources.pages.settings import PAGE
 
 CAPTION_CHARACTERS = 1000
 HEADING_CHARACTERS = 300
 COMMENT_CHARACTERS = 1000
 
-_UNMARKED_CAPTION = 400
-_CAPTION_IN_FLOW = 120
 _HEADINGS_TRIED = 12
 _HEADING_DEPTH = 40
 _FIGURE_DEPTH = 8
-_MOST_IN_FIGURE = 6
 _SENTENCE_ENDS = tuple('.!?:。”"')
 
 
@@ -96,7 +94,7 @@ def _figure_caption(box: Box) -> list[Line]:
     if not box.context & hints.FIGURE:
         return []
     figure = next((each for each in box.upwards(_FIGURE_DEPTH) if each.tag == "figure"), None)
-    if figure is None or not 1 < figure.images <= _MOST_IN_FIGURE:
+    if figure is None or not 1 < figure.images <= PAGE.figure_images:
         return []
     captions = [node for node in figure.node.iter() if node.tag == "figcaption"]
     return [Line(text_of(captions[0], CAPTION_CHARACTERS), "caption", "", False, False)] if len(captions) == 1 else []
@@ -115,14 +113,14 @@ def _unmarked_caption(image: Image, rings: list[Ring], outline: Outline) -> list
             return headings + [line for line in lines if not split_credit(line.text)[0]]
         if not lines:
             continue
-        if is_card and sum(len(line.text) for line in (*before, *after)) <= _UNMARKED_CAPTION:
+        if is_card and sum(len(line.text) for line in (*before, *after)) <= PAGE.unmarked_caption:
             return lines
         nearest = after[0] if after else before[-1]
-        if after and nearest.set_off and len(nearest.text) <= _UNMARKED_CAPTION:
+        if after and nearest.set_off and len(nearest.text) <= PAGE.unmarked_caption:
             return [nearest]
         if not outline.story.is_article:
-            return [nearest] if len(nearest.text) <= _UNMARKED_CAPTION // 2 else []
-        is_label = len(nearest.text) <= _CAPTION_IN_FLOW and not nearest.text.endswith(_SENTENCE_ENDS)
+            return [nearest] if len(nearest.text) <= PAGE.unmarked_caption // 2 else []
+        is_label = len(nearest.text) <= PAGE.caption_in_flow and not nearest.text.endswith(_SENTENCE_ENDS)
         return [nearest] if after and is_label and not nearest.linked else []
     return []
 

@@ -7,15 +7,16 @@ The weights are fitted by fitting/page_weights.py.
 
 import json
 import re
-from collections import Counter
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.resources import files
+from operator import attrgetter
 
 from indexer.sources.pages import hints
 from indexer.sources.pages.blocks import Blocks
-from indexer.sources.pages.boxes import STORY, TEXT
-from indexer.sources.pages.grids import Grids, card_of
+from indexer.sources.pages.boxes import STORY, TEXT, Box
 from indexer.sources.pages.images import (
     ICON_SIDE,
     Image,
@@ -26,17 +27,15 @@ from indexer.sources.pages.images import (
     link_of,
     picture_name,
 )
+from indexer.sources.pages.lines import PRICE
 from indexer.sources.pages.outline import Outline
+from indexer.sources.pages.settings import PAGE
 from indexer.sources.pages.story import NEAR
 
 PLAIN_IMAGE = 2.0
 WEIGHTS: dict[str, float] = json.loads(files("indexer.sources.pages").joinpath("weights.json").read_bytes())
 
-_SMALL_SIDE = 120
-_LARGE_SIDE = 500
-_CARD_PROSE = 400
 _CARD_DEPTH = 8
-_CARD_IMAGES = 8
 _LINKED_HEADING = ':is(h2,h3,h4) a[href]:not([href*="#"])'
 _SIZE_IN_ADDRESS = re.compile(r"[-_/=](\d{2,4})x(\d{2,4})(?![\da-z])")
 _LINKS = 'a[href]:not([href^="#"],[href^="javascript"],[href$=".jpg"])'
@@ -61,6 +60,74 @@ _LINK_SIGNS = {
 _TEASER_SIGNS = {"to_page": "links_to_page", "off_site": "links_off_site"}
 
 
+class Grids:
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+        self._alike: defaultdict[tuple[int, int, str], list[Image]] = defaultdict(list)
+        self._is_subject: dict[tuple[int, int, str], bool] = {}
+        for image in outline.images:
+            self._alike[_kind(image.box)].append(image)
+
+    def alike(self, image: Image) -> list[Image]:
+        """The images that stand as this one does, itself included; none if they are too few for a grid."""
+        grid = self._alike[_kind(image.box)]
+        return grid if len(grid) >= PAGE.least_grid else []
+
+    def is_in_strip(self, image: Image) -> bool:
+        """Whether like images follow each other with hardly any text between, as teasers do."""
+        grid = self.alike(image)
+        at = bisect_left(grid, image.order, key=attrgetter("order"))
+        return any(0 < abs(each.order - image.order) <= PAGE.strip_gap for each in grid[max(0, at - 1) : at + 2])
+
+    def is_listed(self, image: Image) -> bool:
+        """Whether the image is in a grid that is the page's subject, as in a gallery or a shop."""
+        kind = _kind(image.box)
+        if kind not in self._is_subject:
+            grid = self.alike(image)
+            self._is_subject[kind] = bool(grid) and self._is_main(grid)
+        return self._is_subject[kind]
+
+    def _is_main(self, grid: list[Image]) -> bool:
+        story, first = self._outline.story, grid[0].box
+        if grid[-1].order < story.headline_order or first.context & hints.NOT_PROSE & ~hints.TEASER:
+            return False
+        if self._outline.metadata.has_subject:
+            return not story.is_article and not first.context & hints.TEASER and _is_a_gallery(first)
+        if first.context & hints.TEASER:  # a page of nothing but teasers is a catalogue
+            return not story.is_article and len(grid) >= PAGE.least_leading_grid and self._has_only_teasers
+        if not story.is_article:
+            return True
+        cards = [card_of(image.box) for image in grid]
+        if all(PRICE.search(card.node.text()[:2000]) for card in cards[: PAGE.least_grid]):
+            return True
+        if story.is_marked and not first.region:
+            return False
+        other_prose = story.main.prose - sum(card.prose for card in cards if card.parent and card.parent.region)
+        if other_prose < min(PAGE.prose_per_thumbnail * len(grid), PAGE.longest_introduction):
+            return True
+        is_leading = story.headline_order >= 0 and grid[-1].order < story.text[len(story.text) // 2].order
+        return is_leading and len(grid) >= PAGE.least_leading_grid and bool(first.region)
+
+    @cached_property
+    def _has_only_teasers(self) -> bool:
+        return all(image.box.context & (hints.NOT_PROSE | hints.HEADER) for image in self._outline.images)
+
+
+def _is_a_gallery(box: Box) -> bool:
+    return not box.link or bool(box.context & hints.GALLERY)
+
+
+def card_of(box: Box) -> Box:
+    """The largest box that holds this image and no other, short of the main text."""
+    while (parent := box.parent) is not None and parent.images == 1 and not parent.on_spine and parent.tag != "body":
+        box = parent
+    return box
+
+
+def _kind(box: Box) -> tuple[int, int, str]:
+    return box.depth, box.context, box.parent.tag if box.parent else ""
+
+
 class Evidence:
     def __init__(self, outline: Outline, blocks: Blocks, url: str) -> None:
         self._outline = outline
@@ -71,8 +138,11 @@ class Evidence:
         self._uses = Counter(image.address for image in outline.images)
         addresses = " ".join(self._uses)
         names = {picture_name(address) for address in {each.address for each in outline.metadata.images[:20]}}
-        # A name that many addresses share is a folder's.
-        self._declared_names = [name for name in names if len(name) >= 6 and 0 < addresses.count(name) <= 4]
+        self._declared_names = [
+            name
+            for name in names
+            if len(name) >= PAGE.least_declared_name and 0 < addresses.count(name) <= PAGE.most_declared_uses
+        ]
 
     def link(self, image: Image) -> tuple[Leads, str]:
         if image.order not in self._links:
@@ -82,7 +152,7 @@ class Evidence:
     def is_content(self, image: Image) -> bool:
         """Gathers the cheap signs first, and stops when the rest could hardly save the image."""
         total = PLAIN_IMAGE
-        for signs, hopeless in zip(self.stages(image), (-6.0, -WEIGHTS["captioned"], 0.0), strict=True):
+        for signs, hopeless in zip(self.stages(image), (PAGE.hopeless_score, -WEIGHTS["captioned"], 0.0), strict=True):
             total += sum(map(WEIGHTS.__getitem__, signs))
             if total <= hopeless:
                 return False
@@ -146,7 +216,7 @@ class Evidence:
         if context & hints.ARTICLE:
             signs.append("in_other_article")
             article = next((box for box in image.box.upwards(_CARD_DEPTH) if box.hints & hints.ARTICLE), None)
-            if article and article.images <= _CARD_IMAGES and article.node.css_first(_LINKED_HEADING):
+            if article and article.images <= PAGE.card_images and article.node.css_first(_LINKED_HEADING):
                 signs.append("in_linked_article")
         return signs
 
@@ -157,11 +227,11 @@ class Evidence:
         if not width and not height and not image.has_other_sizes and (found := _SIZE_IN_ADDRESS.search(address)):
             width, height = int(found[1]), int(found[2])
         signs = []
-        if ICON_SIDE < max(width, height) <= _SMALL_SIDE:
+        if ICON_SIDE < max(width, height) <= PAGE.small_side:
             signs.append("small")
-        elif width >= _LARGE_SIDE:
+        elif width >= PAGE.large_side:
             signs.append("large")
-        if width and height and not 0.25 < width / height < 3.5:
+        if width and height and not PAGE.least_aspect < width / height < PAGE.most_aspect:
             signs.append("strip")
         if path.endswith((".svg", ".gif")):
             signs.append("drawing")
@@ -173,9 +243,9 @@ class Evidence:
             signs.append("beacon")
         if not image.has_other_sizes and _HIDDEN.search(attributes.get("style") or ""):
             signs.append("hidden")
-        if self._uses[address] > 2:
+        if self._uses[address] > PAGE.most_uses:
             signs.append("repeated")
-        if image.alt.count(" ") >= 3:
+        if image.alt.count(" ") >= PAGE.described_spaces:
             signs.append("described")
         elif hints.names_furniture(image.alt.lower(), is_photograph(address)):
             signs.append("called_furniture")
@@ -192,7 +262,7 @@ class Evidence:
         ):
             return ["captioned"]
         signs = []
-        is_card = card.tag != "p" and card.prose < _CARD_PROSE
+        is_card = card.tag != "p" and card.prose < PAGE.card_prose
         if beside_article and is_card and self.link(image)[0] in ("nowhere", "to_page"):
             links = card.node.css(_LINKS)
             if len(links) > bool(image.box.link) or (links and any(ring.box.link for ring in rings)):

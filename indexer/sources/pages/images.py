@@ -1,4 +1,4 @@
-"""One image element: the addresses that it offers, and the size that it declares."""
+"""One image element: the addresses that it offers, the size that it declares, and where its link leads."""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +6,12 @@ from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
+from indexer.record import Record
 from indexer.sources.base.addresses import MAX_ADDRESS_LENGTH, absolute_url
 from indexer.sources.base.kinds import PICTURE_ENDING
 from indexer.sources.pages import hints
 from indexer.sources.pages.boxes import Box
+from indexer.sources.pages.settings import PAGE
 
 ICON_SIDE = 32
 _MOST_SOURCES = 40
@@ -37,6 +39,15 @@ _PLACEHOLDER = re.compile(
 _PICTURE_FILE = re.compile(f"{PICTURE_ENDING}$", re.IGNORECASE)
 _THEME_FOLDER = re.compile(r"/(?:themes?|skins?|templates?|plugins|avatars?)/")
 _SIZE_SUFFIX = re.compile(r"[-_]\d+x\d+$|-scaled$")
+_ABOUT_PICTURE = re.compile(
+    f"{PICTURE_ENDING}|attachment|[/?&](?:photos?|fotos?|images?|pictures?)[/.=]", re.IGNORECASE
+)
+_WIKI_FILE_PAGE = re.compile(r"/[^/:=,]+(?::|%3A)[^/]+$")
+_HOST = re.compile(r"(?:https?:)?//([^/?#:]+)")
+_HOME = re.compile(r"(?:(?:https?:)?//[^/]+)?/?(?:index\.\w+)?$")
+
+
+Leads = Literal["nowhere", "to_picture", "to_picture_page", "to_page", "off_site", "home"]
 
 
 class Image:
@@ -80,13 +91,13 @@ class Image:
         if self.box.tag == "amp-img" and self.attributes.get("layout") == "responsive":
             return False
         if self.width == self.height > 1:
-            return not self._is_exhibited
+            return not self._is_captioned_figure
         if self.width <= 1 and self.height <= 1:
             return not self.has_other_sizes
-        return not self.has_other_sizes or not any(width >= 300 for width, _, _ in self._offers())
+        return not self.has_other_sizes or not any(width >= PAGE.picture_width for width, _, _ in self._offers())
 
     @property
-    def _is_exhibited(self) -> bool:
+    def _is_captioned_figure(self) -> bool:
         """Whether it stands in a figure with a caption, as a sprite in a gallery of pixel art does."""
         figure = next((box for box in self.box.upwards(3) if box.tag == "figure"), None)
         if figure is None:
@@ -138,6 +149,14 @@ class Image:
             if is_usable(address):
                 scale = 1 if unit == "w" else self.width or 1
                 yield float(number) * scale if number else self.width, _SET if number else 0, address
+
+
+def is_speck(record: Record) -> bool:
+    """Whether a page's image has no words and, by its bytes, the size of a tracking pixel or a bullet."""
+    picture, texts = record.picture, record.texts
+    if not record.segmented or picture is None or texts.alt or texts.caption:
+        return False
+    return 0 < min(picture.width, picture.height) <= ICON_SIDE
 
 
 def is_picture_file(address: str) -> bool:
@@ -220,17 +239,6 @@ def _declared_size(attributes: Attributes) -> tuple[int, int]:
 def _pixels(value: str | None) -> int:
     found = _PIXELS.match(value or "")
     return max(1, int(found[1])) if found else 0
-
-
-_ABOUT_PICTURE = re.compile(
-    f"{PICTURE_ENDING}|attachment|[/?&](?:photos?|fotos?|images?|pictures?)[/.=]", re.IGNORECASE
-)
-_WIKI_FILE_PAGE = re.compile(r"/[^/:=,]+(?::|%3A)[^/]+$")
-_HOST = re.compile(r"(?:https?:)?//([^/?#:]+)")
-_HOME = re.compile(r"(?:(?:https?:)?//[^/]+)?/?(?:index\.\w+)?$")
-
-
-Leads = Literal["nowhere", "to_picture", "to_picture_page", "to_page", "off_site", "home"]
 
 
 def link_of(image: Image, page_url: str) -> tuple[Leads, str]:

@@ -15,7 +15,7 @@ _IMAGE_NAMES = ("og:image", "og:image:url", "og:image:secure_url", "twitter:imag
 _DATE_NAMES = ("article:published_time", "datepublished", "date", "dc.date", "dcterms.date")
 _TAG_SEPARATOR = re.compile(r"[,;|，、]")
 # Their images are logos and portraits.
-_BYSTANDERS = re.compile(r"Organization|Person|WebSite|Business|Breadcrumb|SiteNavigation")
+_IGNORED_TYPES = re.compile(r"Organization|Person|WebSite|Business|Breadcrumb|SiteNavigation")
 _SUBJECTS = re.compile(r"Article|Posting|Recipe")
 _MOST_OBJECTS = 2_000
 
@@ -61,7 +61,7 @@ class Metadata:
             thing = waiting.pop()
             if isinstance(thing, list):
                 waiting.extend(reversed(thing))
-            elif isinstance(thing, dict) and not _BYSTANDERS.search(kind := str(thing.get("@type"))):
+            elif isinstance(thing, dict) and not _IGNORED_TYPES.search(kind := str(thing.get("@type"))):
                 self._add_thing(thing, kind)
                 waiting.extend(thing[key] for key in ("@graph", "mainEntity", "associatedMedia") if key in thing)
 

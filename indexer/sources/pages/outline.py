@@ -14,7 +14,7 @@ from indexer.sources.pages.story import NEAR, PARAGRAPH_BYTES, Heading, Paragrap
 _SELECTOR = (
     'img,p,br,h1,h2,h3,h4,meta,title,base,amp-img,a[rel~=tag],script[type="application/ld+json"],[style*="url("]'
 )
-_WALLPAPERED = frozenset(("html", "body", "table", "tr", "td"))
+_BACKDROP_TAGS = frozenset(("html", "body", "table", "tr", "td"))
 _MOST_PROSE = 5_000_000  # tables let paragraphs nest, and each would read all those inside it again
 _NEVER_CONTENT = hints.FRAME | hints.NOTICE
 _NOT_CONTENT_OUTSIDE = _NEVER_CONTENT | hints.TEASER | hints.ADVERT | hints.PERSON | hints.ASIDE
@@ -79,7 +79,7 @@ class Outline:
                 metadata.base = metadata.base or node.attributes.get("href") or ""
             elif tag == "a" and "tag" in (node.attrs.get("rel") or "").split():
                 self._tag_links.append(node)
-            elif tag not in _WALLPAPERED:
+            elif tag not in _BACKDROP_TAGS:
                 images.append((order, node))
         return images
 

@@ -1,4 +1,4 @@
-"""What a page may bring. Each limit is far above what real pages need."""
+"""Parses a page's bytes, within limits that are far above what real pages need."""
 
 import re
 from collections import Counter
@@ -87,7 +87,7 @@ def _check_nesting(markup: bytes) -> None:
 
 
 def parse(data: bytes, content_type: str) -> LexborHTMLParser:
-    """Decodes as a browser does. Raises PicdexError if the page is over a limit."""
+    """The page's tree, decoded as a browser does. Raises PicdexError if the page is over a limit."""
     check_size(data)
     # The parser reads UTF-8 itself, which spares most pages a round trip through str.
     if html_encoding(content_type, data) != "utf-8":

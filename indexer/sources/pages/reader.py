@@ -7,7 +7,7 @@ from selectolax.lexbor import SelectolaxError
 
 from annotator.errors import PicdexError
 from annotator.texts import Texts
-from indexer.record import Item, Page, Passed, Place, Record
+from indexer.record import Item, LeftOut, Page, Place, Record
 from indexer.sources.base.addresses import absolute_url
 from indexer.sources.base.dates import iso_date
 from indexer.sources.pages.blocks import Blocks
@@ -25,12 +25,11 @@ from indexer.sources.pages.lines import shorten, tidy
 from indexer.sources.pages.metadata import Declared
 from indexer.sources.pages.outline import Outline
 from indexer.sources.pages.parsing import parse
+from indexer.sources.pages.settings import PAGE
 
 MAX_OTHER_URLS = 12
 FURNITURE = "images that are page furniture"
 
-_THUMBNAIL_WIDTH = 800
-_PHOTO_PAGE_PROSE = 1500  # under a longer text, the comments are about the text
 _MARKUP = re.compile(r"</?[a-z][^<>]*>")
 
 
@@ -55,7 +54,7 @@ def read_page(
         FURNITURE: outline.image_count - outline.without_address - len(records),
         "images with no address (embedded data or a placeholder)": outline.without_address,
     }
-    return [Page(url), *records, *(Passed(what, count) for what, count in left_out.items() if count > 0)]
+    return [Page(url), *records, *(LeftOut(what, count) for what, count in left_out.items() if count > 0)]
 
 
 class _PageReader:
@@ -88,7 +87,7 @@ class _PageReader:
                 if urls[0] not in found or (description.caption and not found[urls[0]][2].caption):
                     found[urls[0]] = image, urls, description
         for image, urls, description in found.values():
-            if len(found) == 1 and not description.comments and outline.story.main.prose < _PHOTO_PAGE_PROSE:
+            if len(found) == 1 and not description.comments and outline.story.main.prose < PAGE.photo_page_prose:
                 description.comments = page_comments(outline)
             link = image.box.link
             title = image.attributes.get("title") or (link and link.attrs.get("title")) or ""
@@ -102,7 +101,7 @@ class _PageReader:
         offers = image.addresses()
         addresses = [address for _, address in offers[:MAX_OTHER_URLS]] + [image.address]
         if leads == "to_picture":
-            addresses.insert(1 if offers and offers[0][0] >= _THUMBNAIL_WIDTH else 0, href)
+            addresses.insert(1 if offers and offers[0][0] >= PAGE.full_width else 0, href)
         return self._resolved(addresses)
 
     def _resolved(self, addresses: list[str]) -> list[str]:

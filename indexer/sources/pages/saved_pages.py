@@ -7,16 +7,16 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from annotator.errors import PicdexError
-from indexer.record import Item, Passed, Place, Record, Reject
+from indexer.record import Item, LeftOut, Place, Record, Reject
 from indexer.sources.base.addresses import absolute_url, file_url, local_path
-from indexer.sources.pages.images import ICON_SIDE
+from indexer.sources.pages.images import is_speck
 from indexer.sources.pages.outline import Outline
 from indexer.sources.pages.reader import FURNITURE, read_page
 from indexer.sources.pictures.decoding import local_picture
 
 
 def read_html(data: bytes, file: str, url: str, root: str) -> Iterator[Item]:
-    """`url` is the file's own address. No file outside the folder `root` is read."""
+    """The records of the saved page at `url`, with their pictures. No file outside the folder `root` is read."""
     place = Place(file)
     try:
         items = read_page(data, url, place, _lost_content_type(data), locate=_SavedSite(url, root).locate)
@@ -85,10 +85,9 @@ def _with_picture(record: Record, root: str) -> Iterator[Item]:
             yield Reject(record.place, f"{url.rpartition('/')[2]}: {error}")
             continue
         if picture:
-            is_icon = 0 < min(picture.width, picture.height) <= ICON_SIDE
-            is_described = record.texts.alt or record.texts.caption
-            yield Passed(FURNITURE) if is_icon and not is_described else replace(record, picture=picture)
+            record = replace(record, picture=picture)
+            yield LeftOut(FURNITURE) if is_speck(record) else record
             return
     if record.image_url.startswith("file:"):
-        yield Passed("thumbnails of pictures that are missing, or outside the folder given")
+        yield LeftOut("thumbnails of pictures that are missing, or outside the folder given")
     yield record

@@ -10,15 +10,13 @@ from selectolax.lexbor import LexborNode
 from indexer.sources.pages import hints
 from indexer.sources.pages.boxes import STORY, TEXT, Box, Boxes
 from indexer.sources.pages.metadata import Metadata
+from indexer.sources.pages.settings import PAGE
 
 # Lengths of text are in UTF-8 bytes, which evens out scripts that say more with a character.
 PARAGRAPH_BYTES = 80
 ARTICLE_BYTES = 400
 NEAR = 3  # to the headline, counted in paragraphs, headings and images
 
-_MAIN_SHARE = 0.65
-_DOUBT = 0.2  # what prose counts for in a sidebar or a teaser; a hint may be wrong, so not nothing
-_DISTINCT_TITLE = 20
 _LEVELS_WITHOUT_HEADLINE = 2
 _HEADLINES_TRIED = 8
 
@@ -42,7 +40,7 @@ class Story:
         trust = self._weigh(paragraphs)
         self.main, core = self._main_blocks()
         self.main.region = TEXT
-        self._hand_down()
+        self._propagate_to_children()
         self.text = _most_trusted([paragraph for paragraph in paragraphs if paragraph.box.region], trust)
         self.post_hints = self._post_hints()
         self.is_marked = metadata.has_subject or any(box.tag == "article" for box in _upwards(self.main))
@@ -56,7 +54,7 @@ class Story:
         for box in self._boxes.by_id.values():
             above = trust[box.parent] if box.parent else 1.0
             is_doubtful = (box.hints & hints.NOT_PROSE or box.tag == "a") and not box.on_spine
-            trust[box] = above * _DOUBT if is_doubtful else above
+            trust[box] = above * PAGE.side_prose_weight if is_doubtful else above
         for paragraph in paragraphs:
             paragraph.box.prose += paragraph.length * trust[paragraph.box]
         for box in reversed(trust):
@@ -72,8 +70,8 @@ class Story:
         for box in with_prose:
             children[box.parent].append(box)
         for box in with_prose:
-            if box.parent is core and box.prose >= _MAIN_SHARE * core.prose:
-                if thread is None and _has_a_like(box, children[core]):
+            if box.parent is core and box.prose >= PAGE.main_share * core.prose:
+                if thread is None and _has_similar_sibling(box, children[core]):
                     thread = core
                 core = box
         return thread or core, core
@@ -107,9 +105,9 @@ class Story:
             spine = _upwards(headline.parent if headline and headline.hints & hints.HEADER else headline)
         for box in spine:
             box.on_spine = True
-        self._hand_down()
+        self._propagate_to_children()
 
-    def _hand_down(self) -> None:
+    def _propagate_to_children(self) -> None:
         for box in self._boxes.by_id.values():
             if (parent := box.parent) is not None:
                 box.region = box.region or parent.region
@@ -120,7 +118,7 @@ def _titled_heading(headings: list[Heading], metadata: Metadata) -> Heading | No
     title = f"{metadata.named.get('og:title', '')} {metadata.title}"
     for tag in ("h1", "h2"):
         for heading in islice((heading for heading in headings if heading[1].tag == tag), _HEADLINES_TRIED):
-            if len(text := heading[1].text().strip()) >= _DISTINCT_TITLE and text in title:
+            if len(text := heading[1].text().strip()) >= PAGE.distinct_title and text in title:
                 return heading
     return None
 
@@ -138,7 +136,7 @@ def _most_trusted(paragraphs: list[Paragraph], trust: dict[Box, float]) -> list[
     return [paragraph for paragraph in paragraphs if trust[paragraph.box] >= usual]
 
 
-def _has_a_like(box: Box, siblings: list[Box]) -> bool:
+def _has_similar_sibling(box: Box, siblings: list[Box]) -> bool:
     return len(siblings) > 1 and any(kind := _kind(box)) and [_kind(each) for each in siblings].count(kind) > 1
 
 

@@ -14,37 +14,33 @@ from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 from annotator.errors import PicdexError
 from indexer.record import Picture
 from indexer.sources.base.addresses import local_path
+from search_api.schema.file_types import TYPE_BY_DECODER
 
 THUMBNAIL_SIDE = 400
 MAX_PICTURE_BYTES = 512 << 20
 MAX_PIXELS = 250_000_000
 MAX_DECODED_PIXELS = 128_000_000  # JPEG is decoded at a fraction of its size, other formats whole
 
-# Pillow opens more, but some of the others (EPS) start outside programs.
-_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "TIFF", "BMP", "ICO", "JPEG2000")
-_FILE_TYPES = {"JPEG": "jpg", "MPO": "jpg", "JPEG2000": "jp2"}
 _SIDEWAYS = (5, 6, 7, 8)
 _REUSED_WEBP_BYTES = 40_000
 _SVG = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>[\s\]>]*)*(<svg\b[^>]*>)")
 _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1")
 
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-
 
 def digest_of(data: bytes) -> str:
-    """Spelled as WARC files spell it, so that a revisit record finds its picture."""
+    """The SHA-1 of the bytes as WARC files spell it, so that a revisit record finds its picture."""
     return "sha1:" + base64.b32encode(hashlib.sha1(data, usedforsecurity=False).digest()).decode()
 
 
 def read_picture(data: bytes) -> Picture:
-    """Raises PicdexError if the picture is damaged or over a limit."""
+    """Digest, size, type and thumbnail. Raises PicdexError if the picture is damaged or over a limit."""
     if svg := _SVG.match(data[:8192]):
         return Picture(digest_of(data), *_svg_size(svg[1]), "svg", b"")
     if data[4:12] in _HEIF_BRANDS and b"avif" not in data[:32]:
         return Picture(digest_of(data), 0, 0, "heic", b"")
     with opened_picture(data) as image:
         width, height = image.size
-        file_type = _FILE_TYPES.get(image.format or "", (image.format or "").lower())
+        file_type = TYPE_BY_DECODER.get(image.format or "", "jpg")  # Pillow calls a JPEG of several frames MPO
         scale = THUMBNAIL_SIDE / max(width, height)
         image.draft(None, (max(1, round(width * scale)), max(1, round(height * scale))))
         if width * height > MAX_PIXELS or image.width * image.height > MAX_DECODED_PIXELS:
@@ -80,9 +76,10 @@ def check_picture_bytes(size: int) -> None:
 
 @contextmanager
 def opened_picture(data: bytes) -> Iterator[Image.Image]:
-    """Whatever a decoder raises inside the block becomes a PicdexError."""
+    """Opens a picture's bytes. Whatever a decoder raises inside the block becomes a PicdexError."""
+    Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow takes no limit for a single call
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(BytesIO(data), formats=_FORMATS) as image:
+        with warnings.catch_warnings(action="ignore"), Image.open(BytesIO(data), formats=[*TYPE_BY_DECODER]) as image:
             yield image
     except PicdexError:
         raise

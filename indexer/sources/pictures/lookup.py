@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Iterable
 
 from indexer.sources.base.files import SourceFile
-from indexer.sources.base.kinds import MASTER_EXTENSIONS, PICTURE_EXTENSIONS
+from indexer.sources.base.kinds import MASTER_EXTENSIONS
+from search_api.schema.file_types import PICTURE_EXTENSIONS
 
 _ENDINGS = tuple(f".{extension}" for extension in f"{PICTURE_EXTENSIONS} {MASTER_EXTENSIONS}".split())
 
@@ -29,7 +30,7 @@ class PictureIndex:
             for start in range(1, len(parts)):
                 self._by_ending.setdefault("/".join(parts[start:]), []).append((path, file))
 
-    def settle(self, claims: Iterable[tuple[SourceFile, str]]) -> set[str]:
+    def assign(self, claims: Iterable[tuple[SourceFile, str]]) -> set[str]:
         """Takes every row's file with the reference that found it, and gives the addresses of those files.
 
         If `1999/a.jpg` and `2000/a.jpg` both lead to one file, it goes only to the one that names its folder.
@@ -60,7 +61,7 @@ class PictureIndex:
         return same_name or [file for _, file in fitting]
 
     def find_id(self, image_id: str) -> list[SourceFile]:
-        """A file's name cannot hold every sign of an id such as `1990/12`."""
+        """The files named after an id, in which the slash of `1990/12` may have become `_` or `-`."""
         return (
             self.find(image_id) or self.find(re.sub(r"[/\\:]", "_", image_id)) or self.find(image_id.replace("/", "-"))
         )

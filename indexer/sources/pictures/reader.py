@@ -13,7 +13,7 @@ from indexer.sources.pictures.metadata import MAX_XMP_BYTES, embedded_row
 
 
 def read_picture_file(file: SourceFile, with_texts: bool = True) -> Record:
-    """Raises PicdexError if the file is unreadable, damaged or over a limit."""
+    """The file's picture and embedded texts. Raises PicdexError if the file is unreadable, damaged or over a limit."""
     try:
         with file.open_raw() as stream:
             check_picture_bytes(stream.seek(0, 2))

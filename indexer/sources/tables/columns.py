@@ -73,7 +73,7 @@ class Several(list[Any]):
 
 
 def find_layout(names: Iterable[str], chosen: Mapping[str, str]) -> Layout:
-    """`chosen` holds the user's `--column` options, which outrank the usual names."""
+    """Maps column names to fields. `chosen` holds the user's `--column` options, which outrank the usual names."""
     names = list(names)
     paths = {field: found for field, choice in chosen.items() if (found := chosen_paths(choice, names))}
     taken = {path[0] for found in paths.values() for path in found if len(path) == 1}

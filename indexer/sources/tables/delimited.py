@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from annotator.errors import PicdexError
-from indexer.record import Passed
+from indexer.record import LeftOut
 from indexer.sources.base.files import Share, SourceFile
 from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.tables.columns import header_score
@@ -29,7 +29,7 @@ def read_delimited(file: SourceFile, options: ReadOptions, share: Share) -> Iter
         if not any(table.header):
             return
         if table.skipped and share.is_first:
-            yield Passed(NO_DATA_ROW.what, table.skipped)
+            yield LeftOut(NO_DATA_ROW.what, table.skipped)
         yield from grid_rows(table.header, _checked(table, encoding), file.name, "line", share)
 
 

@@ -1,19 +1,27 @@
-"""Lines of bounded length, so that one endless line cannot fill the memory."""
+"""What the table readers share: lines of bounded length, and rows of cells under a header."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TextIO
 
-from indexer.record import Passed, Place, Reject
+from indexer.record import LeftOut, Place, Reject
 from indexer.sources.base.files import Share
 
 MAX_ROW_LENGTH = 16 << 20
 TOO_LONG = f"the row is longer than {MAX_ROW_LENGTH >> 20} MB"
 UNDECODED = re.compile("[\udc80-\udcff]")  # what the error handler "surrogateescape" leaves for a bad byte
+Row = tuple[Place, dict[str, Any]]
+Found = Row | Reject | LeftOut
+
+EMPTY_ROW = LeftOut("empty rows")
+NO_DATA_ROW = LeftOut("rows of titles, totals or repeated headers")
+
+_TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum:?|summe:?|gesamt:?|итого:?|[合总]计|合計|```\w*", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[][^()\[\]]{0,20}[)\]]")
 
 
 def bounded_lines(text: TextIO, stand_in: str) -> Iterator[str]:
-    """Gives `stand_in` in the place of a line that is too long."""
+    """The lines of `text`, with `stand_in` for any so long that it could fill the memory."""
     read = text.readline
     while line := read(MAX_ROW_LENGTH):
         if len(line) < MAX_ROW_LENGTH or line.endswith("\n"):
@@ -24,18 +32,8 @@ def bounded_lines(text: TextIO, stand_in: str) -> Iterator[str]:
         yield stand_in
 
 
-Row = tuple[Place, dict[str, Any]]
-Found = Row | Reject | Passed
-
-EMPTY_ROW = Passed("empty rows")
-NO_DATA_ROW = Passed("rows of titles, totals or repeated headers")
-
-_TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum:?|summe:?|gesamt:?|итого:?|[合总]计|合計|```\w*", re.IGNORECASE)
-_UNIT = re.compile(r"[(\[][^()\[\]]{0,20}[)\]]")
-
-
 def column_names(header: Sequence[object]) -> list[str]:
-    """Every column gets a name of its own, so that none is lost."""
+    """A distinct name for each cell of the header, so that no column is lost."""
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
         name = " ".join(str("" if cell is None else cell).split()).encode(errors="replace").decode()
@@ -46,7 +44,7 @@ def column_names(header: Sequence[object]) -> list[str]:
 def grid_rows(
     header: Sequence[object], rows: Iterable[tuple[int, Sequence[Any] | str]], file: str, unit: str, share: Share
 ) -> Iterator[Found]:
-    """A row is its cells, or the reason why it has none."""
+    """Names each row's cells by the header. A row comes as its position and its cells, or why it has none."""
     names = column_names(header)
     labels = [str(cell).strip() for cell in header if cell]
     for count, (position, cells) in enumerate(rows):

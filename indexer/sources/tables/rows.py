@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from annotator.errors import PicdexError
 from annotator.texts import Texts
-from indexer.record import Item, Passed, Place, Record, Reject
+from indexer.record import Item, LeftOut, Place, Record, Reject
 from indexer.sources.base.cells import as_id, as_pixels, as_plain, as_tags, as_text, without_markup
 from indexer.sources.base.dates import exact_date, needs_order, year_in
 from indexer.sources.base.read_options import DateOrder
@@ -69,7 +69,7 @@ class RowReader:
         elif location.miss and self._locator.pictures:
             items.append(Reject(place, f"indexed without a picture: {location.miss}"))
         elif location.miss:
-            items.append(Passed("picture files that rows name but that are missing"))
+            items.append(LeftOut("picture files that rows name but that are missing"))
         if extra:
             record.extra = as_plain(extra)
         return items

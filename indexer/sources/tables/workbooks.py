@@ -13,7 +13,7 @@ import openpyxl
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from annotator.errors import PicdexError
-from indexer.record import Passed
+from indexer.record import LeftOut
 from indexer.sources.base.files import Share, SourceFile
 from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.tables.columns import find_layout, header_score
@@ -40,7 +40,7 @@ def read_workbook(file: SourceFile, options: ReadOptions, share: Share) -> Itera
         used = False
         for title, cells in sheets:
             if cells is None:
-                yield Passed("hidden sheets", int(share.is_first))
+                yield LeftOut("hidden sheets", int(share.is_first))
                 continue
             rows = enumerate(cells, 1)
             head = list(islice(rows, HEADER_WITHIN_ROWS))
@@ -54,12 +54,12 @@ def read_workbook(file: SourceFile, options: ReadOptions, share: Share) -> Itera
                 continue
             used = True
             if number > 1 and share.is_first:
-                yield Passed(NO_DATA_ROW.what, number - 1)
+                yield LeftOut(NO_DATA_ROW.what, number - 1)
             yield from grid_rows(header, chain(head[number:], rows), name, "row", share)
         if unusable and not used:
             yield from max(unusable, key=lambda sheet: sheet[0])[1]  # so that the message can list its columns
         elif unusable and share.is_first:
-            yield Passed("sheets with no column of ids or pictures", len(unusable))
+            yield LeftOut("sheets with no column of ids or pictures", len(unusable))
 
 
 def _sheets(stream: BinaryIO, size: int) -> Generator[Sheet, None, None]:

@@ -1,14 +1,20 @@
 """Pages and pictures from WARC, ARC and WACZ files."""
 
+import io
 import re
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, NamedTuple
+
+from urllib3 import HTTPResponse
+from urllib3.exceptions import HTTPError
+from warcio.bufferedreaders import ChunkedDataReader
+from warcio.statusandheaders import StatusAndHeadersParser
 
 from annotator.errors import PicdexError
-from indexer.record import Capture, Item, Passed, Place, Redirect, Reject
+from indexer.record import Capture, Item, LeftOut, Place, Redirect, Reject
 from indexer.sources.base.addresses import absolute_url, normal_url
 from indexer.sources.base.kinds import PICTURE_START
 from indexer.sources.pages.parsing import MAX_PAGE_BYTES
@@ -22,12 +28,39 @@ from indexer.sources.warc.framing import (
     read_records,
     read_stretch,
 )
-from indexer.sources.warc.responses import Response
 
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 _VAGUE_TYPES = ("", "application/octet-stream", "binary/octet-stream", "unknown/unknown", "application/unknown")
 _PAGE_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body)", re.IGNORECASE)
 _ARCHIVE_ENDINGS = (".warc", ".warc.gz", ".arc", ".arc.gz")
+_PARSER = StatusAndHeadersParser([], verify=False)
+_PLAIN_STARTS = (b"<", b"\xef\xbb\xbf", b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"RIFF")
+
+
+class Response(NamedTuple):
+    status: str
+    headers: dict[str, str]  # by lower-case name
+    stored: bytes  # the body, perhaps chunked and compressed
+
+    @classmethod
+    def parse(cls, block: bytes) -> "Response":
+        stream = io.BytesIO(block)
+        head = _PARSER.parse(stream)
+        return cls(head.get_statuscode(), {name.lower(): value for name, value in head.headers}, stream.read())
+
+    def body(self, limit: int) -> bytes:
+        """The body as a browser would have got it, or its first `limit` bytes."""
+        data = self.stored
+        if "chunked" in self.headers.get("transfer-encoding", "").lower():
+            data = ChunkedDataReader(io.BytesIO(data)).read()
+        encoding = self.headers.get("content-encoding")
+        # Crawlers that drive a browser store the unpacked body under the header that it came with.
+        if not encoding or data[:256].lstrip().startswith(_PLAIN_STARTS):
+            return data[:limit]
+        try:
+            return HTTPResponse(io.BytesIO(data), {"content-encoding": encoding}, preload_content=False).read(limit)
+        except HTTPError as error:
+            raise PicdexError(f"the response's {encoding} data is damaged") from error
 
 
 def read_archive(stream: IO[bytes], file: str, share: int = 0, shares: int = 1) -> Iterator[Item]:
@@ -64,7 +97,7 @@ def _read_wacz(stream: IO[bytes], file: str, share: int, shares: int) -> Iterato
 
 def _items(records: Iterator[RawRecord | Damage], file: str, share: int, shares: int) -> Iterator[Item]:
     """Damage to the file itself is reported by share 0."""
-    passed: Counter[str] = Counter()
+    left_out: Counter[str] = Counter()
     responses = 0
     for record in records:
         place = Place(file, record.offset, "offset")
@@ -77,13 +110,13 @@ def _items(records: Iterator[RawRecord | Damage], file: str, share: int, shares:
                 continue
             try:
                 for item in _read_response(record, place):
-                    if isinstance(item, Passed):
-                        passed[item.what] += item.count
+                    if isinstance(item, LeftOut):
+                        left_out[item.what] += item.count
                     else:
                         yield item
             except PicdexError as error:
                 yield Reject(place, f"{record.headers.get('warc-target-uri')}: {error}")
-    yield from (Passed(what, count) for what, count in sorted(passed.items()))
+    yield from (LeftOut(what, count) for what, count in sorted(left_out.items()))
 
 
 def _read_response(record: RawRecord, place: Place) -> Iterator[Item]:
@@ -104,13 +137,13 @@ def _read_response(record: RawRecord, place: Place) -> Iterator[Item]:
         if digest and might_be_picture and response.status in ("200", "304"):
             yield Capture(url, digest, captured, None)
         else:
-            yield Passed("revisits of pages and other files")
+            yield LeftOut("revisits of pages and other files")
     elif response.status not in ("200", "203"):
-        yield Passed("unsuccessful responses")
+        yield LeftOut("unsuccessful responses")
         if response.status.startswith("3") and (target := absolute_url(response.headers.get("location", ""), url)):
             yield Redirect(url, target)
     elif not response.stored:
-        yield Passed("empty responses")
+        yield LeftOut("empty responses")
     elif media_type.startswith("image/") or PICTURE_START.match(response.stored):
         picture = read_picture(_whole_body(record, response, MAX_RECORD_BYTES))
         yield Capture(url, digest or picture.digest, captured, picture)
@@ -119,7 +152,7 @@ def _read_response(record: RawRecord, place: Place) -> Iterator[Item]:
         if "warc-truncated" in record.headers or "warc-segment-number" in record.headers:
             raise PicdexError("the crawler kept only the start of the page, which was read")
     else:
-        yield Passed("responses that are neither page nor picture")
+        yield LeftOut("responses that are neither page nor picture")
 
 
 def _response(record: RawRecord) -> Response:

@@ -7,7 +7,6 @@ from typing import Any
 
 from search_api.stores.elastic import bulk
 from search_api.stores.elastic.connection import READ_PATIENCE, Connection, Refused
-from search_api.stores.elastic.indices import write_alias
 from search_api.stores.elastic.reader import get_many
 from search_api.stores.elastic.writer import refresh
 
@@ -72,7 +71,7 @@ class BlobIndex:
                 raise
 
     def _send(self, actions: Iterable[bytes]) -> None:
-        bulk.send_all(self._connection, actions, write_alias(self._index), require_alias=True)
+        bulk.send_all(self._connection, actions, self._index)
 
 
 def _later_chunks(counts: Mapping[str, int]) -> list[str]:

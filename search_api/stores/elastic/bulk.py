@@ -1,14 +1,16 @@
-"""Bulk writes that are bounded in bytes and sent again while a fault may pass."""
+"""Bulk writes that are bounded in bytes and retried after transient faults."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from more_itertools import constrained_batches
 from msgspec import Struct, json
 
 from search_api.stores.base import StoreUnavailable
 from search_api.stores.elastic import connection as connections
-from search_api.stores.elastic.connection import PASSING_FAULTS, Connection, Refused, describe_error, pauses
+from search_api.stores.elastic.connection import TRANSIENT_STATUSES, Connection, Refused, describe_error, pauses
+from search_api.stores.elastic.indices import write_alias
 
 MAX_BYTES = 5_000_000
 _ONLY_FAULTS = "errors,items.*.status,items.*._id,items.*.error"
@@ -29,35 +31,22 @@ def send(connection: Connection, actions: Iterable[bytes], index: str = "", **pa
     """Each action is its one or two lines of NDJSON, and names its id. Returns those that were finally refused."""
     path = f"/{index}/_bulk" if index else "/_bulk"
     failures: list[Failure] = []
-    for batch in _batches(actions):
+    for batch in constrained_batches(actions, MAX_BYTES, strict=False):
         failures += _send_batch(connection, path, batch, params)
     return failures
 
 
-def send_all(connection: Connection, actions: Iterable[bytes], index: str, **params: Any) -> None:
-    """Fails at the first batch with a refusal."""
-    for batch in _batches(actions):
-        if failures := send(connection, batch, index, **params):
+def send_all(connection: Connection, actions: Iterable[bytes], index: str) -> None:
+    """Writes to one of picdex's own indices. Raises StoreUnavailable at the first batch with a refusal."""
+    for batch in constrained_batches(actions, MAX_BYTES, strict=False):
+        if failures := send(connection, batch, write_alias(index), require_alias=True):
             ids = ", ".join(repr(failure.id[:80]) for failure in failures[:5]) + ", ..." * (len(failures) > 5)
             raise StoreUnavailable(
                 f"{connection} refused {len(failures)} of {len(batch)} writes ({ids}): {failures[0].reason}"
             )
 
 
-def _batches(actions: Iterable[bytes]) -> Iterator[list[bytes]]:
-    batch: list[bytes] = []
-    size = 0
-    for lines in actions:
-        if batch and size + len(lines) > MAX_BYTES:
-            yield batch
-            batch, size = [], 0
-        batch.append(lines)
-        size += len(lines)
-    if batch:
-        yield batch
-
-
-def _send_batch(connection: Connection, path: str, batch: list[bytes], params: dict[str, Any]) -> list[Failure]:
+def _send_batch(connection: Connection, path: str, batch: Sequence[bytes], params: dict[str, Any]) -> list[Failure]:
     refused: list[Failure] = []
     patience = connections.WRITE_PATIENCE
     waits = pauses(patience)
@@ -77,7 +66,7 @@ def _send_batch(connection: Connection, path: str, batch: list[bytes], params: d
             (result,) = item.values()
             if "error" not in result:
                 continue
-            if result["status"] in PASSING_FAULTS and wait is not None:
+            if result["status"] in TRANSIENT_STATUSES and wait is not None:
                 again.append(lines)
             else:
                 refused.append(Failure(result.get("_id") or "", result["status"], describe_error(result["error"])[1]))

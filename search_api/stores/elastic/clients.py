@@ -1,5 +1,6 @@
 """The two official clients behind one function. Neither retries: the connection does that for both."""
 
+import logging
 import warnings
 from collections.abc import Callable
 from functools import lru_cache
@@ -27,19 +28,21 @@ class Endpoint(Struct, frozen=True):
 
 
 class NoAnswer(Exception):
-    def __init__(self, message: str, may_pass: bool) -> None:
+    def __init__(self, message: str, is_transient: bool) -> None:
         super().__init__(message)
-        self.may_pass = may_pass
+        self.is_transient = is_transient
 
 
 @lru_cache(maxsize=16)
 def make_sender(endpoint: Endpoint) -> Sender:
-    """Kept, so that all tasks of a worker share their connections."""
+    """The function that sends requests to an endpoint. Cached, so that a worker's tasks share their connections."""
     ca_cert = endpoint.credentials.ca_cert
     if ca_cert and not Path(ca_cert).exists():
         raise PicdexError(f"The CA certificate {ca_cert} does not exist; every worker needs it at that path.")
     if ca_cert and endpoint.url.startswith("http:"):
         raise PicdexError("A CA certificate was given, but the address is not encrypted: use https.")
+    # The clients log, with a trace, every failure that the connection is about to retry.
+    logging.getLogger("opensearch" if endpoint.is_opensearch else "elastic_transport").addHandler(logging.NullHandler())
     return _opensearch(endpoint) if endpoint.is_opensearch else _elasticsearch(endpoint)
 
 

@@ -1,11 +1,9 @@
-"""One way to ask Elasticsearch or OpenSearch, with patience for passing faults and no secret in any message."""
+"""One way to ask Elasticsearch or OpenSearch, with retries for transient faults and no secret in any message."""
 
-import logging
 import random
 import re
 import time
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -15,19 +13,15 @@ from annotator.errors import PicdexError
 from search_api.stores.base import StoreUnavailable
 from search_api.stores.credentials import Credentials
 from search_api.stores.elastic import clients
-from search_api.stores.elastic.clients import Endpoint, NoAnswer, Sender, make_sender
+from search_api.stores.elastic.clients import Endpoint, NoAnswer, make_sender
 
-PASSING_FAULTS = frozenset({408, 429, 500, 502, 503, 504})
+TRANSIENT_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 READ_PATIENCE = 2.0  # seconds of back-off before giving up: a visitor is waiting
 WRITE_PATIENCE = 90.0  # long enough for a server to restart
 
 _SCHEMES = ("http", "https", "opensearch+http", "opensearch+https", "cloud")
 _NAME = re.compile(r'[^\s\\/*?"<>|,#:A-Z_+-][^\s\\/*?"<>|,#:A-Z]{0,149}')
 _FORM = "http(s)://host:9200/NAME, opensearch+http(s)://host:9200/NAME or cloud://NAME"
-
-# The clients log every failure that is about to be retried here, with a trace.
-for _library in ("elastic_transport", "opensearch"):
-    logging.getLogger(_library).addHandler(logging.NullHandler())
 
 
 class Refused(StoreUnavailable):
@@ -70,15 +64,8 @@ class Connection:
             return f"cloud://{self.name}"
         return f"{'opensearch+' * self.is_opensearch}{self.endpoint.url}/{self.name}"
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_send"}
-
-    @cached_property
-    def _send(self) -> Sender:
-        return make_sender(self.endpoint)
-
     def request(self, method: str, path: str, body: Any = None, patience: float | None = None, **params: Any) -> Any:
-        """A body of bytes is NDJSON. The request may be sent more than once, so it must be safe to repeat."""
+        """The decoded reply. Retries for `patience` seconds, so it must be safe to repeat. Bytes are NDJSON."""
         if patience is None:
             patience = WRITE_PATIENCE if self._has_answered else READ_PATIENCE
         query = {name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in params.items()}
@@ -86,17 +73,17 @@ class Connection:
         while True:
             failure: StoreUnavailable
             try:
-                status, reply = self._send(method, path, query, body)
+                status, reply = make_sender(self.endpoint)(method, path, query, body)
             except NoAnswer as error:
                 failure = StoreUnavailable(self._censor(f"Cannot reach {self}: {error}."))
-                if not error.may_pass:
+                if not error.is_transient:
                     raise failure from None
             else:
                 self._has_answered = True
                 if status < 300:
                     return reply
                 failure = self._refusal(status, reply)
-                if status not in PASSING_FAULTS:
+                if status not in TRANSIENT_STATUSES:
                     raise failure
             read_timed_out = patience <= READ_PATIENCE and time.monotonic() - start >= clients.TIMEOUT_SECONDS
             if read_timed_out or (wait := next(waits, None)) is None:
@@ -104,7 +91,7 @@ class Connection:
             time.sleep(wait)
 
     def search(self, index: str, body: dict[str, Any], patience: float | None = None, **params: Any) -> Any:
-        """Fails rather than leave out a shard's results."""
+        """The reply to a search. Raises StoreUnavailable rather than leave out a shard's results."""
         reply = self.request("POST", f"/{index}/_search", body, patience, allow_partial_search_results=False, **params)
         if reply.get("timed_out") or reply.get("_shards", {}).get("failed"):
             raise StoreUnavailable(f"{self} searched only a part of {index}: check the cluster's health.")

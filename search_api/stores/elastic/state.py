@@ -94,7 +94,7 @@ class StateDocument:
             holder = state.holder
             if holder == me:
                 return me
-            if holder and not _is_dead_neighbour(holder, me):
+            if holder and not _is_dead_local_process(holder, me):
                 if watched not in (None, condition):
                     raise locked_error(str(self._connection), f"process {holder.pid} on {holder.host}")
                 watched = condition
@@ -139,7 +139,7 @@ def _pid_namespace() -> int:
         return 0
 
 
-def _is_dead_neighbour(holder: Holder, me: Holder) -> bool:
+def _is_dead_local_process(holder: Holder, me: Holder) -> bool:
     import psutil
 
     if (holder.host, holder.namespace) != (me.host, me.namespace):

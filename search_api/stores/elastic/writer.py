@@ -1,13 +1,12 @@
 """Writes one generation's index. Workers send their entries themselves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from search_api.schema.entries import Entry
 from search_api.stores.base import StoreUnavailable
 from search_api.stores.elastic import bulk
 from search_api.stores.elastic.connection import Connection
-from search_api.stores.elastic.indices import write_alias
 from search_api.stores.elastic.schema import server_id, source_of
 
 
@@ -15,17 +14,14 @@ class ElasticWriter:
     def __init__(self, connection: Connection, index: str) -> None:
         self._connection = connection
         self._index = index
-
-    @property
-    def ship(self) -> Callable[[Sequence[Entry]], bytes]:
-        return partial(_ship, self._connection, self._index)
+        self.ship = partial(_ship, connection, index)
 
     def accept(self, shipment: bytes) -> None:
         """The worker has done it all."""
 
     def delete(self, ids: Sequence[str]) -> None:
         actions = (bulk.action("delete", server_id(id)) for id in ids)
-        bulk.send_all(self._connection, actions, write_alias(self._index), require_alias=True)
+        bulk.send_all(self._connection, actions, self._index)
 
     def commit(self) -> None:
         """What the server has acknowledged is durable already."""
@@ -36,7 +32,7 @@ def _ship(connection: Connection, index: str, entries: Sequence[Entry]) -> bytes
     # Of two entries with one id only the last is sent, since a retry could put the first behind it.
     latest = {entry.document.id: entry for entry in entries}
     actions = (bulk.action("index", server_id(id), source_of(entry)) for id, entry in latest.items())
-    bulk.send_all(connection, actions, write_alias(index), require_alias=True)
+    bulk.send_all(connection, actions, index)
     return b""
 
 

@@ -1,13 +1,21 @@
-"""Rewrites a match so that tantivy finds the same entries with less work."""
+"""Chooses the cheapest way for tantivy to find a match's entries, and to count their labels."""
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
+from tantivy import Query, Searcher
+
+from search_api.schema.entries import COUNTED
 from search_api.stores.match import AllOf, AnyOf, Match, Phrase, Term, any_of, can_score, unscored
 
 _PROBED_FROM = 30  # alternatives that stand in this many times as many entries as the rarest part
-_TOGETHERNESS = 3  # words of one query meet more often than by chance
+_CO_OCCURRENCE = 3  # words of one query meet more often than by chance
+_COST_IN_A_COLUMN = 12  # reading a label there takes as long as testing this many entries of a label's list
+_COST_OF_A_BUCKET = 50  # in labels read
+_MOST_BUCKETS = 60_000  # tantivy refuses 65,000
+_PREFIXES_CACHED = 4096
+
 
 ShareOf = Callable[[str], float]  # of all entries, that have a key
 
@@ -23,7 +31,7 @@ def likely_share(match: Match, share_of: ShareOf) -> float:
             return sum(likely_share(part, share_of) for part in parts)
         case AllOf(parts) if parts:
             rarest, *others = sorted(likely_share(part, share_of) for part in parts)
-            return rarest * math.prod(min(1, _TOGETHERNESS * share) for share in others)
+            return rarest * math.prod(min(1, _CO_OCCURRENCE * share) for share in others)
     return 1.0
 
 
@@ -60,3 +68,29 @@ def led_by_rarest(match: Match, share_of: ShareOf) -> Match:
         else:
             walked.append(part)
     return AllOf(tuple(walked), tuple(without), match.bonus)
+
+
+class LabelCounter:
+    def __init__(self, searcher: Searcher) -> None:
+        self._searcher = searcher
+        self._sizes: Callable[[str], tuple[int, int]] = lru_cache(_PREFIXES_CACHED)(partial(_sizes, searcher))
+
+    def count(self, query: Query, prefix: str, expected: float) -> dict[str, int]:
+        """`expected` is a guess at the number of matches. It decides only the speed."""
+        if self._are_few(expected, prefix):
+            terms = {"field": "counted", "size": _MOST_BUCKETS}
+            buckets = self._searcher.aggregate(query, {"labels": {"terms": terms}})["labels"]["buckets"]
+            return {each["key"]: each["doc_count"] for each in buckets if each["key"].startswith(prefix)}
+        return {label: count for label, count in self._searcher.terms_with_prefix("counted", prefix, query) if count}
+
+    def _are_few(self, matches: float, prefix: str) -> bool:
+        """Whether reading all labels of the matches beats testing all entries of the labels with this prefix."""
+        labels, uses = self._sizes(COUNTED)
+        read = matches * uses / max(1, self._searcher.num_docs) + min(matches, labels) * _COST_OF_A_BUCKET
+        return labels < _MOST_BUCKETS and read * _COST_IN_A_COLUMN < self._sizes(prefix)[1]
+
+
+def _sizes(searcher: Searcher, prefix: str) -> tuple[int, int]:
+    """How many labels have the prefix, and how often they are used."""
+    uses = [count for _, count in searcher.terms_with_prefix("counted", prefix)]
+    return len(uses), sum(uses)

@@ -13,8 +13,7 @@ from search_api.schema.document import Document
 from search_api.schema.entries import AGAIN
 from search_api.schema.migration import decode_document
 from search_api.stores.base import Hit, Position, share_of_ranks
-from search_api.stores.embedded.counting import LabelCounter
-from search_api.stores.embedded.planning import led_by_rarest, likely_share, scored_afterwards
+from search_api.stores.embedded.planning import LabelCounter, led_by_rarest, likely_share, scored_afterwards
 from search_api.stores.embedded.schema import SCHEMA, around_ranks, finding, id_term, scoring
 from search_api.stores.match import EVERYTHING, AllOf, AnyOf, Match, Term, can_score, scoring_terms, unscored
 
@@ -22,7 +21,7 @@ _SCAN_STEP = 50_000  # addresses held at a time
 _FIRST_MARGIN = 32
 _LAST_MARGIN = 32_768
 _ROOM_FOR_FILTERS = 4
-_KEYS_KEPT = 50_000
+_KEYS_CACHED = 50_000
 
 _Row = tuple[float, int, DocAddress]  # minus the score, and the rank: ascending is best first
 
@@ -42,7 +41,7 @@ class EmbeddedReader:
         index = Index.open(str(folder))
         index.config_reader("manual")
         self._searcher = searcher = index.searcher()
-        self._share_of = lru_cache(_KEYS_KEPT)(lambda key: searcher.doc_freq("keys", key) / max(1, searcher.num_docs))
+        self._share_of = lru_cache(_KEYS_CACHED)(lambda key: searcher.doc_freq("keys", key) / max(1, searcher.num_docs))
         self._labels = LabelCounter(searcher)
 
     def search(self, match: Match, limit: int, offset: int = 0, after: Position | None = None) -> list[Hit]:

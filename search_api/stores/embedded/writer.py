@@ -1,12 +1,11 @@
 """The one writer of a generation."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from msgspec import msgpack
 from tantivy import Index
 
-from search_api.schema.entries import Entry
 from search_api.stores.base import StoreUnavailable
 from search_api.stores.embedded.schema import id_term, ship
 
@@ -16,17 +15,15 @@ _SHIPMENT = msgpack.Decoder(list[tuple[str, str]])
 
 
 class EmbeddedWriter:
+    ship = staticmethod(ship)
+
     def __init__(self, index: Index, address: str) -> None:
         self._address = address
         with self._reporting():
             self._writer = index.writer(_HEAP_BYTES, num_threads=1)
         # A deletion stays in memory and visits every segment. A generation that began empty needs one only for an
-        # id that came before, which this table of hashes tells; a false alarm costs one idle deletion.
+        # id that came before, which this Bloom filter tells; a false positive costs one idle deletion.
         self._seen = None if index.searcher().num_docs else bytearray(1 << _SEEN_BITS - 3)
-
-    @property
-    def ship(self) -> Callable[[Sequence[Entry]], bytes]:
-        return ship
 
     def accept(self, shipment: bytes) -> None:
         with self._reporting():

@@ -7,8 +7,8 @@ import pytest
 
 from annotator.errors import PicdexError
 from indexer.enrich import target, writing
-from indexer.enrich.access import connect_to_index
 from indexer.enrich.indices import Index, check_versions
+from indexer.enrich.target import connect_to_index
 from search_api.stores.credentials import Credentials
 from tests.made_up import exported
 

@@ -6,7 +6,7 @@ from io import BytesIO
 
 from PIL import Image
 
-from indexer.record import Passed, Record, Reject
+from indexer.record import LeftOut, Record, Reject
 from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.plan import plan
 
@@ -32,7 +32,7 @@ def read(*sources, workers=1, **options):
     return Read(
         [item for item in items if isinstance(item, Record)],
         [item for item in items if isinstance(item, Reject)],
-        sum(item.count for item in items if isinstance(item, Passed)),
+        sum(item.count for item in items if isinstance(item, LeftOut)),
     )
 
 

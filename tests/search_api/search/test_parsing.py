@@ -5,7 +5,7 @@ import pytest
 from annotator.query.lexicon import Concept, Related
 from search_api.query import MAX_QUERY_WORDS
 from search_api.schema.sites import site_name, sites_of_address
-from search_api.search.budget import WEIGHED_IMAGES, is_common, lifting_words, within_budget
+from search_api.search.budget import QUERY, boosting_words, is_common, within_budget
 from search_api.search.compiling import MAX_CLAUSES, compile_words, count_clauses
 from search_api.search.parsing import Parsed, parse
 
@@ -45,7 +45,7 @@ def test_sites(address, site, expected):
 
 
 class WordyLexicon:
-    def units(self, text):
+    def concepts(self, text):
         related = tuple(Related(f"r{n}", 0.5, f"r{n}", n % 2 == 0) for n in range(60))
         return [Concept(word, ((word,), ("a", "b")), related=related, rivals=("x", "y", "z")) for word in text.split()]
 
@@ -63,7 +63,7 @@ def test_a_large_collection_gives_up_frequent_guesses_and_never_a_sure_word():
     assert within_budget(dog, 1, lambda key: images[key] / 100) == dog
     large = within_budget(dog, 1, images.get)
     assert [word.key for word in large.related] == ["puppy", "leash"]
-    assert [word.key for word in lifting_words([large], images.get)] == ["leash"]
+    assert [word.key for word in boosting_words([large], images.get)] == ["leash"]
 
 
 def test_the_longest_query_stays_under_the_servers_limit_on_clauses():
@@ -75,4 +75,4 @@ def test_the_longest_query_stays_under_the_servers_limit_on_clauses():
 
 def test_a_word_is_common_only_past_the_budget():
     dog = [Concept("dog", (("dog",),))]
-    assert [is_common(dog, {"dog": WEIGHED_IMAGES + more}.get) for more in (0, 1)] == [False, True]
+    assert [is_common(dog, {"dog": QUERY.weighed_images + more}.get) for more in (0, 1)] == [False, True]

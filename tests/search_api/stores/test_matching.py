@@ -8,7 +8,7 @@ import pytest
 from annotator.query.levels import TOP_LEVEL
 from search_api.stores.address import open_store
 from search_api.stores.base import Position, rank_of
-from search_api.stores.embedded import counting, planning
+from search_api.stores.embedded import planning
 from search_api.stores.embedded import reader as embedded_reader
 from search_api.stores.match import EVERYTHING, NOTHING, AllOf, AnyOf, Between, Label, Phrase, Term
 from tests.search_api.stores.samples import entry, ids, manifest, write
@@ -85,7 +85,7 @@ def expected(match):
 @pytest.mark.parametrize("threshold", [0, 10**9])
 def test_random_matches_under_either_plan(reader, threshold, monkeypatch):
     monkeypatch.setattr(planning, "_PROBED_FROM", threshold)
-    monkeypatch.setattr(counting, "_COST_IN_A_COLUMN", threshold)
+    monkeypatch.setattr(planning, "_COST_IN_A_COLUMN", threshold)
     rng = random.Random(2)
     for match in [EVERYTHING, NOTHING, *(random_match(rng) for _ in range(120))]:
         items = expected(match)

@@ -138,9 +138,9 @@ def test_a_silent_holder_loses_its_lease_and_cannot_publish(store, server_addres
 def test_a_process_of_another_host_is_not_taken_for_dead():
     me = state.Holder("a", "here", 1, 1)
     gone = structs.replace(me, token="b", pid=2**22 + 1)
-    assert state._is_dead_neighbour(gone, me)
-    assert not state._is_dead_neighbour(structs.replace(gone, host="there"), me)
-    assert not state._is_dead_neighbour(structs.replace(gone, namespace=2), me)
+    assert state._is_dead_local_process(gone, me)
+    assert not state._is_dead_local_process(structs.replace(gone, host="there"), me)
+    assert not state._is_dead_local_process(structs.replace(gone, namespace=2), me)
 
 
 def test_of_runs_that_start_together_one_gets_the_lock(server_address):

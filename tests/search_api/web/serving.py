@@ -12,7 +12,7 @@ from indexer.library import Execution, Library
 from indexer.options import Choices, IndexOptions
 from indexer.service import LocalService
 from search_api.collection import Collection
-from search_api.web.options import ServeOptions
+from search_api.web.guard import ServeOptions
 from search_api.web.server import listen, make_server
 
 TOKEN = "a-token-for-these-tests"

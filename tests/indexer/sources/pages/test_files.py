@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from indexer.record import Page, Passed, Record, Reject
+from indexer.record import LeftOut, Page, Record, Reject
 from indexer.sources.base.addresses import file_url
 from indexer.sources.pages import parsing
 from indexer.sources.pages.saved_pages import read_html
@@ -76,8 +76,8 @@ def test_furniture_is_counted(tmp_path):
     (tmp_path / "dot.png").write_bytes(picture((1, 1)))
     items = read(tmp_path, '<nav><img src="a.png"></nav><img src="dot.png"><img src="data:,">')
     assert not of_kind(Record, items)
-    assert sum(passed.count for passed in of_kind(Passed, items) if "furniture" in passed.what) == 2
-    assert [passed.count for passed in of_kind(Passed, items) if "no address" in passed.what] == [1]
+    assert sum(passed.count for passed in of_kind(LeftOut, items) if "furniture" in passed.what) == 2
+    assert [passed.count for passed in of_kind(LeftOut, items) if "no address" in passed.what] == [1]
 
 
 @pytest.mark.parametrize("end", ["", "</td></tr></table>"])
@@ -129,4 +129,4 @@ def test_a_picture_above_the_folder_is_indexed_and_its_lost_thumbnail_counted(tm
     (tmp_path / "fox.png").write_bytes(picture())
     items = read(tmp_path / "pages", '<img src="../fox.png" alt="A fox">')
     assert [record.picture for record in of_kind(Record, items)] == [None]
-    assert ["outside the folder" in passed.what for passed in of_kind(Passed, items)] == [True]
+    assert ["outside the folder" in passed.what for passed in of_kind(LeftOut, items)] == [True]

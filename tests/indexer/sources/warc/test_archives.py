@@ -8,7 +8,7 @@ from itertools import accumulate
 import brotli
 import pytest
 
-from indexer.record import Capture, Page, Passed, Record, Reject
+from indexer.record import Capture, LeftOut, Page, Record, Reject
 from indexer.sources.pages.parsing import MAX_PAGE_BYTES
 from indexer.sources.pictures.decoding import digest_of
 from indexer.sources.warc.framing import MAX_RECORD_BYTES
@@ -110,7 +110,7 @@ def test_only_successful_responses_are_read_and_the_rest_counted():
     )
     items = archive_items(data)
     assert birds(items) == ["stork"]
-    assert {passed.what: passed.count for passed in of_kind(Passed, items)} == {
+    assert {passed.what: passed.count for passed in of_kind(LeftOut, items)} == {
         "unsuccessful responses": 2,
         "responses that are neither page nor picture": 1,
     }
