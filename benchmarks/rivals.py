@@ -19,9 +19,9 @@ from nltk.corpus.reader import WordNetCorpusReader
 from numpy.typing import NDArray
 
 from annotator import max_cut
-from annotator.keywords.cluster_graph import PAPER_DELTA
-from annotator.model.vectors import telling_terms
+from annotator.model.vectors import main_terms
 from annotator.model.word_model import WordModel
+from annotator.parameters import BY_METHOD
 
 Candidates = Sequence[tuple[str, float]]  # with their mentions, the most first
 Matrix = NDArray[np.float64]
@@ -79,7 +79,7 @@ class Cooccurrence:
     """The two rivals that need only what the collection says of its words."""
 
     def __init__(self, model: WordModel) -> None:
-        present = telling_terms(model.sample)
+        present = main_terms(model.sample)
         self._model, self._together = model, (present.T @ present).tocsr()
         self._rows: Mapping[str, int] = {term: row for row, term in enumerate(model.terms)}
 
@@ -103,7 +103,7 @@ class Cooccurrence:
         rows, known = self._look_up(candidates)
         vectors = self._model.pmi_vectors[rows].astype(np.float64)
         distances = 1 - vectors @ vectors.T * known
-        distances[distances < PAPER_DELTA] = 0
+        distances[distances < BY_METHOD["paper"].cut.shortest_edge] = 0
         np.fill_diagonal(distances, 0)
         sides = max_cut(distances)
         choices = [side for side in (~sides, sides) if side.any()]

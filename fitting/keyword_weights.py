@@ -76,11 +76,11 @@ def label(model: WordModel, images: Sequence[Image], truth: dict) -> Labelled:
 
     rows, mention, word = [], [], []
     for reading in model.read(images):
-        contest = find_context(model, reading)
-        mention.append(evidence.mention_features(model, reading, contest))
-        word.append(evidence.word_features(model, contest))
+        context = find_context(model, reading)
+        mention.append(evidence.mention_features(model, reading, context))
+        word.append(evidence.word_features(model, context))
         for at, term in zip(
-            reading.candidates.images[contest.chosen], terms_of(model, reading, contest.chosen), strict=True
+            reading.candidates.images[context.chosen], terms_of(model, reading, context.chosen), strict=True
         ):
             image, concept = reading.images[at].id, concept_of(term)
             shown = judged.get(concept, {}).get(image) if judged else concept in truth["shown"][image]

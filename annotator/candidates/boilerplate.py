@@ -8,23 +8,18 @@ from numpy.typing import NDArray
 from annotator.arrays import Flags, Hashes
 from annotator.candidates.phrase_filter import MIX, hash_texts, sum_runs
 from annotator.candidates.stream import OWN_FIELDS, TAGS, TEXT, Stream
-from annotator.candidates.token_table import Reader
+from annotator.candidates.token_table import TokenTable
+from annotator.parameters import Boilerplate
 from annotator.text.junk import Reason
 from annotator.text.wordnet import Kind
 from annotator.text.words import BREAK_TOKEN, BY, CREDITS, KIND, LABELS_CREDIT, NEGATES, STOP, VISIBLE
 
 LONGEST_CREDIT = 6
-FEWEST_REPEATS = 6
-FEWEST_SENTENCES = 4
-SHORTEST_SENTENCE = 5
-SHARE_OF_TEXTS = 0.04
-SHARE_OF_OWN_FIELDS = 0.6
-SHARE_OF_PAGE_FIELDS = 0.4
 
 
-def junk_in_place(reader: Reader, stream: Stream, boilerplate: Hashes) -> NDArray[np.int8]:
+def junk_in_place(table: TokenTable, stream: Stream, boilerplate: Hashes) -> NDArray[np.int8]:
     """A Reason for each token."""
-    flags = reader.columns["flags"][stream.tokens]
+    flags = table.columns["flags"][stream.tokens]
     reasons = np.zeros(len(flags), np.int8)
     before = np.roll(flags, 1)
     reasons[(before & NEGATES > 0) & (flags & STOP == 0)] = Reason.NEGATED
@@ -35,14 +30,14 @@ def junk_in_place(reader: Reader, stream: Stream, boilerplate: Hashes) -> NDArra
         last_break = np.maximum.accumulate(np.where(stream.tokens == BREAK_TOKEN, places, -1))
         reasons[(last_credit > last_break) & (places - last_credit <= LONGEST_CREDIT)] = Reason.LICENCE_OR_CREDIT
     if len(boilerplate) and len(flags):
-        reasons[np.isin(_fingerprints(reader, stream)[0], boilerplate)] = Reason.BOILERPLATE
-    reasons[_is_foreign_stop_word(reader, stream, flags)] = Reason.STOP_WORD
+        reasons[np.isin(_fingerprints(table, stream)[0], boilerplate)] = Reason.BOILERPLATE
+    reasons[_is_foreign_stop_word(table, stream, flags)] = Reason.STOP_WORD
     return reasons
 
 
-def _is_foreign_stop_word(reader: Reader, stream: Stream, flags: NDArray[np.int32]) -> Flags:
+def _is_foreign_stop_word(table: TokenTable, stream: Stream, flags: NDArray[np.int32]) -> Flags:
     """German "hat" and French "son" are stop words in a text with more of that language's than of English."""
-    masks = reader.columns["stop_mask"][stream.tokens]
+    masks = table.columns["stop_mask"][stream.tokens]
     is_english, is_foreign = masks & 1 > 0, (flags & STOP > 0) & (masks & 1 == 0) & (masks > 0)
     doubtful = (masks > 0) & (flags & STOP == 0)
     if not (is_foreign.any() and doubtful.any()):
@@ -60,12 +55,12 @@ def _site_of(page_url: str) -> str:
     return page_url.partition("://")[2].partition("/")[0].lower().removeprefix("www.")
 
 
-def _fingerprints(reader: Reader, stream: Stream) -> tuple[Hashes, Hashes, Hashes]:
+def _fingerprints(table: TokenTable, stream: Stream) -> tuple[Hashes, Hashes, Hashes]:
     """For each token, a hash of what may be repeated, one of its site and field, and one of the text around it.
 
     What may be repeated is a clause of an image's own text, or any word of the text that it has from its page.
     """
-    words = reader.hashes[stream.tokens]
+    words = table.hashes[stream.tokens]
     ends = stream.tokens == BREAK_TOKEN
     clauses = sum_runs(np.where(ends, np.uint64(0), words), np.cumsum(ends) - ends)
     places = hash_texts(map(_site_of, stream.value_pages))[stream.values] * MIX + stream.fields.astype(np.uint64)
@@ -74,21 +69,21 @@ def _fingerprints(reader: Reader, stream: Stream) -> tuple[Hashes, Hashes, Hashe
     return np.where(is_own, clauses, words) * MIX + places, places, texts
 
 
-def learn_boilerplate(reader: Reader, stream: Stream) -> Hashes:
-    """What most of a site's different texts in one field have in common. Copies of one text count once."""
+def learn_boilerplate(table: TokenTable, stream: Stream, limits: Boilerplate) -> Hashes:
+    """Hashes of what most of a site's different texts in one field have in common. Copies of one text count once."""
     if not len(stream.tokens):
         return np.zeros(0, np.uint64)
-    prints, places, texts = _fingerprints(reader, stream)
+    prints, places, texts = _fingerprints(table, stream)
     ends, is_own = stream.tokens == BREAK_TOKEN, stream.fields < OWN_FIELDS
-    clauses, traits = np.cumsum(ends) - ends, reader.traits[stream.tokens]
+    clauses, traits = np.cumsum(ends) - ends, table.traits[stream.tokens]
     lengths = np.bincount(clauses, ~ends)[clauses]
     # Every image of a site about tigers may say "tiger".
     is_subject = (traits[:, KIND] >= Kind.ANIMAL) & (traits[:, KIND] <= Kind.VEHICLE) | (lengths <= 2)
-    pictured = np.bincount(clauses, is_subject & (traits[:, VISIBLE] > 0.6))[clauses] > 0
+    pictured = np.bincount(clauses, is_subject & (traits[:, VISIBLE] > limits.spared_visible))[clauses] > 0
     # Beside a title or caption, a sentence that several pages share is a stock one, even if it is the whole text.
     has_caption = np.bincount(stream.images, stream.fields < TAGS)[stream.images] > 0
     is_aside = (stream.fields == TEXT) & has_caption
-    is_sentence = is_aside & (lengths >= SHORTEST_SENTENCE)
+    is_sentence = is_aside & (lengths >= limits.shortest_sentence)
     texts = np.where(is_aside, texts + hash_texts(stream.value_pages)[stream.values], texts)
     eligible = ~ends & ~(pictured & is_own)
     first = np.flatnonzero(eligible)[np.unique((prints * MIX + texts)[eligible], return_index=True)[1]]
@@ -96,7 +91,7 @@ def learn_boilerplate(reader: Reader, stream: Stream) -> Hashes:
     whole = np.unique(places * MIX + texts, return_index=True)[1]
     known_places, place_sizes = np.unique(places[whole], return_counts=True)
     sizes = place_sizes[np.searchsorted(known_places, places[first[at]])]
-    share = np.select([is_sentence, is_own], [SHARE_OF_TEXTS, SHARE_OF_OWN_FIELDS], SHARE_OF_PAGE_FIELDS)[first[at]]
-    fewest = np.where(is_sentence[first[at]], FEWEST_SENTENCES, FEWEST_REPEATS)
-    found: Hashes = repeated[(repeats >= fewest) & (repeats >= share * sizes)]
+    share = np.select([is_sentence, is_own], [limits.sentence_share, limits.clause_share], limits.page_word_share)
+    fewest = np.where(is_sentence[first[at]], limits.fewest_sentence_repeats, limits.fewest_repeats)
+    found: Hashes = repeated[(repeats >= fewest) & (repeats >= share[first[at]] * sizes)]
     return found

@@ -1,4 +1,4 @@
-"""Numbers things by their hashes. A dict would spend most of a run waiting for the memory that its objects lie in."""
+"""Interning in compiled code: a dict would spend its time waiting for the memory that its objects lie in."""
 
 import secrets
 from collections.abc import Callable, Sequence
@@ -10,9 +10,13 @@ from numba import njit
 from annotator.arrays import Hashes, Ints, extended, spread
 from annotator.candidates.phrase_filter import MIX
 
+PROSE, TAG, OWN_TAG = KINDS = range(3)
+BETWEEN_TAGS = "\0"
+_SPACE = ord(" ")
 
-class Numbering:
-    """Numbers count from 0, in order of first sight."""
+
+class Interner:
+    """Numbers hashes from 0, in order of first sight."""
 
     def __init__(self) -> None:
         self._hashes = np.zeros(0, np.uint64)  # by number
@@ -48,58 +52,19 @@ def _number(hashes: Hashes, slots: np.ndarray, by_number: Hashes, known: int) ->
     return numbers, firsts[:new]
 
 
-_SPACE, _NEWLINE = b" \n"
-
-
-class Joiner:
-    def __init__(self) -> None:
-        self._data, self._starts = np.zeros(0, np.uint8), np.zeros(1, np.int64)
-
-    def extend(self, words: Sequence[str]) -> None:
-        """None may hold a line break."""
-        data = np.frombuffer("\n".join([*words, ""]).encode(), np.uint8)
-        starts = len(self._data) + 1 + np.flatnonzero(data == _NEWLINE)
-        self._data, self._starts = extended(self._data, data), extended(self._starts, starts)
-
-    def lines(self, numbers: Ints, ends: Ints) -> list[str]:
-        """The words up to each end, with spaces between."""
-        return _join(self._data, self._starts, numbers, ends).tobytes().decode().split("\n")[:-1]
-
-
-@njit(cache=True, nogil=True)
-def _join(data: np.ndarray, starts: Ints, numbers: Ints, ends: Ints) -> np.ndarray:
-    size = len(ends)
-    for number in numbers:
-        size += starts[number + 1] - starts[number]
-    joined = np.empty(size, np.uint8)
-    first = size = 0
-    for end in ends:
-        for number in numbers[first:end]:
-            for at in range(starts[number], starts[number + 1]):
-                joined[size] = data[at]
-                size += 1
-            joined[size - 1] = _SPACE
-        size += end == first
-        joined[size - 1], first = _NEWLINE, end
-    return joined[:size]
-
-
-PROSE, TAG, OWN_TAG = KINDS = range(3)
-BETWEEN_TAGS = "\0"
-_SPACE = ord(" ")
-
-
 class Chunks:
+    """Interns running text between spaces, and lists between tags, and remembers the tokens of each chunk."""
+
     def __init__(self, tokens_of: Sequence[Callable[[str], list[int]]]) -> None:
         """`tokens_of` works out a chunk of each kind."""
         self._tokens_of = tokens_of
-        self._numbering = Numbering()
+        self._interner = Interner()
         # Secret, so that no text can be written to pass for another.
         self._seeds = np.array([secrets.randbits(64) for _ in KINDS], np.uint64)
         self._starts, self._tokens = np.zeros(1, np.int64), np.zeros(0, np.int32)
 
     def __len__(self) -> int:
-        return len(self._numbering)
+        return len(self._interner)
 
     def forget_tags(self) -> None:
         self._seeds[[TAG, OWN_TAG]] = secrets.randbits(64), secrets.randbits(64)
@@ -109,7 +74,7 @@ class Chunks:
         encoded = [text.encode(errors="surrogatepass") for text in texts]
         data, ends = b"".join(encoded), np.fromiter(map(len, encoded), np.int64, len(encoded)).cumsum()
         places, hashes = _cut(np.frombuffer(data, np.uint8), ends, kinds, self._seeds)
-        numbers, firsts = self._numbering.number(hashes)
+        numbers, firsts = self._interner.number(hashes)
         new = [
             self._tokens_of[kind](data[start:stop].decode(errors="surrogatepass"))
             for kind, (_, start, stop) in zip(kinds[places[firsts, 0]].tolist(), places[firsts].tolist(), strict=True)

@@ -7,7 +7,7 @@ import numpy as np
 from annotator.arrays import Flags, Floats, Hashes, Ints, best_first, rank_within, spread, stable_order
 from annotator.candidates.boilerplate import junk_in_place
 from annotator.candidates.stream import TAGS, Stream, find_phrases, look_up_grams
-from annotator.candidates.token_table import Reader
+from annotator.candidates.token_table import TokenTable
 from annotator.text.junk import Reason
 from annotator.text.words import BREAK_TOKEN, MODIFIER_SHARE, NOUNISH, SETTING, STOP, UNRELATED_SHARE, VOUCHED
 from annotator.texts import FIELD_WEIGHTS
@@ -45,11 +45,12 @@ class Candidates:
     parts: Parts
 
 
-def find_candidates(reader: Reader, stream: Stream, boilerplate: Hashes) -> Candidates:
-    in_place = junk_in_place(reader, stream, boilerplate)
-    covers, spans = find_phrases(reader, stream, in_place == Reason.NEGATED)
-    half = _halves(reader, stream)
-    flags = reader.columns["flags"][stream.tokens]
+def find_candidates(table: TokenTable, stream: Stream, boilerplate: Hashes) -> Candidates:
+    """Groups a stream's words and phrases by image and key."""
+    in_place = junk_in_place(table, stream, boilerplate)
+    covers, spans = find_phrases(table, stream, in_place == Reason.NEGATED)
+    half = _halves(table, stream)
+    flags = table.columns["flags"][stream.tokens]
     is_content = (flags & STOP == 0) & (in_place != Reason.STOP_WORD)
     covered = np.flatnonzero(spans)
     inside = spread(covered, spans[covered])
@@ -58,15 +59,15 @@ def find_candidates(reader: Reader, stream: Stream, boilerplate: Hashes) -> Cand
 
     at = np.flatnonzero(stands_alone | (spans > 0))
     tokens = np.where(spans[at] > 0, covers[at], stream.tokens[at])
-    aliases = _resolve_aliases(reader, tokens)
-    columns = reader.columns[aliases]
-    vouched = (reader.columns["flags"][tokens] | columns["flags"]) & VOUCHED > 0
+    aliases = _resolve_aliases(table, tokens)
+    columns = table.columns[aliases]
+    vouched = (table.columns["flags"][tokens] | columns["flags"]) & VOUCHED > 0
     misplaced = np.where(vouched | ((spans[at] > 0) & (in_place[at] == Reason.STOP_WORD)), 0, in_place[at])
     reasons = np.where(columns["reason"] > 0, columns["reason"], misplaced)
     weights = np.where(misplaced > 0, 0, _WEIGHTS[stream.fields[at]])
 
     # A candidate is shown as at its first clean mention, or as its trusted tag.
-    codes = stream.images[at] * len(reader.keys) + columns["key"]
+    codes = stream.images[at] * len(table.keys) + columns["key"]
     order = stable_order(codes * 4 + 2 * (reasons > 0) + ~vouched)
     starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
     by_mention = stable_order(order[starts])
@@ -89,7 +90,7 @@ def find_candidates(reader: Reader, stream: Stream, boilerplate: Hashes) -> Cand
 
     mention = np.repeat(np.searchsorted(at, covered), spans[covered])
     is_head = inside == np.repeat(covered + spans[covered] - 1, spans[covered])
-    head_shares = reader.columns["head_share"][tokens[mention]]
+    head_shares = table.columns["head_share"][tokens[mention]]
     shares = np.where(is_head, head_shares, MODIFIER_SHARE).astype(np.float32) / 100
     # The word that a synonym replaced still finds the image.
     replaced = np.flatnonzero(aliases != tokens)
@@ -120,25 +121,25 @@ def find_candidates(reader: Reader, stream: Stream, boilerplate: Hashes) -> Cand
     )
 
 
-def _resolve_aliases(reader: Reader, tokens: Ints) -> Ints:
-    if not reader.spelling.aliases:
+def _resolve_aliases(table: TokenTable, tokens: Ints) -> Ints:
+    if not table.spelling.aliases:
         return tokens
     distinct, inverse = np.unique(tokens, return_inverse=True)
-    resolved = np.array([reader.alias(token) for token in distinct.tolist()], np.int64)
-    reader.tabulate()
+    resolved = np.array([table.alias(token) for token in distinct.tolist()], np.int64)
+    table.tabulate()
     return resolved[inverse]
 
 
-def _halves(reader: Reader, stream: Stream) -> Flags:
+def _halves(table: TokenTable, stream: Stream) -> Flags:
     """Tags "sea" and "lion" in a row may be one tag that was split, and then neither is the subject."""
     tokens = stream.tokens
     half = np.zeros(len(tokens), np.bool_)
     is_tag = (stream.fields == TAGS) & (tokens != BREAK_TOKEN)
     at = np.flatnonzero(is_tag[:-2] & ~is_tag[1:-1] & is_tag[2:] & (stream.values[:-2] == stream.values[2:]))
-    phrases = look_up_grams(reader, [tokens[at], tokens[at + 2]])
-    reader.tabulate()
+    phrases = look_up_grams(table, [tokens[at], tokens[at + 2]])
+    table.tabulate()
     half[at[phrases > 0]] = True
-    half[at[(phrases > 0) & (reader.columns["head_share"][phrases] == UNRELATED_SHARE)] + 2] = True
+    half[at[(phrases > 0) & (table.columns["head_share"][phrases] == UNRELATED_SHARE)] + 2] = True
     return half
 
 

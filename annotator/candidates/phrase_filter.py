@@ -1,4 +1,4 @@
-"""Hashes of words, and a quick test of which runs of words could be a known phrase, so that few need looking up."""
+"""Hashes of words, and a Bloom filter of the known phrases, so that few runs of words need looking up."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -28,12 +28,12 @@ class PhraseFilter:
     """Passes the dictionary's compounds, the given phrases, and about one other run in seventy."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
-        self._open = np.zeros(1 << _BITS, np.bool_)
-        self._open[_dictionary_slots()] = self._open[_phrase_slots(phrases)] = True
+        self._bits = np.zeros(1 << _BITS, np.bool_)
+        self._bits[_dictionary_slots()] = self._bits[_phrase_slots(phrases)] = True
 
     def passes(self, words: Sequence[Hashes]) -> NDArray[np.bool_]:
         """`words` holds the hashed keys of the runs' first words, of their second words, and so on."""
-        return self._open[_slots(words)]
+        return self._bits[_slots(words)]
 
 
 def _slots(words: Sequence[Hashes]) -> Ints:

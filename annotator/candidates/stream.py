@@ -7,7 +7,7 @@ import numpy as np
 
 from annotator.arrays import Flags, Ints, spread
 from annotator.candidates.interning import BETWEEN_TAGS, OWN_TAG, PROSE, TAG
-from annotator.candidates.token_table import Reader
+from annotator.candidates.token_table import TokenTable
 from annotator.text.words import BREAK_TOKEN, NAME_FLAGS
 from annotator.texts import TEXT_FIELDS, Described, field_values
 
@@ -34,7 +34,8 @@ class Stream:
     spans: Ints  # how many tokens that covers
 
 
-def read_stream(reader: Reader, images: Sequence[Described], longest: int = LONGEST_FIELD) -> Stream:
+def read_stream(table: TokenTable, images: Sequence[Described], longest: int = LONGEST_FIELD) -> Stream:
+    """The tokens of the images' fields, each field cut at `longest` characters."""
     pieces, owners, fields, pages = [], [], [], []
     for number, image in enumerate(images):
         seen = set()
@@ -51,9 +52,9 @@ def read_stream(reader: Reader, images: Sequence[Described], longest: int = LONG
                 owners.append(number)
                 fields.append(field)
                 pages.append(texts.page_url)
-    tokens, values = reader.chunks.read(pieces, _KINDS[fields])
-    reader.tabulate()
-    spans = reader.columns["span"][tokens].astype(np.int64)
+    tokens, values = table.chunks.read(pieces, _KINDS[fields])
+    table.tabulate()
+    spans = table.columns["span"][tokens].astype(np.int64)
     is_word = spans == 0
     covers, spans = np.roll(np.where(is_word, 0, tokens), 1)[is_word], np.roll(spans, 1)[is_word]
     tokens, values = tokens[is_word], values[is_word]
@@ -61,16 +62,16 @@ def read_stream(reader: Reader, images: Sequence[Described], longest: int = LONG
     return Stream(len(images), tokens, image_of, field_of, values, pages, covers, spans)
 
 
-def look_up_grams(reader: Reader, words: Sequence[Ints]) -> Ints:
+def look_up_grams(table: TokenTable, words: Sequence[Ints]) -> Ints:
     """The phrase that each run of tokens makes, or 0. `words` holds the first tokens, the second, and so on."""
-    is_name = np.bitwise_and.reduce([reader.columns["flags"][tokens] for tokens in words]) & NAME_FLAGS == NAME_FLAGS
-    at = np.flatnonzero(is_name | reader.phrase_filter.passes([reader.hashes[tokens] for tokens in words]))
+    is_name = np.bitwise_and.reduce([table.columns["flags"][tokens] for tokens in words]) & NAME_FLAGS == NAME_FLAGS
+    at = np.flatnonzero(is_name | table.phrase_filter.passes([table.hashes[tokens] for tokens in words]))
     found = np.zeros(len(is_name), np.int64)
-    found[at] = reader.phrases(np.column_stack([tokens[at] for tokens in words]))
+    found[at] = table.phrases(np.column_stack([tokens[at] for tokens in words]))
     return found
 
 
-def find_phrases(reader: Reader, stream: Stream, barred: Flags) -> tuple[Ints, Ints]:
+def find_phrases(table: TokenTable, stream: Stream, barred: Flags) -> tuple[Ints, Ints]:
     """The stream's covers and spans, with the phrases of running text. The longest wins, then the last: its head."""
     tokens, covers, spans = stream.tokens, stream.covers.copy(), stream.spans.copy()
     free = (tokens != BREAK_TOKEN) & ~barred
@@ -79,7 +80,7 @@ def find_phrases(reader: Reader, stream: Stream, barred: Flags) -> tuple[Ints, I
     for length in (3, 2):
         room = max(0, len(tokens) - length + 1)
         at = np.flatnonzero(free[:room] & free[1 : room + 1] & free[length - 1 :])
-        found = look_up_grams(reader, [tokens[at + step] for step in range(length)])
+        found = look_up_grams(table, [tokens[at + step] for step in range(length)])
         at, found = at[found > 0], found[found > 0]
         while (clash := np.diff(at) < length).any():
             # Drop a phrase only for a later one that itself stays.
@@ -87,5 +88,5 @@ def find_phrases(reader: Reader, stream: Stream, barred: Flags) -> tuple[Ints, I
             at, found = at[keep], found[keep]
         covers[at], spans[at] = found, length
         free[spread(at, spans[at])] = False
-    reader.tabulate()
+    table.tabulate()
     return covers, spans

@@ -1,4 +1,4 @@
-"""Text to a stream of numbered tokens. Each distinct word, tag and phrase is worked out once."""
+"""Interns words, tags and phrases: each is analysed once, and known by its number from then on."""
 
 import struct
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from annotator.arrays import Ints, extended
-from annotator.candidates.interning import Chunks, Joiner, Numbering
+from annotator.candidates.interning import Chunks, Interner
 from annotator.candidates.phrase_filter import MIX, PhraseFilter, hash_texts
 from annotator.settings import Settings
 from annotator.text import wordlists
@@ -55,7 +55,7 @@ class Memo(dict[Key, Value], Generic[Key, Value]):
         return value
 
 
-class Reader:
+class TokenTable:
     """Not safe to share between threads. Numbers depend on what was read before, so no result may depend on them."""
 
     def __init__(self, spelling: Spelling, settings: Settings) -> None:
@@ -70,12 +70,12 @@ class Reader:
         self.protected = {spelling.key_of(term) for term in settings.protected}
         self.banned = {spelling.key_of(term) for term in settings.banned}
         self.tokens: list[Token] = []
-        self.sequences = Joiner()  # each token's key, as phrase search sees it
+        self.sequences: list[str] = []  # each token's key, as phrase search sees it
         self.keys: list[str] = []
         self.key_numbers = Memo(self._number_key)
         self.words = Memo(self._word)
         self.chunks = Chunks([self._chunk, self._tag, partial(self._tag, trusted=settings.trust_tags)])
-        self._grams, self._gram_tokens = Numbering(), np.zeros(0, np.int64)
+        self._grams, self._gram_tokens = Interner(), np.zeros(0, np.int64)
         self._terms = Memo(self._term)
         self.phrase_filter = PhraseFilter(spelling.phrases)
         self.hashes = hash_texts([])  # of each token's key
@@ -106,7 +106,7 @@ class Reader:
         """For when the spelling has learnt more."""
         self.phrase_filter = PhraseFilter(self.spelling.phrases)
         self.chunks.forget_tags()
-        self._grams, self._gram_tokens = Numbering(), np.zeros(0, np.int64)
+        self._grams, self._gram_tokens = Interner(), np.zeros(0, np.int64)
 
     def phrases(self, runs: Ints) -> Ints:
         """The phrase that each row of tokens makes, or 0."""

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
-from annotator.arrays import Floats, Ints, best_first, stable_order
+from annotator.arrays import Ints, best_first, stable_order
 from annotator.keywords.select import Verdicts, select_keywords, terms_of
-from annotator.model.word_model import Reading, WordModel
+from annotator.model.reading import Reading
+from annotator.model.word_model import WordModel
 from annotator.query.levels import TOP_LEVEL
 from annotator.text.words import BREAK_TOKEN
 from annotator.texts import Described
@@ -29,13 +29,9 @@ class Annotated:
     levels: list[dict[str, int]]  # every key of its text but stop words, with its search weight
     counts: csr_matrix
 
-    @cached_property
-    def vectors(self) -> Floats:
-        return self.model.embed(self.counts)
-
 
 def annotate(model: WordModel, images: Sequence[Described], *, cut: bool = True) -> Annotated:
-    """An image's result does not depend on the others. Without `cut`, every candidate that is not junk is kept."""
+    """Each image's keywords and weights, whatever the other images. Without `cut`, all that is not junk is kept."""
     keywords, words, levels, counts = [], [], [], []
     for reading in model.read(images):
         verdicts = select_keywords(model, reading, cut)
@@ -63,17 +59,17 @@ def _words(reading: Reading) -> list[str]:
     is_break = stream.tokens == BREAK_TOKEN
     # A break is worth storing only before more words of the same image.
     needless = is_break & (np.append(is_break[1:], True) | (np.diff(stream.images, append=-1) != 0))
-    ends = np.searchsorted(stream.images[~needless], np.arange(stream.size), "right")
-    return reading.reader.sequences.lines(stream.tokens[~needless], ends)
+    keys = list(map(reading.table.sequences.__getitem__, stream.tokens[~needless].tolist()))
+    return list(map(" ".join, _by_image(keys, stream.images[~needless], stream.size)))
 
 
 def _levels(reading: Reading, verdicts: Verdicts) -> list[dict[str, int]]:
-    found, parts, reader = reading.candidates, reading.candidates.parts, reading.reader
+    found, parts, table = reading.candidates, reading.candidates.parts, reading.table
     images = np.concatenate([found.images, found.images[parts.owners]])
-    keys = np.concatenate([found.keys, reader.columns["key"][parts.tokens]])
+    keys = np.concatenate([found.keys, table.columns["key"][parts.tokens]])
     weights = np.concatenate([verdicts.weights, verdicts.weights[parts.owners] * parts.shares])
     levels = np.rint(weights * TOP_LEVEL).clip(1, TOP_LEVEL).astype(np.int64)
     # Of a key's levels, the last and highest is the one that its dict keeps.
     order = stable_order(images * (TOP_LEVEL + 1) + levels)
-    texts = _by_image(list(map(reader.keys.__getitem__, keys[order].tolist())), images[order], found.size)
+    texts = _by_image(list(map(table.keys.__getitem__, keys[order].tolist())), images[order], found.size)
     return list(map(dict, map(zip, texts, _by_image(levels[order].tolist(), images[order], found.size))))

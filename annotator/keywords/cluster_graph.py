@@ -4,6 +4,7 @@ Both methods run here. They differ in how the edges are weighted and in which si
 """
 
 import math
+from collections import namedtuple
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,36 +12,31 @@ from numba import njit
 
 from annotator.arrays import Flags, Floats, Hashes, Ints
 from annotator.cut.kernel import cut_small
+from annotator.parameters import Cut
 
 MOST_CLUSTERS = 13
 VERTICES = MOST_CLUSTERS + 1  # vertex 0 is the anchor, which stands for noise
 MOST_ROUNDS = 10
-PAPER_CLUSTER_SHARE = 0.5
-PAPER_DELTA = 0.5  # edges shorter than this are deleted
-CLUSTER_SHARE = 0.85
-EVIDENCE_SPREAD = 1.5  # how far apart a unit of evidence puts two words for K-means
-NEUTRAL_SIMILARITY = 0.3  # clusters more alike attract, and the rest repel
-# Shared among the clusters, so that however many there are they sway only what the evidence leaves in doubt.
-ATTRACTION, REPULSION = 1.0, 0.1
+# numba takes a named tuple, but no Struct.
+_Limits = namedtuple(
+    "_Limits", "anchored cluster_share evidence_spread neutral_similarity attraction repulsion shortest_edge"
+)
 
 
 @dataclass(frozen=True)
-class Cut:
+class Sides:
     clusters: Ints  # of each candidate: its vertex
     kept: Flags
     graphs: Floats  # images by vertices by vertices
 
 
-def cut_images(starts: Ints, alike: Floats, evidence: Floats | None, seeds: Hashes) -> Cut:
-    """With evidence the cut is anchored; without, it is the paper's."""
-    size = starts[-1]
-    cut = Cut(
-        np.zeros(size, np.int64), np.zeros(size, np.bool_), np.zeros((len(seeds), VERTICES, VERTICES), np.float32)
-    )
-    anchored = evidence is not None
-    pulls = np.zeros(size, np.float32) if evidence is None else evidence
-    _cut_images(starts, alike, pulls, anchored, seeds, cut.clusters, cut.kept, cut.graphs)
-    return cut
+def cut_images(starts: Ints, alike: Floats, pulls: Floats, seeds: Hashes, limits: Cut) -> Sides:
+    """Cuts each image's candidates, given their similarities and how hard the evidence pulls each from the anchor."""
+    size, graphs = starts[-1], np.zeros((len(seeds), VERTICES, VERTICES), np.float32)
+    sides = Sides(np.zeros(size, np.int64), np.zeros(size, np.bool_), graphs)
+    compiled = _Limits(*(getattr(limits, name) for name in _Limits._fields))
+    _cut_images(starts, alike, pulls, compiled, seeds, sides.clusters, sides.kept, graphs)
+    return sides
 
 
 @njit(cache=True, nogil=True)
@@ -48,7 +44,7 @@ def _cut_images(
     starts: Ints,
     alike: Floats,
     evidence: Floats,
-    anchored: bool,
+    limits: _Limits,
     seeds: Hashes,
     clusters: Ints,
     kept: Flags,
@@ -62,11 +58,11 @@ def _cut_images(
         similarity = alike[offset : offset + size * size]
         offset += size * size
         pulls, members = evidence[first : first + size], clusters[first : first + size]
-        count = min(MOST_CLUSTERS, math.ceil(size * (CLUSTER_SHARE if anchored else PAPER_CLUSTER_SHARE)))
-        _k_means(similarity, pulls, count, members)
-        weights = _edges(similarity, pulls, members, count, anchored)
+        count = min(MOST_CLUSTERS, math.ceil(size * limits.cluster_share))
+        _k_means(similarity, pulls, limits.evidence_spread, count, members)
+        weights = _edges(similarity, pulls, members, count, limits)
         sides = cut_small(weights, seeds[image])
-        keep = True if anchored else _tighter_side(weights, sides)
+        keep = True if limits.anchored else _tighter_side(weights, sides)
         for i in range(size):
             kept[first + i] = sides[members[i]] == keep
         for a in range(count + 1):
@@ -75,7 +71,7 @@ def _cut_images(
 
 
 @njit(cache=True, nogil=True)
-def _k_means(similarity: Floats, pulls: Floats, count: int, members: Ints) -> None:
+def _k_means(similarity: Floats, pulls: Floats, spread: float, count: int, members: Ints) -> None:
     """Lloyd's algorithm on the distances between unit vectors, from a farthest-first start. Clusters count from 1.
 
     Evidence is one more dimension, so that a subject does not share its cluster, and its fate, with noise.
@@ -86,7 +82,7 @@ def _k_means(similarity: Floats, pulls: Floats, count: int, members: Ints) -> No
     for i in range(size):
         nearest[i] = np.inf
         for j in range(size):
-            apart[i, j] = 2 - 2 * similarity[i * size + j] + (EVIDENCE_SPREAD * (pulls[i] - pulls[j])) ** 2
+            apart[i, j] = 2 - 2 * similarity[i * size + j] + (spread * (pulls[i] - pulls[j])) ** 2
     centre = 0
     for cluster in range(1, count + 1):
         farthest = 0
@@ -124,7 +120,8 @@ def _k_means(similarity: Floats, pulls: Floats, count: int, members: Ints) -> No
 
 
 @njit(cache=True, nogil=True)
-def _edges(similarity: Floats, pulls: Floats, members: Ints, count: int, anchored: bool) -> Floats:
+def _edges(similarity: Floats, pulls: Floats, members: Ints, count: int, limits: _Limits) -> Floats:
+    """Anchored edges are shared among the clusters, so that they sway only what the evidence leaves in doubt."""
     size = len(members)
     products = np.zeros((count + 1, count + 1), np.float32)
     weights = np.zeros((count + 1, count + 1), np.float32)
@@ -138,12 +135,11 @@ def _edges(similarity: Floats, pulls: Floats, members: Ints, count: int, anchore
             if products[a, a] <= 0 or products[b, b] <= 0:
                 continue
             cosine = products[a, b] / math.sqrt(products[a, a] * products[b, b])
-            if anchored:
-                weight = (
-                    (NEUTRAL_SIMILARITY - cosine) * (ATTRACTION if cosine > NEUTRAL_SIMILARITY else REPULSION) / count
-                )
+            if limits.anchored:
+                gap = limits.neutral_similarity - cosine
+                weight = gap * (limits.attraction if gap < 0 else limits.repulsion) / count
             else:
-                weight = 1 - cosine if 1 - cosine >= PAPER_DELTA else 0.0
+                weight = 1 - cosine if 1 - cosine >= limits.shortest_edge else 0.0
             weights[a, b] = weights[b, a] = weight
     return weights
 

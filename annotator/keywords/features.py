@@ -12,7 +12,8 @@ import numpy as np
 from annotator.arrays import Flags, Floats, best_first, rank_within
 from annotator.candidates.stream import TAGS
 from annotator.model.context import CONTEXT, Context
-from annotator.model.word_model import Reading, WordModel
+from annotator.model.reading import Reading
+from annotator.model.word_model import WordModel
 from annotator.text.wordlists import DATA
 from annotator.text.wordnet import Kind
 from annotator.text.words import FAMILIAR, GENERAL, KIND, NAME, NOUN, PHRASE, UNKNOWN, VAGUE, VERB, VISIBLE
@@ -29,24 +30,25 @@ Features = dict[str, np.ndarray]
 Weights = dict[str, dict[str, float]]
 
 
-def mention_features(model: WordModel, reading: Reading, contest: Context) -> Features:
-    found, chosen, rows = reading.candidates, contest.chosen, contest.rows
-    images, sizes = found.images[chosen], np.diff(contest.starts)
+def mention_features(model: WordModel, reading: Reading, context: Context) -> Features:
+    """By name, a value for each candidate: how and beside what it is mentioned."""
+    found, chosen, rows = reading.candidates, context.chosen, context.rows
+    images, sizes = found.images[chosen], np.diff(context.starts)
     size = sizes[images]
     mentions = found.counts[chosen] / found.best_field[chosen]
-    context = np.zeros_like(contest.context)
-    context[rows >= 0] = contest.context[rows >= 0] - model.usual_context[rows[rows >= 0]]
+    unusual = np.zeros_like(context.features)
+    unusual[rows >= 0] = context.features[rows >= 0] - model.usual_context[rows[rows >= 0]]
     # Without company a word has no rival, and nothing to be near or far from.
-    context[np.ix_(size == 1, [name != "rivals" for name in CONTEXT])] = 0
+    unusual[np.ix_(size == 1, [name != "rivals" for name in CONTEXT])] = 0
 
     def over_image(combine: np.ufunc, values: np.ndarray) -> np.ndarray:
-        return np.repeat(combine.reduceat(values, contest.starts[:-1][sizes > 0]), sizes[sizes > 0])
+        return np.repeat(combine.reduceat(values, context.starts[:-1][sizes > 0]), sizes[sizes > 0])
 
     is_tag = found.fields[chosen] >> TAGS & 1
-    coherence = contest.context[:, CONTEXT.index("mean_pmi")]
+    coherence = context.features[:, CONTEXT.index("mean_pmi")]
     outlier = np.empty(len(chosen))
     outlier[best_first(images, coherence)] = rank_within(images)
-    return dict(zip(CONTEXT, context.T, strict=True)) | {
+    return dict(zip(CONTEXT, unusual.T, strict=True)) | {
         "tag": is_tag,
         "tags": is_tag * np.log(over_image(np.add, is_tag).clip(1)),
         "size": np.log(size),
@@ -63,9 +65,8 @@ def mention_features(model: WordModel, reading: Reading, contest: Context) -> Fe
 
 def shown_evidence(mention: Features, weights: Weights) -> Floats:
     """Above 0 is better than the usual tag. Tags and prose go wrong in different ways, so each has its weights."""
-    return np.where(mention["tag"], weigh(mention, weights["tag"]), weigh(mention, weights["prose"])) + weigh(
-        mention, FIELDS
-    )
+    by_kind = np.where(mention["tag"], weigh(mention, weights["tag"]), weigh(mention, weights["prose"]))
+    return by_kind + weigh(mention, FIELDS)
 
 
 def subject_evidence(mention: Features, word: Features, shown: Floats, weights: Weights) -> Floats:
@@ -73,8 +74,9 @@ def subject_evidence(mention: Features, word: Features, shown: Floats, weights: 
     return weigh(features, weights["subject"]) + weigh(features, SUBJECT_BY_JUDGEMENT)
 
 
-def word_features(model: WordModel, contest: Context) -> Features:
-    traits, rows = contest.traits, contest.rows
+def word_features(model: WordModel, context: Context) -> Features:
+    """By name, a value for each candidate: what sort of word it is."""
+    traits, rows, limits = context.traits, context.rows, model.parameters.context
     share = (np.append(model.frequency, 1)[rows] + 1) / (model.sample.shape[0] + 1000)
     kind, visible = traits[:, KIND], traits[:, VISIBLE]
     return {
@@ -86,10 +88,10 @@ def word_features(model: WordModel, contest: Context) -> Features:
         "name": traits[:, NAME],
         "unknown": traits[:, UNKNOWN],
         "phrase": traits[:, PHRASE],
-        "common_sight": visible * np.log(share.clip(0.002, 0.015) / 0.002),
+        "common_sight": visible * np.log(share.clip(*limits.common_shares) / limits.common_shares[0]),
         "vague": traits[:, VAGUE] * ((kind < Kind.PERSON) | (kind > Kind.VEHICLE)),
         "person": visible * (kind == Kind.PERSON),
-        "everyday_person": (kind == Kind.PERSON) * (traits[:, FAMILIAR] > 0.75),
+        "everyday_person": (kind == Kind.PERSON) * (traits[:, FAMILIAR] > limits.everyday_familiar),
         "creature": (kind == Kind.ANIMAL) | (kind == Kind.VEHICLE),
         "object": visible * np.isin(kind, (Kind.PLANT, Kind.FOOD, Kind.THING)),
         "location": visible * (kind == Kind.PLACE),
@@ -103,11 +105,11 @@ def fitted_weights() -> Weights:
     return weights
 
 
-def repeats(reading: Reading, contest: Context, subject: Floats) -> Flags:
+def repeats(reading: Reading, context: Context, subject: Floats) -> Flags:
     """Whether a better candidate of the image says much the same: "bus" after "school bus", "person" after "man"."""
     found = reading.candidates
-    heads = reading.reader.columns["head"][found.tokens[contest.chosen]]
-    groups = found.images[contest.chosen] << 24 | np.where(contest.traits[:, KIND] == Kind.PERSON, 0, heads + 1)
+    heads = reading.table.columns["head"][found.tokens[context.chosen]]
+    groups = found.images[context.chosen] << 24 | np.where(context.traits[:, KIND] == Kind.PERSON, 0, heads + 1)
     order = best_first(groups, subject)
     repeated = np.zeros(len(order), np.bool_)
     repeated[order[1:]] = np.diff(groups[order]) == 0
@@ -121,7 +123,3 @@ def weigh(features: Features, weights: dict[str, float]) -> Floats:
         if name in weights:
             total += np.float32(weights[name]) * values.astype(np.float32)
     return total
-
-
-def sigmoid(logits: Floats) -> Floats:
-    return np.asarray(1 / (1 + np.exp(-logits.clip(-30, 30))), np.float32)

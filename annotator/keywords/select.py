@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import expit
 
 from annotator.arrays import Floats, Ints, best_first
 from annotator.candidates.phrase_filter import hash_texts
@@ -13,25 +14,21 @@ from annotator.keywords.features import (
     mention_features,
     repeats,
     shown_evidence,
-    sigmoid,
     subject_evidence,
     weigh,
     word_features,
 )
 from annotator.model.context import find_context
-from annotator.model.word_model import Reading, WordModel
+from annotator.model.reading import Reading
+from annotator.model.word_model import WordModel
+from annotator.parameters import Cut
 from annotator.text.junk import Reason
 
 # What sort of word is worth keeping, on the scale of `shown`. Labels cover only a few nouns, so these are judgement.
 WORTH = {"bias": -0.45, "noun": 1.2, "visible": 0.3, "name": 0.5, "tags": -0.35, "vague": -0.8, "modifier": 0.8}
-PROSE_WORTH = 0.85
-FEWEST_KEPT, LEAST_KEPT_SHARE = 2, 0.25
-STRONGEST_PULL = 2.0
 # Softened, so that scores and the few levels of search weight still tell good from better.
 SCORE = {"bias": 0.8, "subject": 0.5, "repeat": -1.2}
 SEARCH_WEIGHT = {"bias": 0.5, "shown": 0.8, "size": -0.2}
-VOUCHED_SCORE = 0.9
-DROPPED_WEIGHT = 0.9
 
 
 @dataclass(frozen=True)
@@ -51,47 +48,48 @@ class Verdicts:
 
 
 def select_keywords(model: WordModel, reading: Reading, cut: bool = True) -> Verdicts:
-    found, contest = reading.candidates, find_context(model, reading)
-    chosen, images = contest.chosen, found.images[contest.chosen]
-    if model.settings.method == "paper":
-        pulls = None
+    """Scores a batch's candidates, and keeps or drops each."""
+    found, context = reading.candidates, find_context(model, reading)
+    chosen, images, limits = context.chosen, found.images[context.chosen], model.parameters.cut
+    if not limits.anchored:
+        pulls = np.zeros(len(chosen), np.float32)
         score = weight = found.counts[chosen] / (found.counts[chosen] + 1)
     else:
-        mention, words = mention_features(model, reading, contest), word_features(model, contest)
+        mention, words = mention_features(model, reading, context), word_features(model, context)
         shown = shown_evidence(mention, fitted_weights())
         subject = subject_evidence(mention, words, shown, fitted_weights())
         features = {"shown": shown, "subject": subject} | mention | words
-        features["repeat"] = repeats(reading, contest, subject)
-        score, weight = sigmoid(weigh(features, SCORE)), sigmoid(weigh(features, SEARCH_WEIGHT))
-        pulls = shown + weigh(features, WORTH) + np.float32(PROSE_WORTH) * (mention["tag"] == 0)
-        pulls = _lifted(pulls, images, contest.starts).clip(-STRONGEST_PULL, STRONGEST_PULL)
+        features["repeat"] = repeats(reading, context, subject)
+        score, weight = expit(weigh(features, SCORE)), expit(weigh(features, SEARCH_WEIGHT))
+        pulls = shown + weigh(features, WORTH) + np.float32(limits.prose_bonus) * (mention["tag"] == 0)
+        pulls = _lifted(pulls, images, context.starts, limits).clip(-limits.strongest_pull, limits.strongest_pull)
 
-    result = cut_images(contest.starts, contest.alike, pulls, hash_texts(image.id for image in reading.images))
+    result = cut_images(context.starts, context.alike, pulls, hash_texts(image.id for image in reading.images), limits)
     kept = result.kept | (not cut)
     # An image whose words are all cut keeps the best of them.
-    best = best_first(images, score)[contest.starts[:-1][np.diff(contest.starts) > 0]]
+    best = best_first(images, score)[context.starts[:-1][np.diff(context.starts) > 0]]
     kept[best] |= np.bincount(images, kept)[images[best]] == 0
 
     reasons, clusters = found.reasons.copy(), np.zeros(len(found.reasons), np.int64)
-    scores = np.where(reasons == 0, np.float32(VOUCHED_SCORE), np.float32(0))
+    scores = np.where(reasons == 0, np.float32(limits.vouched_score), np.float32(0))
     weights = scores.copy()
     reasons[chosen], clusters[chosen] = np.where(kept, Reason.NONE, Reason.CUT), result.clusters
-    scores[chosen], weights[chosen] = score, np.where(kept, weight, weight * DROPPED_WEIGHT)
+    scores[chosen], weights[chosen] = score, np.where(kept, weight, weight * limits.dropped_weight)
     return Verdicts(reasons, scores, weights, clusters, result.graphs)
 
 
-def _lifted(pulls: Floats, images: Ints, starts: Ints) -> Floats:
+def _lifted(pulls: Floats, images: Ints, starts: Ints, limits: Cut) -> Floats:
     """A long list of tags speaks against each of them, but its best are still this image's keywords."""
     ranked = pulls[best_first(images, pulls)]
     sizes = np.diff(starts)
-    fewest = np.minimum(sizes, FEWEST_KEPT + (LEAST_KEPT_SHARE * sizes).astype(np.int64))
+    fewest = np.minimum(sizes, limits.fewest_kept + (limits.least_kept_share * sizes).astype(np.int64))
     marginal = ranked[(starts[:-1] + fewest - 1)[images]]
-    return np.asarray(pulls + np.maximum(0, np.float32(0.1) - marginal))
+    return np.asarray(pulls + np.maximum(0, np.float32(limits.least_pull) - marginal))
 
 
 def terms_of(model: WordModel, reading: Reading, candidates: Ints) -> list[str]:
     """As the whole collection spells them, or else as written here; trusted tags always as written."""
-    found, tokens, terms = reading.candidates, reading.reader.tokens, model.terms
+    found, tokens, terms = reading.candidates, reading.table.tokens, model.terms
     rows = np.where(found.vouched[candidates], -1, reading.row_of_key[found.keys[candidates]])
     pairs = zip(rows.tolist(), found.tokens[candidates].tolist(), strict=True)
     return [terms[row] if row >= 0 else tokens[token].text for row, token in pairs]

@@ -10,7 +10,8 @@ from scipy.sparse import csr_matrix
 from annotator.arrays import Flags
 from annotator.candidates.phrase_filter import MIX, sum_runs
 from annotator.candidates.stream import TAG_FIELDS, Stream
-from annotator.candidates.token_table import Reader
+from annotator.candidates.token_table import TokenTable
+from annotator.parameters import Fitting, Phrases
 from annotator.settings import Settings
 from annotator.text import wordnet
 from annotator.text.cjk import doubtful_korean_stem, is_hangul, korean_stem
@@ -21,27 +22,20 @@ from annotator.text.words import BREAK_TOKEN, CAPITAL, NOUNISH, STOP, UNCOMMON, 
 from annotator.texts import Described
 
 TEXTS_FOR_LANGUAGES = 4_000
-LEAST_LANGUAGE_SHARE = 0.03
 MOST_LANGUAGES = 4
-FEWEST_PHRASE_IMAGES = 4
-LEAST_PHRASE_SHARE = 0.3  # of the mentions of its rarer word
-LEAST_LIKELIHOOD_RATIO = 25.0
-FEWEST_TOKENS = 30_000  # a smaller collection has only the dictionary's phrases
 MOST_STORED_KEYS = 60_000
 SHORTEST_PART = 3
-FAMILIAR_HALF = 0.25
-SHARE_BESIDE_HALF = 0.25
 _LANGUAGES = [language for language in STOP_WORDS if language not in ("zh", "ko")]
 
 
-def start_spelling(sample: Sequence[Described], settings: Settings) -> Spelling:
-    """All that must be known before a word can have its key."""
+def start_spelling(sample: Sequence[Described], settings: Settings, fitting: Fitting) -> Spelling:
+    """The sample's languages, Korean stems and the user's phrases: all that a word's key depends on."""
     prose = [
         f"{texts.title} {texts.alt} {texts.caption} {texts.text[:500]} {texts.page_title}".lower().split()
         for image in sample[:TEXTS_FOR_LANGUAGES]
         for texts in image.texts[:2]
     ]
-    spelling = Spelling(languages=_languages(prose))
+    spelling = Spelling(languages=_languages(prose, fitting.language_share))
     korean = {word for words in prose for chunk in words if is_hangul(chunk) for word in split(chunk)}
     stems = Counter(doubtful_korean_stem(korean_stem(word)) for word in korean)
     exact = {korean_stem(word) for word in korean}
@@ -58,7 +52,7 @@ def start_spelling(sample: Sequence[Described], settings: Settings) -> Spelling:
     return spelling
 
 
-def _languages(prose: list[list[str]]) -> tuple[str, ...]:
+def _languages(prose: list[list[str]], least_share: float) -> tuple[str, ...]:
     """By the texts' stop words. English is always among them."""
     votes: Counter[str] = Counter()
     for words in prose:
@@ -67,48 +61,46 @@ def _languages(prose: list[list[str]]) -> tuple[str, ...]:
             votes[max(_LANGUAGES, key=lambda language: len(stop_words & STOP_WORDS[language]))] += 1
         elif any(STOP_MASKS[word] & 1 for word in stop_words):
             votes["en"] += 1
-    common = [name for name, count in votes.most_common() if count >= LEAST_LANGUAGE_SHARE * len(prose)]
+    common = [name for name, count in votes.most_common() if count >= least_share * len(prose)]
     return tuple(dict.fromkeys([*common[:MOST_LANGUAGES], "en"]))
 
 
-def finish_spelling(reader: Reader, stream: Stream) -> None:
-    """Adds what the sample shows to the reader's spelling. The sample must then be read again."""
-    spelling, columns = reader.spelling, reader.columns[stream.tokens]
+def finish_spelling(table: TokenTable, stream: Stream, limits: Phrases) -> None:
+    """Adds what the sample shows to the table's spelling. The sample must then be read again."""
+    spelling, columns = table.spelling, table.columns[stream.tokens]
     plain = (columns["reason"] == 0) & (columns["flags"] & (STOP | UNSPACED) == 0)
     at = np.flatnonzero(plain[:-1] & plain[1:])
     keys = columns["key"].astype(np.int64)
-    pairs = keys[at] * len(reader.keys) + keys[at + 1]
-    spelling.phrases |= _collocations(reader, stream, at, pairs)
+    pairs = keys[at] * len(table.keys) + keys[at + 1]
+    spelling.phrases |= _collocations(table, stream, at, pairs, limits)
 
-    spelling.glued = _glued_tags(reader, stream, plain, set(np.unique(pairs).tolist()))
-    reader.forget_phrases()
+    spelling.glued = _glued_tags(table, stream, plain, set(np.unique(pairs).tolist()), limits)
+    table.forget_phrases()
 
     frequent = np.argsort(-np.bincount(stream.tokens, minlength=1), kind="stable")[:MOST_STORED_KEYS]
     for number in frequent.tolist():
-        token = reader.tokens[number]
+        token = table.tokens[number]
         if (word := token.written.lower()).isalnum() and not token.span and not token.flags & UNSPACED:
             spelling.keys[word] = "" if token.key == word else token.key
 
 
-def _collocations(reader: Reader, stream: Stream, at: np.ndarray, pairs: np.ndarray) -> set[str]:
+def _collocations(table: TokenTable, stream: Stream, at: np.ndarray, pairs: np.ndarray, limits: Phrases) -> set[str]:
     """Pairs of nouns, or of capitalised words, that keep together. "Red car" is two things to ask for, not one."""
-    flags, traits = reader.columns["flags"][stream.tokens], reader.traits[stream.tokens, VERB]
-    verb_like = (traits >= 0.6) & (flags & UNCOMMON == 0)
+    flags, traits = table.columns["flags"][stream.tokens], table.traits[stream.tokens, VERB]
+    verb_like = (traits >= limits.verb_share) & (flags & UNCOMMON == 0)
     nouns = (flags[at] & flags[at + 1] & NOUNISH > 0) & ~verb_like[at + 1]
     names = (flags[at] & flags[at + 1] & CAPITAL > 0) & ((flags[at] | flags[at + 1]) & UNCOMMON > 0)
     chosen = nouns | names
     # Copies of one text are one witness.
-    witnesses = (
-        pairs[chosen].astype(np.uint64) * MIX + sum_runs(reader.hashes[stream.tokens], stream.values)[at[chosen]]
-    )
+    witnesses = pairs[chosen].astype(np.uint64) * MIX + sum_runs(table.hashes[stream.tokens], stream.values)[at[chosen]]
     common, images = np.unique(pairs[chosen][np.unique(witnesses, return_index=True)[1]], return_counts=True)
     distinct, counts = np.unique(pairs, return_counts=True)
-    common = common[images >= FEWEST_PHRASE_IMAGES]
+    common = common[images >= limits.fewest_images]
     together = counts[np.searchsorted(distinct, common)]
-    mentions = np.bincount(reader.columns["key"][stream.tokens], minlength=len(reader.keys))
-    first, second = np.divmod(common, len(reader.keys))
-    tight = np.flatnonzero(together >= LEAST_PHRASE_SHARE * np.minimum(mentions[first], mentions[second]))
-    if len(stream.tokens) < FEWEST_TOKENS or not len(tight):
+    mentions = np.bincount(table.columns["key"][stream.tokens], minlength=len(table.keys))
+    first, second = np.divmod(common, len(table.keys))
+    tight = np.flatnonzero(together >= limits.least_share * np.minimum(mentions[first], mentions[second]))
+    if len(stream.tokens) < limits.fewest_tokens or not len(tight):
         return set()
 
     from nltk.metrics.association import BigramAssocMeasures
@@ -117,39 +109,39 @@ def _collocations(reader: Reader, stream: Stream, at: np.ndarray, pairs: np.ndar
     found = set()
     for a, b, count in zip(first[tight].tolist(), second[tight].tolist(), together[tight].tolist(), strict=True):
         margins = (int(mentions[a]), int(mentions[b]))
-        if a != b and BigramAssocMeasures.likelihood_ratio(count, margins, total) >= LEAST_LIKELIHOOD_RATIO:
-            found.add(f"{reader.keys[a]} {reader.keys[b]}")
+        if a != b and BigramAssocMeasures.likelihood_ratio(count, margins, total) >= limits.least_likelihood_ratio:
+            found.add(f"{table.keys[a]} {table.keys[b]}")
     return found
 
 
-def _glued_tags(reader: Reader, stream: Stream, plain: Flags, written: set[int]) -> dict[str, str]:
+def _glued_tags(table: TokenTable, stream: Stream, plain: Flags, written: set[int], limits: Phrases) -> dict[str, str]:
     """Tags that the dictionary or the collection also writes apart, or that often stand beside one of their halves."""
-    keys = reader.columns["key"][stream.tokens[plain]]
-    holders = csr_matrix((np.ones(len(keys)), (keys, stream.images[plain])), (len(reader.keys), stream.size))
+    keys = table.columns["key"][stream.tokens[plain]]
+    holders = csr_matrix((np.ones(len(keys)), (keys, stream.images[plain])), (len(table.keys), stream.size))
 
     def images_with(key: int) -> np.ndarray:
         return np.asarray(holders.indices[holders.indptr[key] : holders.indptr[key + 1]])
 
     def belong_together(tag: int, first: int, second: int) -> bool:
-        if first * len(reader.keys) + second in written:
+        if first * len(table.keys) + second in written:
             return True
-        halves = [wordnet.facts_of(reader.keys[half]) for half in (first, second)]
-        if not all(half and half.familiar >= FAMILIAR_HALF and not half.proper for half in halves):
+        halves = [wordnet.facts_of(table.keys[half]) for half in (first, second)]
+        if not all(half and half.familiar >= limits.familiar_half and not half.proper for half in halves):
             return False
         beside = max(np.isin(images_with(tag), images_with(half)).sum() for half in (first, second))
-        return bool(beside >= max(2, SHARE_BESIDE_HALF * len(images_with(tag))))
+        return bool(beside >= max(2, limits.share_beside_half * len(images_with(tag))))
 
     glued = {}
     for number in np.unique(stream.tokens[np.isin(stream.fields, TAG_FIELDS) & plain]).tolist():
-        token = reader.tokens[number]
+        token = table.tokens[number]
         if token.facts:
             if not token.facts.text.isalpha():
                 glued[token.key] = token.facts.text.replace("-", " ")
             continue
         for cut in range(SHORTEST_PART, len(token.text) - SHORTEST_PART + 1):
             words = token.text[:cut], token.text[cut:]
-            numbers = [reader.key_numbers.get(wordnet.forms().get(word, word), -1) for word in words]
-            if min(numbers) >= 0 and belong_together(reader.key_numbers[token.key], *numbers):
+            numbers = [table.key_numbers.get(wordnet.forms().get(word, word), -1) for word in words]
+            if min(numbers) >= 0 and belong_together(table.key_numbers[token.key], *numbers):
                 glued[token.key] = " ".join(words)
                 break
     return glued

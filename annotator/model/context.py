@@ -6,13 +6,14 @@ import numpy as np
 from numba import njit
 
 from annotator.arrays import Floats, Ints
+from annotator.model.reading import Reading
+from annotator.model.term_space import TermSpace
 from annotator.model.vectors import Quantised
-from annotator.model.word_model import Reading, WordModel
 from annotator.text.wordnet import Kind
 from annotator.text.words import KIND, NAME, UNKNOWN, VISIBLE
 
 PAIRWISE = ("closest_pmi", "mean_pmi", "closest_meaning", "mean_meaning", "rivals", "kin")
-_WIDTH = len(PAIRWISE)
+CONTEXT = (*PAIRWISE, "other_names", "other_scenes")
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -31,9 +32,11 @@ def _compare(
     pmi: Quantised,
     meaning: Quantised,
     mix: float,
+    kin: float,
     context: Floats,
     alike: Floats,
 ) -> None:
+    """Fills in each candidate's PAIRWISE, and each image's matrix of similarity, of which `mix` is meaning."""
     offset = 0
     for image in range(len(starts) - 1):
         first, size = starts[image], starts[image + 1] - starts[image]
@@ -55,54 +58,38 @@ def _compare(
                     context[own, 2] = max(context[own, 2], by_meaning)
                     context[own, 3] += by_meaning
                     context[own, 4] += visible[other] * max(0.0, 1 - 2 * max(0.0, by_use))
-                    context[own, 5] += max(0.0, by_meaning - 0.4)
+                    context[own, 5] += max(0.0, by_meaning - kin)
         for i in range(first, first + size):
             context[i, 1] /= max(1, known - 1)
             context[i, 3] /= max(1, known - 1)
         offset += size * size
 
 
-def compare(
-    starts: Ints, rows: Ints, visible: Floats, pmi: Quantised, meaning: Quantised, mix: float
-) -> tuple[Floats, Floats]:
-    """Each candidate's PAIRWISE, and the images' matrices of similarity, flat and one after another.
-
-    `mix` is the share of meaning in that similarity; the rest is PMI.
-    """
-    context = np.zeros((len(rows), _WIDTH), np.float32)
-    alike = np.zeros((np.diff(starts) ** 2).sum(), np.float32)
-    _compare(starts, rows, visible, pmi, meaning, mix, context, alike)
-    context[:, 4:] = np.log1p(context[:, 4:])
-    return context, alike
-
-
-CONTEXT = (*PAIRWISE, "other_names", "other_scenes")
-MEANING_SHARE = 0.5
-
-
 @dataclass(frozen=True)
 class Context:
-    """The candidates that go to the cut: those that are neither junk nor vouched for."""
+    """The candidates that go to the cut, which are neither junk nor vouched for. Arrays have an item for each."""
 
-    chosen: Ints
-    starts: Ints
-    rows: Ints
+    chosen: Ints  # its place among all candidates
+    starts: Ints  # where each image's begin
+    rows: Ints  # in the vocabulary, or -1
     traits: Floats
-    context: Floats
-    alike: Floats
+    features: Floats  # by CONTEXT
+    alike: Floats  # the images' matrices of similarity, flat and one after another
 
 
-def find_context(model: WordModel, reading: Reading) -> Context:
+def find_context(model: TermSpace, reading: Reading) -> Context:
     found = reading.candidates
     chosen = np.flatnonzero((found.reasons == 0) & ~found.vouched)
     images = found.images[chosen]
     starts = np.searchsorted(images, np.arange(found.size + 1))
     rows = reading.row_of_key[found.keys[chosen]]
-    traits = reading.reader.traits[found.tokens[chosen]]
+    traits = reading.table.traits[found.tokens[chosen]]
     traits[rows >= 0] = model.vocabulary.traits[rows[rows >= 0]]
-    mix = MEANING_SHARE if model.settings.method == "default" else 0.0
     visible = np.ascontiguousarray(traits[:, VISIBLE])
-    pairwise, alike = compare(starts, rows, visible, *model.by_use_and_meaning, mix)
+    pairwise = np.zeros((len(rows), len(PAIRWISE)), np.float32)
+    alike, limits = np.zeros((np.diff(starts) ** 2).sum(), np.float32), model.parameters.context
+    _compare(starts, rows, visible, *model.by_use_and_meaning, limits.meaning_share, limits.kin_cosine, pairwise, alike)
+    pairwise[:, 4:] = np.log1p(pairwise[:, 4:])
 
     def among_others(flags: np.ndarray) -> np.ndarray:
         return np.asarray(np.bincount(images, flags)[images] - flags)

@@ -3,25 +3,22 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from annotator.model.word_model import WordModel
+from annotator.model.term_space import TermSpace
 from annotator.text.wordnet import EXCLUSIVE_KINDS, Facts, are_siblings, is_plain_noun
 from annotator.text.words import KIND
 
-MOST_RIVALS = 10
 POOL = 600  # of each kind's commonest terms
 TRIED = 20
-LEAST_LIKENESS = 0.3  # where the dictionary cannot tell
-COMPANION_LIFT = 2.0
 _UNKNOWN = -1
 
 
 def find_rivals(
-    model: WordModel, facts: list[Facts | None], together: csr_matrix, wanted: set[int]
+    model: TermSpace, facts: list[Facts | None], together: csr_matrix, wanted: set[int]
 ) -> dict[int, list[int]]:
     """For the wanted rows, and for every animal, vehicle and the like. The likeliest to be met come first."""
     kinds = np.where([own is None for own in facts], _UNKNOWN, model.vocabulary.traits[:, KIND]).astype(np.int64)
     is_noun = np.array([own is None or is_plain_noun(own) for own in facts], np.bool_) & ~model.junk
-    found, meaning = {}, model.meaning
+    found, meaning, limits = {}, model.meaning, model.parameters.relations
     for kind in np.unique(kinds).tolist():
         members = np.flatnonzero((kinds == kind) & is_noun)
         exclusive = kind in EXCLUSIVE_KINDS
@@ -32,9 +29,9 @@ def find_rivals(
         if not exclusive:
             # A sink and a toilet are of a kind, but one is no sign that the other is absent.
             by_chance = np.outer(model.frequency[rows], model.frequency[pool]) / model.sample.shape[0]
-            scores *= together[rows][:, pool].toarray() < COMPANION_LIFT * by_chance
+            scores *= together[rows][:, pool].toarray() < limits.companion_lift * by_chance
         if kind == _UNKNOWN:
-            scores *= by_use >= LEAST_LIKENESS
+            scores *= by_use >= limits.rival_cosine
         for row, own, best in zip(
             rows.tolist(), scores, np.argsort(-scores, axis=1, kind="stable")[:, :TRIED], strict=True
         ):

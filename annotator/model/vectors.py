@@ -11,7 +11,6 @@ from annotator.arrays import Floats
 PMI_DIMENSIONS = 128
 MOST_CONTEXTS = 4_000
 MOST_WORDS_AN_IMAGE = 56
-RIDGE = 1.2
 RIDGE_STEPS = 12
 _BLOCK = 256  # rows at a time, to bound memory
 
@@ -28,7 +27,7 @@ def dot_products(these: Floats, those: Floats, first: np.ndarray, second: np.nda
     return np.concatenate([np.einsum("ij,ij->i", these[first[at]], those[second[at]]) for at in blocks])
 
 
-def telling_terms(counts: csr_matrix) -> csr_matrix:
+def main_terms(counts: csr_matrix) -> csr_matrix:
     """Ones for each image's most mentioned terms, so that pairs grow no faster than images."""
     present = counts.copy()
     for image in np.flatnonzero(np.diff(counts.indptr) > MOST_WORDS_AN_IMAGE).tolist():
@@ -80,13 +79,22 @@ def _unit_sparse_rows(matrix: csr_matrix) -> csr_matrix:
     return matrix
 
 
+def image_frequency(counts: csr_matrix) -> Floats:
+    """How many images have each term."""
+    return np.bincount(counts.indices, minlength=counts.shape[1]).astype(np.float32)
+
+
+def inverse_frequency(counts: csr_matrix) -> Floats:
+    return np.asarray(np.log((1 + counts.shape[0]) / (1 + image_frequency(counts))) + 1, np.float32)
+
+
 def tf_idf(counts: csr_matrix, idf: Floats) -> csr_matrix:
     weighted = counts.copy()
     weighted.data = np.sqrt(weighted.data) * idf[weighted.indices]
     return _unit_sparse_rows(weighted)
 
 
-def ridge_fit(weighted: csr_matrix, targets: Floats, prior: Floats) -> Floats:
+def ridge_fit(weighted: csr_matrix, targets: Floats, prior: Floats, ridge: float) -> Floats:
     """Vectors near `prior`, scaled, with which `weighted` times vectors is near `targets`. By conjugate gradients."""
     guess = weighted @ prior
     scale = np.float32(np.vdot(guess, targets) / max(float(np.vdot(guess, guess)), 1e-9))
@@ -98,7 +106,7 @@ def ridge_fit(weighted: csr_matrix, targets: Floats, prior: Floats) -> Floats:
     for _ in range(RIDGE_STEPS):
         if error < 1e-9:
             break
-        change = weighted @ (transposed @ direction) + RIDGE * direction
+        change = weighted @ (transposed @ direction) + ridge * direction
         step = error / np.vdot(direction, change)
         dual += step * direction
         residual -= step * change
@@ -108,6 +116,8 @@ def ridge_fit(weighted: csr_matrix, targets: Floats, prior: Floats) -> Floats:
 
 
 class Quantised(NamedTuple):
+    """Vectors at a byte a number: a quarter of the memory, and dot products that are exact on any machine."""
+
     numbers: NDArray[np.int8]
     steps: Floats  # of each row
 

@@ -10,10 +10,12 @@ from scipy.sparse import csr_matrix
 from annotator.arrays import Floats, Ints
 from annotator.candidates.mentions import Candidates
 from annotator.candidates.stream import TAG_FIELDS, Stream
-from annotator.candidates.token_table import Reader
+from annotator.candidates.token_table import TokenTable
+from annotator.parameters import Fitting
 from annotator.text.cjk import is_chinese_name
 from annotator.text.junk import Reason
-from annotator.text.words import CAPITAL, KIND, NAME, STOP, UNKNOWN, UNSPACED, VISIBLE
+from annotator.text.wordnet import Kind
+from annotator.text.words import CAPITAL, KIND, NAME, NAME_VISIBLE, STOP, UNKNOWN, UNSPACED, VISIBLE
 
 MOST_TERMS = 24_000
 # Such words are no keywords, but they do say what a text is about.
@@ -37,29 +39,31 @@ class Vocabulary:
         return {key: row for row, key in enumerate(self.keys)}
 
 
-def mentions_of(reader: Reader, found: Candidates) -> tuple[Ints, Ints, Floats]:
+def mentions_of(table: TokenTable, found: Candidates) -> tuple[Ints, Ints, Floats]:
     """The image, token and weighted count of every candidate that counts, and of the words in its phrases."""
     parts = found.parts
     images = np.concatenate([found.images, found.images[parts.owners]])
     tokens, counts = np.concatenate([found.tokens, parts.tokens]), np.concatenate([found.counts, parts.counts])
-    is_own_word = reader.columns["key"][parts.tokens] == found.keys[parts.owners]
-    counted = np.concatenate([_COUNTED[found.reasons], _COUNTED[reader.columns["reason"][parts.tokens]] & ~is_own_word])
+    is_own_word = table.columns["key"][parts.tokens] == found.keys[parts.owners]
+    counted = np.concatenate([_COUNTED[found.reasons], _COUNTED[table.columns["reason"][parts.tokens]] & ~is_own_word])
     counted &= counts > 0
     return images[counted], tokens[counted], counts[counted]
 
 
-def count_terms(reader: Reader, found: Candidates, row_of_key: Ints, terms: int) -> csr_matrix:
-    images, tokens, counts = mentions_of(reader, found)
-    rows = row_of_key[reader.columns["key"][tokens]]
+def count_terms(table: TokenTable, found: Candidates, row_of_key: Ints, terms: int) -> csr_matrix:
+    """Images by terms: mentions weighted by field."""
+    images, tokens, counts = mentions_of(table, found)
+    rows = row_of_key[table.columns["key"][tokens]]
     known = rows >= 0
     return csr_matrix((counts[known], (images[known], rows[known])), (found.size, terms), np.float32)
 
 
-def choose_vocabulary(reader: Reader, stream: Stream, found: Candidates) -> Vocabulary:
-    images, tokens, _ = mentions_of(reader, found)
-    key_of = reader.columns["key"].astype(np.int64)
+def choose_vocabulary(table: TokenTable, stream: Stream, found: Candidates, fitting: Fitting) -> Vocabulary:
+    """The terms that the most images have, each with its usual spelling and traits."""
+    images, tokens, _ = mentions_of(table, found)
+    key_of = table.columns["key"].astype(np.int64)
     frequency = np.bincount(np.unique(key_of[tokens] * found.size + images) // max(1, found.size))
-    chosen = sorted(np.flatnonzero(frequency).tolist(), key=lambda key: (-frequency[key], reader.keys[key]))
+    chosen = sorted(np.flatnonzero(frequency).tolist(), key=lambda key: (-frequency[key], table.keys[key]))
     if len(chosen) > MOST_TERMS // 2:
         chosen = [key for key in chosen[:MOST_TERMS] if frequency[key] > 1]
 
@@ -69,39 +73,39 @@ def choose_vocabulary(reader: Reader, stream: Stream, found: Candidates) -> Voca
     for number in np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)].tolist():
         if (key := int(key_of[number])) in written:
             usual.setdefault(key, number)
-            written[key][reader.tokens[number].written] += int(uses[number])
+            written[key][table.tokens[number].written] += int(uses[number])
     numbers = np.array([usual[key] for key in chosen], np.int64)
-    terms = [_readable(reader.tokens[usual[key]].text, written[key]) for key in chosen]
-    traits = reader.traits[numbers]
-    names = _written_as_names(reader, stream)[chosen]
-    for row in np.flatnonzero(reader.columns["flags"][numbers] & UNSPACED).tolist():
+    terms = [_readable(table.tokens[usual[key]].text, written[key], fitting.gerund_share) for key in chosen]
+    traits = table.traits[numbers]
+    names = _written_as_names(table, stream, fitting.capital_ratio)[chosen]
+    for row in np.flatnonzero(table.columns["flags"][numbers] & UNSPACED).tolist():
         names[row] = is_chinese_name(terms[row])
     traits[names, NAME] = 1
-    traits[names & (traits[:, UNKNOWN] == 0), KIND], traits[names, VISIBLE] = 0, 0.2
+    traits[names & (traits[:, UNKNOWN] == 0), KIND], traits[names, VISIBLE] = Kind.ABSTRACT, NAME_VISIBLE
     spellings = [written[key].most_common(1)[0][0] for key in chosen]
-    reasons = reader.columns["reason"][numbers].astype(np.int64)
-    return Vocabulary([reader.keys[key] for key in chosen], terms, spellings, traits, reasons)
+    reasons = table.columns["reason"][numbers].astype(np.int64)
+    return Vocabulary([table.keys[key] for key in chosen], terms, spellings, traits, reasons)
 
 
-def _readable(lemma: str, written: Counter[str]) -> str:
+def _readable(lemma: str, written: Counter[str], least_share: float) -> str:
     """The lemma, but "swimming" where people seldom write "swim"."""
     gerunds = {form: count for form, count in written.items() if form.endswith("ing") and " " not in form}
-    if not gerunds or sum(gerunds.values()) < 0.7 * written.total() or lemma.endswith("ing"):
+    if not gerunds or sum(gerunds.values()) < least_share * written.total() or lemma.endswith("ing"):
         return lemma
     return max(gerunds, key=gerunds.__getitem__).lower()
 
 
-def _written_as_names(reader: Reader, stream: Stream) -> np.ndarray:
+def _written_as_names(table: TokenTable, stream: Stream, ratio: float) -> np.ndarray:
     """For each key, whether it has a capital even between lower-case words, where no heading or sentence starts."""
-    columns = reader.columns[stream.tokens]
-    flags, size = columns["flags"], len(reader.keys)
+    columns = table.columns[stream.tokens]
+    flags, size = columns["flags"], len(table.keys)
     is_word, capital = flags & STOP == 0, flags & CAPITAL > 0
     lower_case = np.bincount(stream.values, is_word & ~capital) >= np.bincount(stream.values, is_word & capital)
-    telling = (
+    mid_sentence = (
         is_word & (np.roll(stream.tokens, 1) != 0) & lower_case[stream.values] & ~np.isin(stream.fields, TAG_FIELDS)
     )
-    capitals = np.bincount(columns["key"][telling & capital], minlength=size)
+    capitals = np.bincount(columns["key"][mid_sentence & capital], minlength=size)
     # German gives every noun a capital.
-    if reader.spelling.languages[0] == "de":
+    if table.spelling.languages[0] == "de":
         return np.zeros(size, np.bool_)
-    return np.asarray(capitals > 4 * np.bincount(columns["key"][is_word & ~capital], minlength=size))
+    return np.asarray(capitals > ratio * np.bincount(columns["key"][is_word & ~capital], minlength=size))

@@ -1,4 +1,4 @@
-"""What a query's words mean, in the keys that annotation gave each image."""
+"""Turns a query's words into concepts, in the keys that annotation gave each image. It imports nothing heavy."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +11,10 @@ from msgspec import Struct
 from annotator.text.cjk import is_hangul, is_unspaced
 from annotator.text.lemmas import LONGEST_PHRASE, Spelling, is_stop_word, join_keys
 from annotator.text.tokens import BREAK, fold, in_sequence, split
+
+MOST_CORRECTED = 6
+SHORTEST_CORRECTED = 4
+LEAST_LIKENESS = 0.75
 
 
 class Related(Struct, frozen=True):
@@ -35,11 +39,6 @@ class Concept(Struct, frozen=True):
     sequence: tuple[str, ...] = ()
     related: tuple[Related, ...] = ()
     rivals: tuple[str, ...] = ()
-
-
-MOST_CORRECTED = 6
-SHORTEST_CORRECTED = 4
-LEAST_LIKENESS = 0.75
 
 
 class Links(Struct, array_like=True, gc=False):

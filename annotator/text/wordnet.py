@@ -1,4 +1,4 @@
-"""What picdex knows of English before it sees a collection. The tables come from WordNet; each loads on first use."""
+"""English lemmas, senses, hypernyms and co-hyponyms, from tables derived from WordNet. Each loads on first use."""
 
 import gzip
 import re
@@ -30,6 +30,15 @@ class Kind(IntEnum):
     ACTIVITY = 12
     TIME = 13
     COLOUR = 14
+
+
+# Any two of these are alternatives to each other, however far apart in the dictionary's tree.
+EXCLUSIVE_KINDS = frozenset(
+    {Kind.PERSON, Kind.ANIMAL, Kind.PLANT, Kind.FOOD, Kind.VEHICLE, Kind.CLOTHING, Kind.BODY, Kind.COLOUR}
+)
+SPECIFIC_DEPTH = 8  # furniture and sport are this deep; artifact and device are not
+NATURE_DEPTH = 4  # body of water
+LEAST_NOUN, LEAST_VISIBLE_THING = 0.4, 0.15
 
 
 class Facts(Struct, frozen=True, gc=False):
@@ -120,17 +129,11 @@ def is_kind_of(narrow: Facts, broad: Facts) -> bool:
     return any(sense in ancestors(own) for own in narrow.senses for sense in broad.senses)
 
 
-# Any two of these are alternatives to each other, however far apart in the dictionary's tree.
-EXCLUSIVE_KINDS = frozenset(
-    {Kind.PERSON, Kind.ANIMAL, Kind.PLANT, Kind.FOOD, Kind.VEHICLE, Kind.CLOTHING, Kind.BODY, Kind.COLOUR}
-)
-SPECIFIC_DEPTH = 8  # furniture and sport are this deep; artifact and device are not
-NATURE_DEPTH = 4  # body of water
-
-
 def is_plain_noun(facts: Facts) -> bool:
     """A noun that is no name, identity or colour. A bear is one beside a picture, although it is mostly a verb."""
-    is_noun = facts.noun >= 0.4 or (Kind.ANIMAL <= facts.kind <= Kind.THING and facts.visible >= 0.15)
+    is_noun = facts.noun >= LEAST_NOUN or (
+        Kind.ANIMAL <= facts.kind <= Kind.THING and facts.visible >= LEAST_VISIBLE_THING
+    )
     is_colour = facts.text in COLOURS and facts.kind != Kind.FOOD
     return is_noun and not (facts.proper or facts.identity or is_colour or facts.text in IDENTITIES)
 

@@ -1,4 +1,4 @@
-"""What a word is like in any text, as a row of numbers."""
+"""What a word or a phrase is like in any text: its key, its traits as a row of numbers, and whether it is junk."""
 
 import struct
 from collections.abc import Sequence
@@ -16,33 +16,11 @@ from annotator.text.wordnet import Facts, Kind
 TRAITS = ("noun", "verb", "visible", "familiar", "general", "name", "unknown", "phrase", "identity", "kind", "vague")
 NOUN, VERB, VISIBLE, FAMILIAR, GENERAL, NAME, UNKNOWN, PHRASE, IDENTITY, KIND, VAGUE = range(len(TRAITS))
 
-Traits = bytes  # packed, since a reader holds them for every word
+Traits = bytes  # packed, since a token table holds them for every word
 _pack = struct.Struct(f"{len(TRAITS)}f").pack
-
-
-def traits_of(
-    facts: Facts | None,
-    *,
-    head: Facts | None = None,
-    phrase: bool = False,
-    name: bool = False,
-    identity: bool = False,
-    colour: bool = False,
-) -> Traits:
-    """A phrase that the dictionary lacks is like its head. Only a collection can show a word to be vague."""
-    known = facts or head
-    if known is None:
-        return _pack(0.8, 0.0, 0.3, 0.0, 0.0, name, 1.0, phrase, identity, Kind.ABSTRACT, 0.0)
-    name = name or known.proper
-    visible, kind = known.visible, known.kind
-    if name:
-        visible, kind = 0.2, Kind.ABSTRACT
-    elif colour and kind != Kind.FOOD:
-        visible, kind = 0.1, Kind.COLOUR
-    noun = 1.0 if phrase and facts else known.noun
-    familiar = max(known.familiar, head.familiar * 0.7) if head else known.familiar
-    identity = identity or known.identity
-    return _pack(noun, known.verb, visible, familiar, known.general, name, 0.0, phrase, identity, kind, 0.0)
+UNKNOWN_NOUN, UNKNOWN_VISIBLE, NAME_VISIBLE, COLOUR_VISIBLE = 0.8, 0.3, 0.2, 0.1  # where WordNet cannot say
+HEAD_FAMILIARITY = 0.7  # the share of its head's that a phrase has at least
+LEAST_NOUNISH = 0.45
 
 
 BREAK_TOKEN = 0
@@ -78,6 +56,31 @@ class Token(Struct, gc=False):
     head: str = ""  # the key of what a phrase is a kind of
 
 
+def traits_of(
+    facts: Facts | None,
+    *,
+    head: Facts | None = None,
+    phrase: bool = False,
+    name: bool = False,
+    identity: bool = False,
+    colour: bool = False,
+) -> Traits:
+    """A phrase that the dictionary lacks is like its head. Only a collection can show a word to be vague."""
+    known = facts or head
+    if known is None:
+        return _pack(UNKNOWN_NOUN, 0.0, UNKNOWN_VISIBLE, 0.0, 0.0, name, 1.0, phrase, identity, Kind.ABSTRACT, 0.0)
+    name = name or known.proper
+    visible, kind = known.visible, known.kind
+    if name:
+        visible, kind = NAME_VISIBLE, Kind.ABSTRACT
+    elif colour and kind != Kind.FOOD:
+        visible, kind = COLOUR_VISIBLE, Kind.COLOUR
+    noun = 1.0 if phrase and facts else known.noun
+    familiar = max(known.familiar, head.familiar * HEAD_FAMILIARITY) if head else known.familiar
+    identity = identity or known.identity
+    return _pack(noun, known.verb, visible, familiar, known.general, name, 0.0, phrase, identity, kind, 0.0)
+
+
 def word_token(written: str, spelling: Spelling) -> Token:
     lower = written.lower()
     lemma, key = spelling.read(written)
@@ -90,7 +93,7 @@ def word_token(written: str, spelling: Spelling) -> Token:
         | STOP * stop
         | CAPITAL * written[0].isupper()
         | UNCOMMON * (facts is None or facts.proper)
-        | NOUNISH * (not stop and not is_verb_form and (facts is None or facts.noun >= 0.45))
+        | NOUNISH * (not stop and not is_verb_form and (facts is None or facts.noun >= LEAST_NOUNISH))
         | UNSPACED * unspaced
         | IDENTIFIES * (not colour and (identity or (facts is not None and facts.identity)))
     )

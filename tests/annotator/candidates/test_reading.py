@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 
 from annotator import Annotator, Settings
 from annotator.candidates import interning
-from annotator.candidates.interning import Joiner, Numbering
-from annotator.candidates.token_table import Reader
-from annotator.model import word_model
+from annotator.candidates.interning import Interner
+from annotator.candidates.token_table import TokenTable
+from annotator.model import reading
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)
 
 
 @pytest.mark.parametrize("shift", [0, 40], ids=["all in one slot", "spread"])
 def test_numbers_follow_first_sight_while_the_table_grows(shift):
-    chance, numbering, expected = random.Random(0), Numbering(), {}
+    chance, numbering, expected = random.Random(0), Interner(), {}
     for _ in range(30):
         hashes = [chance.randrange(2000) << shift for _ in range(chance.randrange(200))]
         firsts = [at for at, each in enumerate(hashes) if each not in expected and each not in hashes[:at]]
@@ -47,25 +47,14 @@ def test_each_chunk_is_worked_out_once_for_its_kind(texts):
     assert len(asked) == len(set(asked))
 
 
-@quick
-@given(st.lists(st.lists(st.integers(0, 3), max_size=4), max_size=5))
-def test_joined_lines(lines):
-    words, joiner = ["boat", "|", "東 京", "é"], Joiner()
-    joiner.extend(words[:1])
-    joiner.extend(words[1:])
-    numbers = np.array([number for line in lines for number in line], np.int64)
-    ends = np.cumsum([len(line) for line in lines], dtype=np.int64)
-    assert joiner.lines(numbers, ends) == [" ".join(words[number] for number in line) for line in lines]
-
-
 def test_neither_forgetting_nor_an_interruption_changes_keywords(monkeypatch):
     texts = ["A sea lion on the rocks", "Boats in Ulan Bator", "a red\u00a0kite"]
     annotator = Annotator.fit(texts, Settings(encoder="none"))
     expected = annotator.keywords(texts)
     with monkeypatch.context() as patch:
-        patch.setattr(Reader, "tabulate", lambda _: 1 / 0)
+        patch.setattr(TokenTable, "tabulate", lambda _: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             annotator.keywords(["unseen words"])
     assert annotator.keywords(texts) == expected
-    monkeypatch.setattr(word_model, "MOST_REMEMBERED", 0)
+    monkeypatch.setattr(reading, "MOST_REMEMBERED", 0)
     assert annotator.keywords(texts) == expected

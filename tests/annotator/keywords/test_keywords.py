@@ -111,7 +111,7 @@ def test_tiny_collections(items, method, encoder):
     assert collection.keywords(0) == ["otter"]
     assert 0 in collection.find("otter")
     assert all(0 < score <= 1 for keywords in collection.annotated.keywords for _, score in keywords)
-    assert math.isfinite(collection.annotated.vectors.sum())
+    assert math.isfinite(collection.model.embed(collection.annotated.counts).sum())
 
 
 @both_ways

@@ -19,6 +19,7 @@ from annotator.model.encoder import load_encoder
 from annotator.model.fit import fit_word_model
 from annotator.model.vectors import discounted_pmi, ridge_fit
 from annotator.model.word_model import WordModel
+from annotator.parameters import BY_METHOD, Cut, Parameters
 from annotator.query.levels import TOP_LEVEL
 from annotator.settings import DEFAULT_ENCODER
 from tests.annotator.collection import Collection, images_of
@@ -41,7 +42,9 @@ def collection():
 
 
 def results(annotated):
-    return list(zip(annotated.keywords, annotated.words, annotated.levels, annotated.vectors.tolist(), strict=True))
+    return list(
+        zip(annotated.keywords, annotated.words, annotated.levels, annotated.counts.toarray().tolist(), strict=True)
+    )
 
 
 def test_results_do_not_depend_on_order_batches_or_storing(collection):
@@ -78,6 +81,13 @@ def test_the_cut_drops_a_tag_that_does_not_belong(collection):
     assert "oven" in dict(annotate(collection.model, [image], cut=False).keywords[0])
 
 
+def test_a_threshold_can_be_ablated(collection):
+    image = images_of([Texts(tags=(*THEMES[0], "oven"))])
+    lenient = Parameters(cut=Cut(least_kept_share=1.0, least_pull=2.0))
+    model = fit_word_model(collection.images, Settings(), load_encoder(DEFAULT_ENCODER), parameters=lenient)
+    assert ["oven" in dict(annotate(each, image).keywords[0]) for each in (collection.model, model)] == [False, True]
+
+
 def test_the_papers_method_separates_themes_and_keeps_the_tighter():
     model = Collection(themed(240), method="paper", encoder="none").model
     image = images_of([Texts(tags=(*THEMES[0][:6], "oven", "tunnel"))])[0]
@@ -91,7 +101,8 @@ def test_k_means_ends_with_each_word_nearest_its_own_centroid(seed):
     vectors = np.random.default_rng(seed).normal(size=(24, 4))
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     alike = (vectors @ vectors.T).astype(np.float32).ravel()
-    clusters = cut_images(np.array([0, 24]), alike, None, np.zeros(1, np.uint64)).clusters
+    paper = BY_METHOD["paper"].cut
+    clusters = cut_images(np.array([0, 24]), alike, np.zeros(24, np.float32), np.zeros(1, np.uint64), paper).clusters
     numbers = np.unique(clusters)
     centroids = np.array([vectors[clusters == number].mean(axis=0) for number in numbers])
     assert len(numbers) == 12
@@ -109,12 +120,12 @@ def test_fitted_vectors_come_nearer_their_targets():
     weighted = csr_matrix((generator.random((200, 30)) < 0.2).astype(np.float32))
     true = generator.normal(size=(30, 8)).astype(np.float32)
     prior = true + generator.normal(size=true.shape).astype(np.float32)
-    assert np.abs(ridge_fit(weighted, weighted @ true, prior) - true).mean() < 0.2 * np.abs(prior - true).mean()
+    assert np.abs(ridge_fit(weighted, weighted @ true, prior, 1.2) - true).mean() < 0.2 * np.abs(prior - true).mean()
 
 
 def test_an_images_vector_is_near_the_encoders(collection):
     names = load_encoder(DEFAULT_ENCODER).encode(["seaside", "cooking", "railway"])
-    assert ((collection.annotated.vectors @ names.T).argmax(axis=1) == np.arange(240) % 3).all()
+    assert ((collection.model.embed(collection.annotated.counts) @ names.T).argmax(axis=1) == np.arange(240) % 3).all()
 
 
 def test_a_refit_encodes_no_stored_word_again(collection):
@@ -128,7 +139,7 @@ def test_a_refit_encodes_no_stored_word_again(collection):
     refitted = fit_word_model(images_of([*themed(9), "an otter"]), Settings(), Listening(), collection.model)
     assert "otter" in asked
     assert "beach" not in asked
-    old, new = (model.word_vectors[model.keys.index("beach")] for model in (collection.model, refitted))
+    old, new = (model.encoded[model.keys.index("beach")] for model in (collection.model, refitted))
     assert (old == new).all()
 
 

@@ -1,0 +1,89 @@
+"""A collection's terms with their counts and vectors."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from annotator.arrays import Flags, Floats
+from annotator.model.vectors import Quantised, image_frequency, inverse_frequency, quantise, tf_idf, unit_rows
+from annotator.model.vocabulary import Vocabulary
+from annotator.parameters import Parameters
+from annotator.text.tokens import is_latin
+from annotator.text.wordnet import Kind
+from annotator.text.words import IDENTITY, KIND, NAME, NOUN, UNKNOWN, VISIBLE
+
+
+@dataclass(frozen=True, eq=False)
+class TermSpace:
+    """Arrays have a row a term. Vectors are unit rows, or zero where nothing is known."""
+
+    parameters: Parameters
+    vocabulary: Vocabulary
+    sample: csr_matrix  # images by terms: mentions weighted by field, of phrases and of their words too
+    pmi_vectors: Floats
+    encoded: Floats  # the encoder's vectors; no columns without one
+    fitted: Floats  # what `embed` multiplies by; no columns without an encoder
+
+    @property
+    def keys(self) -> list[str]:
+        return self.vocabulary.keys
+
+    @property
+    def terms(self) -> list[str]:
+        return self.vocabulary.terms
+
+    @property
+    def spellings(self) -> list[str]:
+        return self.vocabulary.spellings
+
+    @property
+    def meaning(self) -> Floats:
+        """Vectors for comparing words: the encoder's, or PMI's where there is none or it cannot read the script."""
+        latin = np.array([is_latin(term) for term in self.terms], np.bool_)
+        if latin.all() or not self.encoded.shape[1]:
+            return self.encoded if self.encoded.shape[1] else self.pmi_vectors
+        by_use = np.zeros_like(self.encoded)
+        by_use[:, : self.pmi_vectors.shape[1]] = self.pmi_vectors[:, : by_use.shape[1]]
+        return np.where(latin[:, None], self.encoded, by_use)
+
+    @cached_property
+    def by_use_and_meaning(self) -> tuple[Quantised, Quantised]:
+        return quantise(self.pmi_vectors), quantise(self.meaning)
+
+    @property
+    def visible(self) -> Floats:
+        return self.vocabulary.traits[:, VISIBLE]
+
+    @property
+    def nounlike(self) -> Floats:
+        return self.vocabulary.traits[:, NOUN]
+
+    @property
+    def english(self) -> Flags:
+        """Whether the English dictionary has the term, or its head."""
+        return np.asarray(self.vocabulary.traits[:, UNKNOWN] == 0)
+
+    @cached_property
+    def junk(self) -> Flags:
+        return self.vocabulary.reasons > 0
+
+    @cached_property
+    def guarded(self) -> Flags:
+        """Names, and words for who a person is. Nothing may guess them from other words."""
+        traits = self.vocabulary.traits
+        return np.asarray((traits[:, NAME] + traits[:, IDENTITY] > 0) | (traits[:, KIND] == Kind.PERSON))
+
+    @cached_property
+    def frequency(self) -> Floats:
+        """How many of the sample's images have each term."""
+        return image_frequency(self.sample)
+
+    @cached_property
+    def idf(self) -> Floats:
+        return inverse_frequency(self.sample)
+
+    def embed(self, counts: csr_matrix) -> Floats:
+        """A unit vector for each row of term counts; zero for an image with no known term."""
+        return unit_rows(tf_idf(counts, self.idf) @ (self.fitted if self.fitted.shape[1] else self.pmi_vectors))
