@@ -16,7 +16,6 @@ MAX_CELL_LENGTH = 1 << 20
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
 _DETECTED_BYTES = 1 << 16
 _FEW_LETTERS = 4
-_WESTERN_SITE = "https://example.uk/"  # the detector takes its hint from a top-level domain
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _LETTERS, _DIGITS = re.compile(r"[^\W\d]+"), re.compile(r"\d+")
@@ -44,7 +43,8 @@ def encoding_of(data: bytes) -> str:
     sample = (data[start : start + _DETECTED_BYTES] + b"\n")[:_DETECTED_BYTES]  # an open end may hold half a letter
     # A few different signs are a pound or the accents of borrowed words, and tell of no other language.
     is_western = len(set(_BEYOND_ASCII.findall(sample))) <= _FEW_LETTERS
-    return codec_name(autodetect_encoding(sample, url=_WESTERN_SITE if is_western else None)) or "utf-8"
+    guess = codec_name(autodetect_encoding(sample)) or "utf-8"
+    return "cp1252" if is_western and guess != "utf-8" else guess
 
 
 def column_key(name: str) -> str:
