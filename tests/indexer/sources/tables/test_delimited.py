@@ -138,13 +138,33 @@ def test_no_usable_column_lists_the_real_header(tmp_path):
     assert [(record.id, record.texts.caption) for record in result.records] == [("1", "Ein Hund"), ("2", "Eine Katze")]
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+def written(rows, separator):
+    output = io.StringIO()
+    csv.writer(output, delimiter=separator, lineterminator="\n").writerows(rows)
+    return output.getvalue()
+
+
+def read_back(rows, separator):
+    text = io.StringIO(written([["id", "title"], *rows], separator))
+    return [cells for _, cells in split_table(text, lambda cells: len({"id", "title"} & {*cells})).rows]
+
+
+def may_pass_for_several(row, separator):
+    """Lines that each hold a separator cannot be told from whole rows between two stray quotes."""
+    text = written([row], separator)
+    return text.count("\n") > 1 and all(separator in line for line in text.split("\n") if line.strip())
+
+
+def test_a_cell_whose_lines_look_like_rows_is_rejected_and_spares_the_next_row():
+    first, *_, last = read_back([["1", "Mill\n2,Heron"], ["3", "Weir"]], ",")
+    assert (first, last) == (None, ["3", "Weir"])
+
+
+@settings(max_examples=300)
 @given(st.sampled_from(",;\t|"), st.lists(st.lists(st.text('ab,;\t|"\né', max_size=6), min_size=2, max_size=2)))
 def test_what_a_csv_writer_wrote_is_read_back(separator, rows):
-    output = io.StringIO()
-    csv.writer(output, delimiter=separator, lineterminator="\n").writerows([["id", "title"], *rows])
-    table = split_table(io.StringIO(output.getvalue()), lambda cells: len({"id", "title"} & {*cells}))
-    assert [cells for _, cells in table.rows] == rows
+    rows = [row for row in rows if not may_pass_for_several(row, separator)]
+    assert read_back(rows, separator) == rows
 
 
 @pytest.mark.parametrize(
