@@ -3,7 +3,7 @@
 #
 #   docker compose up --wait
 #   uv run picdex serve examples/gallery --store http://127.0.0.1:9200/gallery
-#   PICDEX_TEST_URL=http://127.0.0.1:9200 uv run pytest tests/stores tests/search
+#   PICDEX_TEST_URL=http://127.0.0.1:9200 uv run pytest tests/search_api/stores tests/search_api/search
 #   docker compose down --volumes
 #
 # For Elasticsearch 8, set ELASTICSEARCH_VERSION=8.19.0 and use `uv run --with 'elasticsearch<9' ...`.

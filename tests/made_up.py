@@ -17,6 +17,7 @@ from search_api.collection import Collection
 from search_api.query import Query
 from search_api.stores.address import open_store
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
 PICDEX = str(Path(sys.executable).with_name("picdex"))
 THEMES = [
     ["dog", "puppy", "leash", "kennel", "collar", "terrier"],

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from tests.made_up import PICDEX, exported, picdex
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUNNABLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+NEEDS_A_SHELL = re.compile(r"[<>|&;$*`]")
 FILES = {
     "photos.csv": "id,title,tags\n1,Old mill,river; wheel\n2,A dog on the beach,sand\n",
     "queries.txt": "dog\ncat\nlighthouse\n",
@@ -79,6 +81,8 @@ def run_all(page_name, folder, replacements=()):
     for step in steps:
         if isinstance(step, str) and step.startswith("picdex serve"):
             served.append(first_page(step, folder))
+        elif isinstance(step, str) and step.startswith("picdex ") and not NEEDS_A_SHELL.search(step):
+            picdex(*shlex.split(step)[1:], cwd=folder)
         else:
             done = subprocess.run(step, shell=isinstance(step, str), cwd=folder, capture_output=True, text=True)
             assert done.returncode == 0, f"{step}\n{done.stderr}"

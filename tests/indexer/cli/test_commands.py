@@ -1,17 +1,25 @@
 import json
+import shutil
 import socket
 import subprocess
 import sys
 
 import pytest
 
-from tests.made_up import PICDEX, exported, index, jsonl, records
+from tests.made_up import PICDEX, exported, index, jsonl, picdex_process, records
+
+
+@pytest.fixture(scope="module")
+def prebuilt(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prebuilt")
+    rows = [*records(120), {"id": "odd", "title": "[bold]Otter\x1b[2J\nby a river"}, {"id": "blank"}]
+    index(folder / "picdex-store", jsonl(folder / "rows.jsonl", rows))
+    return folder
 
 
 @pytest.fixture
-def store(tmp_path):
-    rows = [*records(120), {"id": "odd", "title": "[bold]Otter\x1b[2J\nby a river"}, {"id": "blank"}]
-    index(tmp_path / "picdex-store", jsonl(tmp_path / "rows.jsonl", rows))
+def store(prebuilt, tmp_path):
+    shutil.copytree(prebuilt, tmp_path, dirs_exist_ok=True)
     return tmp_path / "picdex-store"
 
 
@@ -63,12 +71,21 @@ def test_a_failure_is_one_line_and_leaves_the_store_alone(arguments, cause, run,
     assert not (tmp_path / "elsewhere").exists()
 
 
-def test_an_unreachable_server_is_one_line_without_the_password(run, tmp_path):
+def test_the_installed_command_fails_with_one_line(tmp_path):
+    done = picdex_process("search", "dog", cwd=tmp_path, check=False)
+
+    assert (done.returncode, done.stdout) == (1, "")
+    assert len(done.stderr.splitlines()) == 1 and done.stderr.startswith("picdex: ")
+
+
+def test_an_unreachable_server_is_one_line_without_the_password(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"http://127.0.0.1:{closed.getsockname()[1]}/photos"
         source = jsonl(tmp_path / "rows.jsonl", records(3))
-        done = run("index", source, "--store", address, "--user", "ops", "--password", "hunter2", check=False)
+        login = ("--user", "ops", "--password", "hunter2")
+        # In this process, pytest would catch what the client library logs.
+        done = picdex_process("index", source, "--store", address, *login, cwd=tmp_path, check=False)
 
     assert done.returncode == 1
     assert len(done.stderr.splitlines()) == 1 and "127.0.0.1" in done.stderr and "hunter2" not in done.stderr

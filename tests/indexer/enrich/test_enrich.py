@@ -147,6 +147,7 @@ def test_an_alias_may_move_to_a_reindexed_copy_and_hide_documents(photos):
     assert exported(photos.store).keys() == {f"i{number}" for number in range(20)} - {"i1"}
 
 
+@pytest.mark.cluster
 def test_workers_read_slices_of_many_pages(photos, monkeypatch):
     monkeypatch.setattr(target, "PAGE_SIZE", 7)
     photos.create(300).enrich("--workers", 2, "--write")

@@ -14,8 +14,7 @@ from search_api.collection import Collection
 from search_api.query import Query
 from search_api.search.snapshot import Blobs
 from search_api.stores.address import open_store
-
-EXAMPLES = Path(__file__).parents[3] / "examples"
+from tests.made_up import EXAMPLES
 
 
 def run(*arguments):
@@ -31,11 +30,6 @@ def index(source, folder):
 
 def report_of(labels, store, *options):
     return json.loads(run("evaluate", labels, "--store", store, "--json", *options).stdout)
-
-
-@pytest.fixture(scope="module")
-def gallery(tmp_path_factory):
-    return index(EXAMPLES / "gallery", tmp_path_factory.mktemp("gallery"))
 
 
 @pytest.fixture(scope="module")
@@ -67,13 +61,13 @@ def test_refinement_is_set_against_the_raw_candidates(tagged, labels):
     assert report["left_out"] == {"rows whose image is not in the collection": 1}
 
 
-def test_a_sample_is_ranked_and_filed_as_the_whole_collection_has_it(gallery, labels):
-    collection = Collection(open_store(str(gallery)))
+def test_a_sample_is_ranked_and_filed_as_the_whole_collection_has_it(sample_site, labels):
+    collection = Collection(open_store(str(sample_site)))
     images = {Path(image["image_url"]).name: image for image in collection.export()}
     rows = list(csv.DictReader((EXAMPLES / "labels.csv").read_text().splitlines()))[::2]
     sample = {images[Path(row["image"]).name]["id"]: row for row in rows}
     lines = "".join(f"{id},{row['labels']},{row['class']}\n" for id, row in sample.items())
-    report = report_of(labels("id,labels,class\n" + lines), gallery)
+    report = report_of(labels("id,labels,class\n" + lines), sample_site)
 
     assert len(report["search"]["queries"]) > 30
     for scores in report["search"]["queries"]:
@@ -85,8 +79,8 @@ def test_a_sample_is_ranked_and_filed_as_the_whole_collection_has_it(gallery, la
     assert report["directory"]["f_measure"] == pytest.approx(expected)
 
 
-def test_the_example_names_every_picture_by_its_file_and_draws_a_plot(gallery, tmp_path):
-    result = run("evaluate", EXAMPLES / "labels.csv", "--store", gallery, "--plot", tmp_path / "plot.png")
+def test_the_example_names_every_picture_by_its_file_and_draws_a_plot(sample_site, tmp_path):
+    result = run("evaluate", EXAMPLES / "labels.csv", "--store", sample_site, "--plot", tmp_path / "plot.png")
     for line in "Keywords: 75 images", "P(N) before", "MAP ", "75 images in 9 classes", "F-measure":
         assert line in result.stdout
     assert "Left out" not in result.stderr

@@ -46,6 +46,7 @@ def on(client, scratch, **options):
     return Execution(scheduler=client.scheduler.address, scratch=str(scratch), **options)
 
 
+@pytest.mark.cluster
 def test_the_number_of_workers_changes_nothing_and_all_is_on_loopback(tmp_path):
     source, addresses = jsonl(tmp_path / "rows.jsonl", records(1000)), set()
 
@@ -130,6 +131,7 @@ def test_no_more_workers_start_than_memory_holds(cores, gigabytes, workers, monk
     assert cluster.affordable_workers() == workers
 
 
+@pytest.mark.cluster
 def test_a_long_run_files_on_fresh_workers_with_the_same_result(tmp_path, monkeypatch):
     monkeypatch.setattr(update, "LONG_RUN", 100)
     source, stages = jsonl(tmp_path / "rows.jsonl", records(300)), []

@@ -164,7 +164,6 @@ def test_a_remote_failure_stops_the_run_and_loses_no_rows(memory, monkeypatch):
 
 
 def test_a_table_on_a_web_server_is_fetched_once_and_its_signature_is_not_kept(tmp_path):
-    pytest.importorskip("aiohttp")
     save(tmp_path / "rows.csv", "image,title\nimg/a.jpg,Heron\n")
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -44,7 +44,7 @@ def library(browser, tmp_path_factory, remote):
 
 
 @pytest.fixture(scope="module")
-def server(library):
+def website(library):
     with served(library) as client:
         yield client
 
@@ -66,8 +66,8 @@ def visit(browser, client, expected_errors=(), **device):
 
 
 @pytest.fixture
-def page(browser, server):
-    with visit(browser, server) as page:
+def page(browser, website):
+    with visit(browser, website) as page:
         yield page
 
 
@@ -105,8 +105,8 @@ def test_a_misspelling_leads_to_results(page):
 
 
 @pytest.mark.parametrize("device", [DESKTOP, DARK_PHONE], ids=["desktop", "dark phone"])
-def test_drilling_down(browser, server, device):
-    with visit(browser, server, **device) as page:
+def test_drilling_down(browser, website, device):
+    with visit(browser, website, **device) as page:
         page.goto("/")
         page.locator(".views summary").click()
         page.get_by_role("link", name="shelves").click()
@@ -147,8 +147,8 @@ def test_rows_are_justified_and_load_lazily(page):
 
 
 @pytest.mark.parametrize("device", [DESKTOP, DARK_PHONE], ids=["desktop", "dark phone"])
-def test_the_detail_page(browser, server, device):
-    with visit(browser, server, **device) as page:
+def test_the_detail_page(browser, website, device):
+    with visit(browser, website, **device) as page:
         page.goto("/?q=guitar&view=shelves")
         page.get_by_role("link", name="Old guitar").click()
         expect(page.locator(".stage img.loaded")).to_be_visible()
@@ -199,15 +199,15 @@ def test_making_editing_and_deleting_a_view(page):
     expect(page.get_by_role("link", name="mine", exact=True)).to_have_count(0)
 
 
-def test_without_the_token_the_page_asks_for_it_and_shows_refusals(browser, server):
-    with visit(browser, server, ["status of 401", "status of 409"], **DARK_PHONE) as page:
+def test_without_the_token_the_page_asks_for_it_and_shows_refusals(browser, website):
+    with visit(browser, website, ["status of 401", "status of 409"], **DARK_PHONE) as page:
         page.goto("/my")
         page.get_by_label("Name").fill("shelves")
         page.locator("textarea").fill("dog")
         page.get_by_role("button", name="Make my directory").click()
         expect(page.get_by_role("alert")).to_contain_text("token is missing")
         assert_accessible(page)
-        page.get_by_label("Token").fill(f"{server.base_url}/?token={TOKEN}")
+        page.get_by_label("Token").fill(f"{website.base_url}/?token={TOKEN}")
         page.get_by_role("button", name="Unlock").click()
         page.get_by_role("button", name="Make my directory").click()
         expect(page.get_by_role("alert")).to_contain_text("choose another name")
@@ -222,8 +222,8 @@ def test_indexed_text_stays_text(page):
     assert set(links) == {"http:"}
 
 
-def test_a_dead_or_missing_picture_leaves_a_tidy_tile(browser, server):
-    with visit(browser, server) as page:
+def test_a_dead_or_missing_picture_leaves_a_tidy_tile(browser, website):
+    with visit(browser, website) as page:
         page.goto("/?q=dodo&exact=true")
         expect(page.locator(".grid .frame")).to_have_count(2)
         expect(page.locator(".grid img")).to_have_count(0)
@@ -263,8 +263,8 @@ def test_the_api_docs_work_offline(page):
     expect(page.locator(".live-responses-table")).to_contain_text('"ok"')
 
 
-def test_searching_needs_no_javascript(browser, server):
-    with visit(browser, server, java_script_enabled=False) as page:
+def test_searching_needs_no_javascript(browser, website):
+    with visit(browser, website, java_script_enabled=False) as page:
         page.goto("/")
         page.get_by_label("Search images").fill("piano")
         page.keyboard.press("Enter")

@@ -42,6 +42,11 @@ def test_no_server_error_and_no_reply_outside_the_schema(client):
     category = class_ids(client, "shelves")["Dog"]
     succeeded = set()
 
+    def call(case):
+        reply = case.call_and_validate(base_url=str(client.base_url), headers=AUTHORIZED, checks=checks)
+        if reply.status_code < 300:
+            succeeded.add(case.operation.label)
+
     def exercise(operation):
         modes = schemathesis.GenerationMode
         cases = operation.as_strategy(modes.POSITIVE) | operation.as_strategy(modes.NEGATIVE)
@@ -54,14 +59,14 @@ def test_no_server_error_and_no_reply_outside_the_schema(client):
             if names_real_things:
                 real = {"view": "shelves", "id": "dog-0" if "/images" in operation.path else category}
                 case.path_parameters = {name: real[name] for name in case.path_parameters or {}}
-            reply = case.call_and_validate(base_url=str(client.base_url), headers=AUTHORIZED, checks=checks)
-            if reply.status_code < 300:
-                succeeded.add(operation.label)
+            call(case)
 
         run()
 
     for operation in operations:
         exercise(operation)
+    # A random body is seldom a view that can be built.
+    call(schema["/api/views"]["POST"].Case(body={"name": "garden", "terms": ["dog"]}, media_type="application/json"))
     assert {operation.label for operation in operations} - succeeded == {"GET /api/jobs/{id}"}
 
 
