@@ -44,4 +44,4 @@ print(*(name for name, value in state().items() if value != before[name]), sep="
 
 def test_importing_every_module_leaves_process_wide_state_alone():
     changed = subprocess.run([sys.executable, "-c", SCRIPT], stdout=subprocess.PIPE, text=True, check=True).stdout
-    assert set(changed.splitlines()) <= {"csv field limit"}  # taxonomy.io.delimited still sets it
+    assert changed.splitlines() == []
