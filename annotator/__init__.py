@@ -13,17 +13,11 @@ if TYPE_CHECKING:
 __all__ = ["Annotator", "Explanation", "Settings", "Texts", "max_cut"]
 
 # Searching imports this package and must not pay for numba or SciPy, so its API loads on first use.
-_HOMES = {
-    "Annotator": "annotator.api",
-    "Explanation": "annotator.explanation",
-    "Settings": "annotator.settings",
-    "Texts": "annotator.texts",
-    "max_cut": "annotator.cut.solver",
-}
+_HOMES = dict(zip(__all__, ("api", "explanation", "settings", "texts", "cut.solver"), strict=True))
 
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = getattr(import_module(_HOMES[name]), name)
+    globals()[name] = getattr(import_module(f"annotator.{_HOMES[name]}"), name)
     return globals()[name]

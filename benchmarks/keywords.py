@@ -11,8 +11,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from annotator.keywords.annotate import annotate
-from annotator.keywords.explain import explain_all
+from annotator.keywords.annotate import annotate, explain_all
 from annotator.model.encoder import Encoder, load_encoder
 from annotator.model.fit import fit_word_model
 from annotator.model.word_model import WordModel
@@ -22,10 +21,9 @@ from benchmarks.common import argument_parser, load_records, load_truth, print_t
 from benchmarks.keyword_peers import by_keybert, by_yake
 from benchmarks.paper_examples import EXAMPLES
 from benchmarks.rivals import Cooccurrence, WordNetPruning
-from indexer.evaluation.baseline import Bm25, raw_candidates
 from indexer.evaluation.measures import average_precision, fixed_order, kept_shares, top_n
+from indexer.evaluation.methods import Bm25, Search, raw_candidates, sample_search
 from indexer.evaluation.plot import plot_top_n
-from indexer.evaluation.sample_search import Search, sample_search
 from search_api.schema.document import Document, Source
 from search_api.stores.base import rank_of
 

@@ -15,9 +15,8 @@ from benchmarks.common import load_records
 from search_api.schema.document import Document, Source
 from taxonomy.builders.build import build_view
 from taxonomy.classify.filer import Filer
-from taxonomy.filing import Filing
 from taxonomy.recipe import Recipe
-from taxonomy.view import View
+from taxonomy.view import Filing, View
 
 
 def load_images(data_set: Path) -> list[Document]:

@@ -9,13 +9,12 @@ from search_api.collection import Collection
 from search_api.schema.document import Document
 from search_api.search.snapshot import Snapshot
 from search_api.service import Progress
-from taxonomy.filing import RankedTerm
 from taxonomy.recipe import Recipe
-from taxonomy.view import View
+from taxonomy.view import RankedTerm, View
 
 if TYPE_CHECKING:
     from indexer.library import Library
-    from indexer.pipeline.models import Models
+    from indexer.pipeline.packed import Models
 
 
 class LocalService:
@@ -36,7 +35,7 @@ class LocalService:
 
     def explain(self, id: str, view: str) -> Explanation:
 
-        from annotator.keywords.explain import explain
+        from annotator.keywords.annotate import explain
 
         document, models = self._document_and_models(id, view)
         return explain(models.words, document)
@@ -44,15 +43,14 @@ class LocalService:
     def ranking(self, id: str, view: str) -> list[RankedTerm]:
         """The image's own keywords and the terms of its classes, ranked together."""
         from annotator.keywords.annotate import annotate
-        from taxonomy.classify.ranking import rank_terms
+        from taxonomy.classify.filer import rank_terms
 
         document, models = self._document_and_models(id, view)
         tree, filer = models.views[view]
         return rank_terms(filer, tree, models.words, annotate(models.words, [document]))
 
     def _document_and_models(self, id: str, view: str) -> tuple[Document, "Models"]:
-        from indexer.pipeline.models import Models
-        from indexer.pipeline.packed import blob_names, fetch
+        from indexer.pipeline.packed import Models, blob_names, fetch
 
         store = self._collection.store
         self._collection.view(view)

@@ -1,9 +1,10 @@
-"""A view's tree: all that browsing and searching need of it."""
+"""A view's tree and an image's place in it: all that browsing and searching need of a view."""
 
 import base64
 import hashlib
 import re
 from collections.abc import Container, Iterable, Iterator
+from typing import Literal
 
 from msgspec import Struct, msgpack
 
@@ -106,3 +107,18 @@ def check_view_name(name: str) -> None:
             f"{name[:40]!r} cannot name a view: use up to 100 letters, digits, spaces and . @ + -, "
             "and start with a letter or digit."
         )
+
+
+class Filing(Struct, array_like=True, gc=False):
+    """Up to three leaf class ids and the suggested terms, each with its score, best first. No class means unfiled."""
+
+    classes: list[tuple[str, float]]
+    suggested: list[tuple[str, float]]
+
+
+class RankedTerm(Struct, frozen=True):
+    """One line of the ranking that joins an image's own keywords with the terms of its classes."""
+
+    term: str
+    score: float
+    source: Literal["text", "class"]

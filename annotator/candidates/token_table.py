@@ -3,7 +3,6 @@
 import struct
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -11,27 +10,11 @@ from annotator.arrays import Ints, extended
 from annotator.candidates.interning import Chunks, Interner
 from annotator.candidates.phrase_filter import MIX, PhraseFilter, hash_texts
 from annotator.settings import Settings
-from annotator.text import wordlists
+from annotator.text import wordlists, words
 from annotator.text.junk import WIKI_PREFIX, Reason, junk_as_a_whole
 from annotator.text.lemmas import Spelling, join_keys
 from annotator.text.tokens import BREAK, LONGEST_WORD, in_sequence, split
-from annotator.text.words import (
-    BREAK_TOKEN,
-    CREDITS,
-    LABELS_CREDIT,
-    NAME_FLAGS,
-    NEGATES,
-    STOP,
-    TRAITS,
-    VOUCHED,
-    Token,
-    phrase_token,
-    traits_of,
-    word_token,
-)
-
-Key = TypeVar("Key")
-Value = TypeVar("Value")
+from annotator.text.words import BREAK_TOKEN, STOP, VOUCHED, Token, phrase_token, traits_of
 
 LONGEST_TAG_PHRASE = 4
 COLUMNS = np.dtype(
@@ -44,13 +27,13 @@ COLUMNS = np.dtype(
 _pack_row = struct.Struct("=4ib3x2i").pack
 
 
-class Memo(dict[Key, Value], Generic[Key, Value]):
+class Memo(dict[str, int]):
     """A dict that works out what it lacks."""
 
-    def __init__(self, work_out: Callable[[Key], Value]) -> None:
+    def __init__(self, work_out: Callable[[str], int]) -> None:
         self.work_out = work_out
 
-    def __missing__(self, key: Key) -> Value:
+    def __missing__(self, key: str) -> int:
         value = self[key] = self.work_out(key)
         return value
 
@@ -80,7 +63,7 @@ class TokenTable:
         self.phrase_filter = PhraseFilter(spelling.phrases)
         self.hashes = hash_texts([])  # of each token's key
         self.columns = np.zeros(0, COLUMNS)
-        self.traits = np.zeros((0, len(TRAITS)), np.float32)
+        self.traits = np.zeros((0, len(words.TRAITS)), np.float32)
         self.words[BREAK] = self._add(Token(BREAK, BREAK, BREAK, traits_of(None), flags=STOP))
 
     @property
@@ -143,7 +126,7 @@ class TokenTable:
         return len(self.tokens) - 1
 
     def _word(self, written: str) -> int:
-        return self._add(word_token(written, self.spelling))
+        return self._add(words.word_token(written, self.spelling))
 
     def _chunk(self, chunk: str) -> list[int]:
         """The tokens of a stretch of text between spaces."""
@@ -156,17 +139,17 @@ class TokenTable:
         numbers = [self.words[word] for word in split(chunk)]
         if numbers and (reason := junk_as_a_whole(chunk)):
             numbers.insert(0, self._cover(chunk, numbers, reason))
-        elif len(numbers) == 2 and chunk[-1] == ":" and self.tokens[numbers[0]].flags & LABELS_CREDIT:
+        elif len(numbers) == 2 and chunk[-1] == ":" and self.tokens[numbers[0]].flags & words.LABELS_CREDIT:
             label = self.tokens[numbers[0]]
-            numbers = [self._add(Token(chunk, label.text, label.key, label.traits, flags=CREDITS))]
+            numbers = [self._add(Token(chunk, label.text, label.key, label.traits, flags=words.CREDITS))]
         return numbers
 
     def _tag(self, tag: str, trusted: bool = False) -> list[int]:
         """A short tag is one candidate, whatever its words."""
-        words = split(tag)
-        if len(words) == 1:
-            words = self.spelling.glued.get(self.spelling.key(words[0]), words[0]).split()
-        numbers = [self.words[word] for word in words]
+        written = split(tag)
+        if len(written) == 1:
+            written = self.spelling.glued.get(self.spelling.key(written[0]), written[0]).split()
+        numbers = [self.words[word] for word in written]
         parts = [self.tokens[number] for number in numbers]
         if set(numbers) <= {BREAK_TOKEN}:
             return []
@@ -186,7 +169,7 @@ class TokenTable:
         if not 1 < len(parts) <= LONGEST_TAG_PHRASE or any(part.key == BREAK for part in parts):
             return False
         ends_clean = not (parts[0].reason or parts[-1].reason)
-        return ends_clean and all(part.reason <= Reason.STOP_WORD and not part.flags & NEGATES for part in parts)
+        return ends_clean and all(part.reason <= Reason.STOP_WORD and not part.flags & words.NEGATES for part in parts)
 
     def _cover(self, written: str, numbers: Sequence[int], reason: Reason) -> int:
         key = join_keys([self.tokens[number].key for number in numbers if number != BREAK_TOKEN]) or BREAK
@@ -194,7 +177,7 @@ class TokenTable:
 
     def _gram(self, numbers: list[int]) -> int:
         parts = [self.tokens[number] for number in numbers]
-        is_name = all(part.flags & NAME_FLAGS == NAME_FLAGS and not part.reason for part in parts)
+        is_name = all(part.flags & words.NAME_FLAGS == words.NAME_FLAGS and not part.reason for part in parts)
         return self._add(phrase_token(parts)) if is_name or self.spelling.is_phrase([part.key for part in parts]) else 0
 
 

@@ -1,6 +1,6 @@
-"""Images to keywords and search weights, given a fitted model."""
+"""Images to keywords and search weights, or to the workings behind them, given a fitted model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeVar
@@ -9,12 +9,14 @@ import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
 from annotator.arrays import Ints, best_first, stable_order
+from annotator.explanation import Candidate, Edge, Explanation
 from annotator.keywords.select import Verdicts, select_keywords, terms_of
 from annotator.model.reading import Reading
 from annotator.model.word_model import WordModel
 from annotator.query.levels import TOP_LEVEL
+from annotator.text.junk import Reason
 from annotator.text.words import BREAK_TOKEN
-from annotator.texts import Described
+from annotator.texts import TEXT_FIELDS, Described
 
 Item = TypeVar("Item")
 
@@ -73,3 +75,29 @@ def _levels(reading: Reading, verdicts: Verdicts) -> list[dict[str, int]]:
     order = stable_order(images * (TOP_LEVEL + 1) + levels)
     texts = _by_image(list(map(table.keys.__getitem__, keys[order].tolist())), images[order], found.size)
     return list(map(dict, map(zip, texts, _by_image(levels[order].tolist(), images[order], found.size))))
+
+
+def explain(model: WordModel, image: Described) -> Explanation:
+    return next(explain_all(model, [image]))
+
+
+def explain_all(model: WordModel, images: Sequence[Described]) -> Iterator[Explanation]:
+    for reading in model.read(images):
+        found, verdicts = reading.candidates, select_keywords(model, reading)
+        order = best_first(2 * found.images + (verdicts.reasons > 0), verdicts.shown_scores)
+        candidates: list[list[Candidate]] = [[] for _ in range(found.size)]
+        for at, term in zip(order.tolist(), terms_of(model, reading, order), strict=True):
+            reason = Reason(verdicts.reasons[at])
+            candidate = Candidate(
+                term=term,
+                fields=tuple(name for bit, name in enumerate(TEXT_FIELDS) if found.fields[at] >> bit & 1),
+                count=round(float(found.counts[at]), 2),
+                cluster=int(verdicts.clusters[at]) or None,
+                side="dropped" if reason else "kept",
+                score=float(verdicts.shown_scores[at]),
+                reason=reason.text or ("protected or trusted" if found.vouched[at] else ""),
+            )
+            candidates[found.images[at]].append(candidate)
+        for own, graph in zip(candidates, verdicts.graphs, strict=True):
+            edges = [Edge(a, b, round(float(graph[a, b]), 3)) for a, b in np.argwhere(np.triu(graph)).tolist()]
+            yield Explanation(model.settings.method, own, edges)

@@ -5,7 +5,7 @@ Both methods run here. They differ in how the edges are weighted and in which si
 
 import math
 from collections import namedtuple
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -23,8 +23,7 @@ _Limits = namedtuple(
 )
 
 
-@dataclass(frozen=True)
-class Sides:
+class Sides(NamedTuple):
     clusters: Ints  # of each candidate: its vertex
     kept: Flags
     graphs: Floats  # images by vertices by vertices
@@ -35,22 +34,13 @@ def cut_images(starts: Ints, alike: Floats, pulls: Floats, seeds: Hashes, limits
     size, graphs = starts[-1], np.zeros((len(seeds), VERTICES, VERTICES), np.float32)
     sides = Sides(np.zeros(size, np.int64), np.zeros(size, np.bool_), graphs)
     compiled = _Limits(*(getattr(limits, name) for name in _Limits._fields))
-    _cut_images(starts, alike, pulls, compiled, seeds, sides.clusters, sides.kept, graphs)
+    _cut_images(starts, alike, pulls, compiled, seeds, sides)
     return sides
 
 
 @njit(cache=True, nogil=True)
-def _cut_images(
-    starts: Ints,
-    alike: Floats,
-    evidence: Floats,
-    limits: _Limits,
-    seeds: Hashes,
-    clusters: Ints,
-    kept: Flags,
-    graphs: Floats,
-) -> None:
-    offset = 0
+def _cut_images(starts: Ints, alike: Floats, evidence: Floats, limits: _Limits, seeds: Hashes, out: Sides) -> None:
+    offset, (clusters, kept, graphs) = 0, out
     for image in range(len(seeds)):
         first, size = starts[image], starts[image + 1] - starts[image]
         if size == 0:

@@ -8,16 +8,9 @@ from scipy.special import expit
 
 from annotator.arrays import Floats, Ints, best_first
 from annotator.candidates.phrase_filter import hash_texts
+from annotator.keywords import features
 from annotator.keywords.cluster_graph import cut_images
-from annotator.keywords.features import (
-    fitted_weights,
-    mention_features,
-    repeats,
-    shown_evidence,
-    subject_evidence,
-    weigh,
-    word_features,
-)
+from annotator.keywords.features import mention_features, shown_evidence, subject_evidence, weigh, word_features
 from annotator.model.context import find_context
 from annotator.model.reading import Reading
 from annotator.model.word_model import WordModel
@@ -56,12 +49,12 @@ def select_keywords(model: WordModel, reading: Reading, cut: bool = True) -> Ver
         score = weight = found.counts[chosen] / (found.counts[chosen] + 1)
     else:
         mention, words = mention_features(model, reading, context), word_features(model, context)
-        shown = shown_evidence(mention, fitted_weights())
-        subject = subject_evidence(mention, words, shown, fitted_weights())
-        features = {"shown": shown, "subject": subject} | mention | words
-        features["repeat"] = repeats(reading, context, subject)
-        score, weight = expit(weigh(features, SCORE)), expit(weigh(features, SEARCH_WEIGHT))
-        pulls = shown + weigh(features, WORTH) + np.float32(limits.prose_bonus) * (mention["tag"] == 0)
+        shown = shown_evidence(mention, features.fitted_weights())
+        subject = subject_evidence(mention, words, shown, features.fitted_weights())
+        values = {"shown": shown, "subject": subject} | mention | words
+        values["repeat"] = features.repeats(reading, context, subject)
+        score, weight = expit(weigh(values, SCORE)), expit(weigh(values, SEARCH_WEIGHT))
+        pulls = shown + weigh(values, WORTH) + np.float32(limits.prose_bonus) * (mention["tag"] == 0)
         pulls = _lifted(pulls, images, context.starts, limits).clip(-limits.strongest_pull, limits.strongest_pull)
 
     result = cut_images(context.starts, context.alike, pulls, hash_texts(image.id for image in reading.images), limits)

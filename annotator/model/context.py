@@ -1,6 +1,7 @@
 """How each candidate stands to the other candidates of its image."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numba import njit
@@ -14,6 +15,8 @@ from annotator.text.words import KIND, NAME, UNKNOWN, VISIBLE
 
 PAIRWISE = ("closest_pmi", "mean_pmi", "closest_meaning", "mean_meaning", "rivals", "kin")
 CONTEXT = (*PAIRWISE, "other_names", "other_scenes")
+T = TypeVar("T")
+Pair = tuple[T, T]
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -26,18 +29,10 @@ def _cosine(vectors: Quantised, a: int, b: int) -> float:
 
 @njit(cache=True, nogil=True)
 def _compare(
-    starts: Ints,
-    rows: Ints,
-    visible: Floats,
-    pmi: Quantised,
-    meaning: Quantised,
-    mix: float,
-    kin: float,
-    context: Floats,
-    alike: Floats,
+    starts: Ints, rows: Ints, visible: Floats, vectors: Pair[Quantised], limits: Pair[float], out: Pair[Floats]
 ) -> None:
     """Fills in each candidate's PAIRWISE, and each image's matrix of similarity, of which `mix` is meaning."""
-    offset = 0
+    offset, (pmi, meaning), (mix, kin), (context, alike) = 0, vectors, limits, out
     for image in range(len(starts) - 1):
         first, size = starts[image], starts[image + 1] - starts[image]
         known = 0
@@ -88,7 +83,8 @@ def find_context(model: TermSpace, reading: Reading) -> Context:
     visible = np.ascontiguousarray(traits[:, VISIBLE])
     pairwise = np.zeros((len(rows), len(PAIRWISE)), np.float32)
     alike, limits = np.zeros((np.diff(starts) ** 2).sum(), np.float32), model.parameters.context
-    _compare(starts, rows, visible, *model.by_use_and_meaning, limits.meaning_share, limits.kin_cosine, pairwise, alike)
+    mix_and_kin = limits.meaning_share, limits.kin_cosine
+    _compare(starts, rows, visible, model.by_use_and_meaning, mix_and_kin, (pairwise, alike))
     pairwise[:, 4:] = np.log1p(pairwise[:, 4:])
 
     def among_others(flags: np.ndarray) -> np.ndarray:

@@ -13,22 +13,14 @@ from annotator.candidates.boilerplate import learn_boilerplate
 from annotator.candidates.mentions import find_candidates
 from annotator.candidates.stream import read_stream
 from annotator.candidates.token_table import TokenTable
+from annotator.model import vectors
 from annotator.model.collocations import finish_spelling, start_spelling
 from annotator.model.context import CONTEXT, find_context
 from annotator.model.encoder import Encoder
 from annotator.model.reading import Reading
 from annotator.model.related import link_words
 from annotator.model.term_space import TermSpace
-from annotator.model.vectors import (
-    MOST_WORDS_AN_IMAGE,
-    as_stored,
-    inverse_frequency,
-    main_terms,
-    pmi_vectors,
-    ridge_fit,
-    tf_idf,
-    unit_rows,
-)
+from annotator.model.vectors import as_stored, inverse_frequency, main_terms, tf_idf, unit_rows
 from annotator.model.vocabulary import Vocabulary, choose_vocabulary, count_terms
 from annotator.model.word_model import WordModel
 from annotator.parameters import BY_METHOD, Fitting, Parameters
@@ -65,7 +57,7 @@ def fit_word_model(
     """
     parameters = parameters or BY_METHOD[settings.method]
     lengths = [_count_words(image) for image in sample[:SAMPLE_SIZE]]
-    pairs = [min(length, MOST_WORDS_AN_IMAGE) ** 2 for length in lengths]
+    pairs = [min(length, vectors.MOST_WORDS_AN_IMAGE) ** 2 for length in lengths]
     sample = sample[: min(_fitting(lengths, SAMPLE_WORDS), _fitting(pairs, SAMPLE_PAIRS))]
     texts = [_text_to_encode(image) for image in sample[:MOST_ENCODED_TEXTS]]
     texts = texts[: _fitting([len(text) for text in texts], ENCODED_CHARACTERS)]
@@ -78,7 +70,7 @@ def fit_word_model(
         counts = count_terms(reading.table, reading.candidates, reading.row_of_key, len(vocabulary.keys))
         present, weighted = main_terms(counts), tf_idf(counts, inverse_frequency(counts))
         together = present.T.tocsr() @ present
-        by_use, traits = as_stored(pmi_vectors(together)), vocabulary.traits.copy()
+        by_use, traits = as_stored(vectors.pmi_vectors(together)), vocabulary.traits.copy()
         traits[:, VAGUE] = _vagueness(present, weighted, by_use, parameters.fitting)
         encoded = fitted = np.zeros((len(traits), 0), np.float32)
         if encoding and targets:
@@ -139,9 +131,9 @@ def _encode_terms(all_terms: list[str], encoder: Encoder, previous: WordModel | 
     terms = all_terms[:MOST_ENCODED_TERMS]
     stored = dict(zip(previous.terms[:MOST_ENCODED_TERMS], previous.encoded, strict=False)) if previous else {}
     new = [term for term in terms if term not in stored]
-    vectors = as_stored(encoder.encode(new))
-    stored.update(zip(new, vectors, strict=True))
-    encoded = np.zeros((len(all_terms), vectors.shape[1]), np.float32)
+    fresh = as_stored(encoder.encode(new))
+    stored.update(zip(new, fresh, strict=True))
+    encoded = np.zeros((len(all_terms), fresh.shape[1]), np.float32)
     for row, term in enumerate(terms):
         encoded[row] = stored[term]
     return encoded
@@ -156,7 +148,7 @@ def _fit_text_vectors(weighted: csr_matrix, encoded: Floats, texts: Floats, fitt
         encoded = np.vstack([encoded[:MOST_ENCODED_TERMS], as_stored(prior[MOST_ENCODED_TERMS:])])
     # All words share a part of their vectors, which would add up in a long text and drown what differs.
     prior -= prior.mean(axis=0) if len(prior) > fitting.fewest_for_probe else 0
-    return encoded, as_stored(ridge_fit(weighted[: len(texts)], texts, prior, fitting.ridge))
+    return encoded, as_stored(vectors.ridge_fit(weighted[: len(texts)], texts, prior, fitting.ridge))
 
 
 def _vagueness(present: csr_matrix, weighted: csr_matrix, by_use: Floats, fitting: Fitting) -> Floats:

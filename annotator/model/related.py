@@ -11,7 +11,6 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from annotator.arrays import Floats, Ints, rank_within
-from annotator.model.rivals import find_rivals
 from annotator.model.term_space import TermSpace
 from annotator.model.vectors import dot_products, main_terms, unit_rows
 from annotator.query.lexicon import Links
@@ -23,6 +22,9 @@ from annotator.text.wordnet import EXCLUSIVE_KINDS, Facts, Kind, are_siblings, i
 from annotator.text.words import IDENTITY, KIND, NAME, NOUN, VISIBLE
 
 Boosts = dict[int, float]  # by row
+POOL = 600  # of each kind's commonest terms
+TRIED = 20
+_UNKNOWN = -1
 
 
 def link_words(model: TermSpace, spelling: Spelling, together: csr_matrix) -> dict[str, bytes]:
@@ -200,3 +202,31 @@ def _may_stand_in(asked: Facts, given: Facts, siblings: bool, may_be_kind: bool,
         return asked.kind in (Kind.PLANT, Kind.FOOD) and asked.general > given.general + margin and may_be_kind
     # A mammal that is not called a cat is most likely one of the cat's siblings.
     return asked.kind not in EXCLUSIVE_KINDS or not wordnet.is_kind_of(asked, given)
+
+
+def find_rivals(
+    model: TermSpace, facts: list[Facts | None], together: csr_matrix, wanted: set[int]
+) -> dict[int, list[int]]:
+    """For the wanted rows, and for every animal, vehicle and the like. The likeliest to be met come first."""
+    kinds = np.where([own is None for own in facts], _UNKNOWN, model.vocabulary.traits[:, KIND]).astype(np.int64)
+    is_noun = np.array([own is None or is_plain_noun(own) for own in facts], np.bool_) & ~model.junk
+    found, meaning, limits = {}, model.meaning, model.parameters.relations
+    for kind in np.unique(kinds).tolist():
+        members = np.flatnonzero((kinds == kind) & is_noun)
+        exclusive = kind in EXCLUSIVE_KINDS
+        rows, pool = members if exclusive else members[np.isin(members, list(wanted))], members[:POOL]
+        by_use = model.pmi_vectors[rows] @ model.pmi_vectors[pool].T
+        alike = (by_use + meaning[rows] @ meaning[pool].T + 0.5).clip(0.1)
+        scores = alike**2 * model.frequency[pool] ** 0.5
+        if not exclusive:
+            # A sink and a toilet are of a kind, but one is no sign that the other is absent.
+            by_chance = np.outer(model.frequency[rows], model.frequency[pool]) / model.sample.shape[0]
+            scores *= together[rows][:, pool].toarray() < limits.companion_lift * by_chance
+        if kind == _UNKNOWN:
+            scores *= by_use >= limits.rival_cosine
+        for row, own, best in zip(
+            rows.tolist(), scores, np.argsort(-scores, axis=1, kind="stable")[:, :TRIED], strict=True
+        ):
+            tried = [other for other in pool[best[own[best] > 0]].tolist() if other != row]
+            found[row] = [o for o in tried if kind == _UNKNOWN or are_siblings(model.keys[row], model.keys[o])]
+    return found

@@ -15,15 +15,8 @@ IDENTITIES = frozenset(_LISTS["identities"].split())
 SEXES = frozenset(_LISTS["sexes"].split())
 JUNK: dict[str, list[str]] = {reason: terms.split() for reason, terms in _LISTS["junk"].items()}
 STOP_WORDS: dict[str, frozenset[str]] = {language: frozenset(text.split()) for language, text in _LISTS["stop"].items()}
-
-
-def _stop_masks() -> dict[str, int]:
-    masks: dict[str, int] = {}
-    for bit, stop_words in enumerate(STOP_WORDS.values()):
-        for word in stop_words:
-            masks[word] = masks.get(word, 0) | 1 << bit
-    return masks
-
-
 # A bit for each language in which the word is a stop word. English is the lowest.
-STOP_MASKS = _stop_masks()
+STOP_MASKS = {
+    word: sum(1 << bit for bit, words in enumerate(STOP_WORDS.values()) if word in words)
+    for word in frozenset().union(*STOP_WORDS.values())
+}

@@ -85,19 +85,9 @@ def facts_of(key: str) -> Facts | None:
 @cache
 def _facts(key: str) -> Facts:
     text, noun, verb, visible, familiar, general, kind, proper, identity, rare, senses = words()[key].split("\t")
-    return Facts(
-        text or key,
-        _SHARES[noun],
-        _SHARES[verb],
-        _SHARES[visible],
-        _SHARES[familiar],
-        _SHARES[general],
-        Kind(int(kind)),
-        proper == "1",
-        identity == "1",
-        tuple(map(int, rare.split())),
-        tuple(map(int, senses.split())),
-    )
+    shares = _SHARES[noun], _SHARES[verb], _SHARES[visible], _SHARES[familiar], _SHARES[general]
+    numbers = tuple(map(int, rare.split())), tuple(map(int, senses.split()))
+    return Facts(text or key, *shares, Kind(int(kind)), proper == "1", identity == "1", *numbers)
 
 
 def singular_of_unknown(word: str) -> str:

@@ -10,8 +10,7 @@ from typer import Option
 
 if TYPE_CHECKING:
     from search_api.collection import Collection
-    from search_api.stores.base import Store
-    from search_api.stores.credentials import Credentials
+    from search_api.stores.base import Credentials, Store
 
 CREDENTIALS_HELP = (
     "For a search server, commands also take --api-key, --user, --password, --ca-cert and --cloud-id, "
@@ -40,7 +39,7 @@ def with_credentials(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def credentials() -> "Credentials":
-    from search_api.stores.credentials import Credentials
+    from search_api.stores.base import Credentials
 
     return Credentials.from_environment(**_given.get({}))
 

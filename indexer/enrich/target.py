@@ -9,8 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from annotator.errors import PicdexError
-from search_api.stores.base import StoreUnavailable
-from search_api.stores.credentials import Credentials
+from search_api.stores.base import Credentials, StoreUnavailable
 from search_api.stores.elastic.connection import Connection, describe_error
 
 PAGE_SIZE = 500

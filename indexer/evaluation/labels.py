@@ -1,11 +1,15 @@
-"""Reads a labelled sample: any kind of table, with a row for each image or for each of its labels."""
+"""Reads a labelled sample from any kind of table, and tells when a keyword names a label."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from tempfile import TemporaryDirectory
 
 from annotator.errors import PicdexError
+from annotator.query.lexicon import Lexicon
+from annotator.text import wordnet
+from indexer.evaluation.measures import Names
 from indexer.record import LeftOut, Record, Reject
 from indexer.sources.base.files import WHOLE, SourceFile
 from indexer.sources.base.kinds import TABLE_KINDS
@@ -108,3 +112,21 @@ def _among(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
 
 def _unnumbered(name: str) -> str:
     return column_key(name).rstrip("0123456789")
+
+
+def names_by(lexicon: Lexicon) -> Names:
+    """The same term in any case or inflection, or a phrase for a kind of it: "red fox", but not "sea lion"."""
+
+    @lru_cache(100_000)
+    def named(keyword: str) -> frozenset[str]:
+        whole, words = lexicon.key_of(keyword), keyword.split()
+        compound, keys = wordnet.facts_of(whole), {whole}
+        for start in range(1, len(words)):
+            ending = lexicon.key_of(" ".join(words[start:]))
+            head = wordnet.facts_of(ending)
+            if not compound or not head or wordnet.is_kind_of(compound, head):
+                keys.add(ending)
+        return frozenset(keys)
+
+    key_of = lru_cache(100_000)(lexicon.key_of)
+    return lambda keyword, label: key_of(label) in named(keyword)

@@ -10,11 +10,9 @@ from annotator.errors import PicdexError
 from annotator.keywords.annotate import annotate
 from annotator.model.word_model import WordModel
 from annotator.query.lexicon import Lexicon
-from indexer.evaluation.baseline import Bm25, raw_candidates
-from indexer.evaluation.labels import Row, Sample
+from indexer.evaluation.labels import Row, Sample, names_by
 from indexer.evaluation.measures import TopN, average_precision, f_measure, fixed_order, kept_shares, top_n
-from indexer.evaluation.naming import names_by
-from indexer.evaluation.sample_search import sample_search
+from indexer.evaluation.methods import Bm25, raw_candidates, sample_search
 from indexer.pipeline.identity import Generation
 from search_api.collection import Collection
 from search_api.query import BadQuery

@@ -8,8 +8,8 @@ from annotator.errors import PicdexError
 from indexer.operations.update import StartedUpdate, Update
 from indexer.options import IndexOptions, Summary
 from indexer.pipeline import packed
-from indexer.pipeline.blocking import Blocklist
 from indexer.pipeline.captures import find_captures
+from indexer.pipeline.documents import Blocklist
 from indexer.pipeline.furniture import REPETITION
 from indexer.pipeline.identity import FURNITURE, FURNITURE_PREFIX, Generation, Identify, separate_reused_addresses
 from indexer.pipeline.merging import DOCUMENTS, Merge

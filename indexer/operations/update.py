@@ -10,12 +10,11 @@ import numpy as np
 from more_itertools import chunked
 from msgspec import msgpack, structs
 
-from indexer.pipeline import fitting, packed
+from indexer.pipeline import fitting, merging, packed
 from indexer.pipeline.filing import THUMBNAILS_IN_USE, AnnotateAndFile
 from indexer.pipeline.identity import Generation
-from indexer.pipeline.merging import DOCUMENTS, STALE_THUMBNAILS, THUMBNAIL_PREFIX, THUMBNAILS
+from indexer.pipeline.merging import DOCUMENTS, STALE_THUMBNAILS, THUMBNAILS
 from indexer.pipeline.packed import Packed
-from indexer.pipeline.stored import DOCUMENTS_A_PART, ReadStore
 from indexer.runtime.cluster import Cluster
 from indexer.runtime.memory import run_and_free_memory
 from indexer.runtime.run import Run, Task
@@ -91,8 +90,8 @@ class StartedUpdate(Update):
     def read_back(self, source: Generation, count: int, kept_views: frozenset[str] = frozenset()) -> Spill:
         """All documents of a collection; and their thumbnails, if it is in another store."""
         self.cluster.expect(count * TYPICAL_RECORD_BYTES)
-        parts = count // DOCUMENTS_A_PART + 1
-        read = ReadStore(source, parts, with_thumbnails=source.store is not self.store, kept_views=kept_views)
+        parts = count // merging.DOCUMENTS_A_PART + 1
+        read = merging.ReadStore(source, parts, with_thumbnails=source.store is not self.store, kept_views=kept_views)
         return self.run.stage("reading the store", read, range(parts), self.out_of_reach(source.store))[DOCUMENTS]
 
     def refit(self, documents: Spill, count: int, manifest: Manifest, previous: Packed | None) -> None:
@@ -170,7 +169,7 @@ class StartedUpdate(Update):
     def _keep_only_thumbnails(self, in_use: Iterable[str]) -> None:
         wanted = np.fromiter(map(hash_of, in_use), np.uint64)
         unused = []
-        for batch in chunked(self.store.blob_names(THUMBNAIL_PREFIX), 500_000):
+        for batch in chunked(self.store.blob_names(merging.THUMBNAIL_PREFIX), 500_000):
             used = np.isin(np.fromiter(map(hash_of, batch), np.uint64), wanted)
             unused += [batch[index] for index in np.flatnonzero(~used)]
         self.store.delete_blobs(unused)

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from annotator.errors import PicdexError
 from indexer.operations.update import Update
-from indexer.pipeline.blocking import Blocklist, identifiers
+from indexer.pipeline.documents import Blocklist, identifiers
 from indexer.pipeline.merging import DOCUMENTS
 from indexer.runtime.run import Task
 from indexer.sources.base.addresses import file_url, normal_url

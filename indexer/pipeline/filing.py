@@ -3,22 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from msgspec import msgpack
 from threadpoolctl import threadpool_limits
 
-from indexer.pipeline.packed import Packed
-from indexer.pipeline.stored import latest_documents
+from indexer.pipeline.merging import latest_documents
+from indexer.pipeline.packed import Models, Packed
 from indexer.runtime.memory import release_freed_memory
 from indexer.runtime.run import Task
 from indexer.runtime.scratch import Scratch
 from indexer.runtime.spill import Partition, Stream
 from search_api.schema.document import Document
 from search_api.schema.entries import Entry, make_entry
-
-if TYPE_CHECKING:
-    from indexer.pipeline.models import Models
 
 THUMBNAILS_IN_USE: Stream[str] = Stream("thumbnails-in-use", str)
 
@@ -40,7 +36,7 @@ class AnnotateAndFile:
         release_freed_memory()
 
 
-def entries_of(documents: Sequence[Document], models: "Models", kept_views: frozenset[str]) -> list[Entry]:
+def entries_of(documents: Sequence[Document], models: Models, kept_views: frozenset[str]) -> list[Entry]:
     from annotator.keywords.annotate import annotate
 
     annotated = annotate(models.words, documents)
@@ -58,7 +54,6 @@ def entries_of(documents: Sequence[Document], models: "Models", kept_views: froz
 
 
 @lru_cache(maxsize=1)
-def _load(scratch: str, name: str) -> "Models":
-    from indexer.pipeline.models import Models
+def _load(scratch: str, name: str) -> Models:
 
     return Models.unpack(msgpack.decode(Scratch(scratch).read(name), type=Packed))

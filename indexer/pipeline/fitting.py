@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from annotator.settings import NO_ENCODER, Settings
 from annotator.texts import Texts
-from indexer.pipeline.packed import Packed
-from indexer.pipeline.stored import latest_documents
+from indexer.pipeline.merging import latest_documents
+from indexer.pipeline.packed import Models, Packed
 from indexer.runtime.scratch import Scratch
 from indexer.runtime.spill import Spill
 from search_api.service import Progress
@@ -31,7 +31,6 @@ def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed
     from annotator.model.encoder import load_encoder
     from annotator.model.fit import SAMPLE_SIZE, fit_word_model
     from annotator.model.word_model import WordModel
-    from indexer.pipeline.models import Models
     from taxonomy.builders.build import build_view
     from taxonomy.classify.filer import Filer
 

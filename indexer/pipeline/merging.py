@@ -1,18 +1,18 @@
-"""Turns each image's occurrences into a document, and spills those that differ from the store's."""
+"""Spills documents: each image's occurrences merged into one, or a store's own read back for a refit or a copy."""
 
 from dataclasses import dataclass
 
+from more_itertools import chunked
 from msgspec import structs
 
-from indexer.pipeline.blocking import Blocklist
-from indexer.pipeline.documents import merged, source_of
+from indexer.pipeline.documents import Blocklist, merged, source_of
 from indexer.pipeline.identity import Generation, by_key
 from indexer.pipeline.reading import OCCURRENCES, Occurrence
 from indexer.record import Record, Reject
 from indexer.runtime.run import Task
-from indexer.runtime.scratch import short_hash
-from indexer.runtime.spill import Partition, Stream
-from search_api.schema.document import Document, Source
+from indexer.runtime.scratch import Scratch, short_hash
+from indexer.runtime.spill import Partition, Stream, hash_of
+from search_api.schema.document import Derived, Document, Source
 
 MAX_TEXTS_AN_IMAGE = 1000
 THUMBNAIL_PREFIX = "thumb-"
@@ -20,6 +20,8 @@ THUMBNAIL_PREFIX = "thumb-"
 DOCUMENTS: Stream[Document] = Stream("documents", Document)
 THUMBNAILS: Stream[tuple[str, bytes]] = Stream("thumbnails", tuple[str, bytes])
 STALE_THUMBNAILS: Stream[str] = Stream("stale-thumbnails", str)
+DOCUMENTS_A_PART = 50_000
+DOCUMENTS_A_BATCH = 500
 
 
 @dataclass(frozen=True)
@@ -100,3 +102,30 @@ def _attach_picture(source: Source, image_id: str, records: list[Record], stored
         for field in ("digest", "file_type", "width", "height", "thumbnail"):
             setattr(source, field, getattr(stored, field))
     return b""
+
+
+@dataclass(frozen=True)
+class ReadStore:
+    source: Generation
+    parts: int
+    with_thumbnails: bool
+    kept_views: frozenset[str]  # the views whose filings still hold
+
+    def __call__(self, task: Task, part: int) -> None:
+        store = self.source.store
+        documents = self.source.reader().scan(part, self.parts)
+        for batch in chunked(documents, DOCUMENTS_A_BATCH):
+            for document in batch:
+                filings = {name: each for name, each in document.derived.filings.items() if name in self.kept_views}
+                document.derived = Derived(filings=filings)
+                task.spill(DOCUMENTS, document.id, document)
+            if self.with_thumbnails:
+                names = {each.source.thumbnail for each in batch if each.source.thumbnail}
+                for name, data in store.get_blobs(names).items():
+                    task.spill(THUMBNAILS, name, (name, data))
+
+
+def latest_documents(scratch: Scratch, partition: Partition) -> list[Document]:
+    """A partition's documents in id-hash order. Of two with one id, the one spilled later is kept."""
+    documents = {document.id: document for document in DOCUMENTS.read(scratch, partition)}
+    return [documents[image_id] for image_id in sorted(documents, key=hash_of)]

@@ -1,13 +1,20 @@
-"""The word model and the views as bytes, and as blobs of a store."""
+"""The word model and the views: ready to use, as bytes, and as blobs of a store."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
 from indexer.runtime.scratch import short_hash
 from search_api.schema.manifest import Manifest, StoredView
 from search_api.stores.base import GenerationGone, Store
+from taxonomy.view import View
+
+if TYPE_CHECKING:
+    from annotator.model.word_model import WordModel
+    from taxonomy.classify.filer import Filer
 
 MODEL_PREFIX = "model-"
 
@@ -16,6 +23,24 @@ class Packed(Struct, frozen=True):
     words: bytes
     lexicon: bytes
     views: dict[str, tuple[bytes, bytes]]  # the tree and the filer
+
+
+@dataclass(frozen=True)
+class Models:
+    words: "WordModel"
+    views: dict[str, tuple[View, "Filer"]]
+
+    @staticmethod
+    def unpack(packed: Packed) -> "Models":
+        from annotator.model.word_model import WordModel
+        from taxonomy.classify.filer import Filer
+
+        views = {name: (View.from_bytes(tree), Filer.from_bytes(filer)) for name, (tree, filer) in packed.views.items()}
+        return Models(WordModel.from_bytes(packed.words), views)
+
+    def pack(self) -> Packed:
+        views = {name: (view.to_bytes(), filer.to_bytes()) for name, (view, filer) in self.views.items()}
+        return Packed(self.words.to_bytes(), self.words.lexicon.to_bytes(), views)
 
 
 def blob_names(manifest: Manifest) -> set[str]:

@@ -12,7 +12,7 @@ from indexer.sources.base.files import WHOLE, Share, SourceFile, guarded
 from indexer.sources.base.kinds import TABLE_KINDS
 from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.pictures.lookup import PictureIndex
-from indexer.sources.pictures.reader import read_picture_file
+from indexer.sources.pictures.metadata import read_picture_file
 from indexer.sources.tables.reader import Table
 
 PIECE_SIZE = 8 << 20

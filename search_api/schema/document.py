@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from annotator.texts import Texts
-from taxonomy.filing import Filing
+from taxonomy.view import Filing
 
 
 class Source(Struct, omit_defaults=True, gc=False):

@@ -13,8 +13,7 @@ from search_api.query import UNFILED, Orientation, Size
 from search_api.schema.document import Document
 from search_api.schema.file_types import TYPE_BY_EXTENSION
 from search_api.schema.sites import site_name, sites_of
-from taxonomy.filing import Filing
-from taxonomy.view import View
+from taxonomy.view import Filing, View
 
 COUNTED = "#"  # labels that start with it can be counted, so there should be few distinct ones
 AGAIN = "+"  # ends a label that is not an entry's first of its kind; see Reader.count

@@ -3,18 +3,9 @@
 from collections.abc import Mapping
 
 from annotator.query.lexicon import Lexicon
+from search_api import replies
 from search_api.query import UNFILED, check_text
-from search_api.replies import (
-    Category,
-    ClassCard,
-    ClassCount,
-    ClassMatch,
-    ClassTree,
-    Completions,
-    Filters,
-    Image,
-    ViewSummary,
-)
+from search_api.replies import Category, ClassCard, ClassCount, ClassTree, Image
 from search_api.schema.entries import FILE_TYPES, PICTURED, class_label
 from search_api.search.compiling import literal_match
 from search_api.search.presenting import public_image
@@ -59,13 +50,13 @@ def tree(snapshot: Snapshot, view_name: str) -> ClassTree:
     return ClassTree("", view_name, counts.total, [], branches(None))
 
 
-def summaries(snapshot: Snapshot) -> list[ViewSummary]:
+def summaries(snapshot: Snapshot) -> list[replies.ViewSummary]:
     found = []
     for name in snapshot.manifest.views:
         view = snapshot.view(name)
         total, counts = snapshot.child_counts(view, None)
         unfiled = counts.get(UNFILED, 0)
-        found.append(ViewSummary(name, sum(1 for _ in view.walk()), total - unfiled, unfiled))
+        found.append(replies.ViewSummary(name, sum(1 for _ in view.walk()), total - unfiled, unfiled))
     return found
 
 
@@ -102,27 +93,31 @@ def _covers(snapshot: Snapshot, view: View, found: Class, limit: int, shown: set
     return [image for _, image in sorted(ranked, key=lambda pair: pair[0])[:limit]]
 
 
-def complete(snapshot: Snapshot, prefix: str, view_name: str, limit: int) -> Completions:
+def complete(snapshot: Snapshot, prefix: str, view_name: str, limit: int) -> replies.Completions:
     check_text("q", prefix)
     view, start = snapshot.view(view_name), " ".join(prefix.casefold().split())
     if not start:
-        return Completions([], [])
+        return replies.Completions([], [])
     counts = _Counts(snapshot, view)
     named = [found for found in view.walk() if f" {start}" in f" {found.name.casefold()}" and counts.of(found)]
     named.sort(key=lambda found: (not found.name.casefold().startswith(start), -counts.of(found)))
-    classes = [ClassMatch(c.id, c.name, counts.of(c), [step.name for step in view.path(c.id)]) for c in named[:limit]]
+    classes = [
+        replies.ClassMatch(c.id, c.name, counts.of(c), [step.name for step in view.path(c.id)]) for c in named[:limit]
+    ]
     # The lexicon still knows the words of images that were deleted or blocked since it was fitted.
     terms = snapshot.lexicon.complete(prefix, limit)
-    return Completions([term for term in terms if snapshot.cached_count(_having(term, snapshot.lexicon))[0]], classes)
+    return replies.Completions(
+        [term for term in terms if snapshot.cached_count(_having(term, snapshot.lexicon))[0]], classes
+    )
 
 
 def _having(term: str, lexicon: Lexicon) -> Match:
     return AllOf(tuple(map(literal_match, lexicon.concepts(term))))
 
 
-def useful_filters(snapshot: Snapshot) -> Filters:
+def useful_filters(snapshot: Snapshot) -> replies.Filters:
     types = snapshot.cached_count(EVERYTHING, FILE_TYPES)[1]
-    return Filters(
+    return replies.Filters(
         dates=snapshot.cached_count(Between("date", 1))[0] > 0,
         sizes=snapshot.cached_count(Between("width", 1))[0] > 0,
         file_types=[label.removeprefix(FILE_TYPES) for label in sorted(types, key=lambda name: (-types[name], name))],

@@ -1,8 +1,14 @@
-"""The syntax of a query: words, "a phrase", -word and -"a phrase". Everything else is plain text."""
+"""Parses a query: its words, "a phrase", -word and -"a phrase", and its filters. Everything else is plain text."""
 
 import re
+from datetime import date
 
 from msgspec import Struct
+
+from search_api.query import BadQuery, Query
+from search_api.schema.entries import MAX_SIDE, day_number, file_type_label, shape_label, site_label
+from search_api.schema.sites import site_name
+from search_api.stores.match import Between, Label, Match
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„«»＂", '"'))
 # A minus counts at the start of a word only, and not before a number. An unclosed quote runs to the end.
@@ -34,3 +40,41 @@ def parse(text: str) -> Parsed:
         elif part["phrase"].strip():
             parsed.phrases.append(part["phrase"])
     return parsed
+
+
+def filters_of(query: Query) -> list[Match]:
+    filters: list[Match] = [Label(shape_label(shape)) for shape in (query.size, query.orientation) if shape]
+    if query.site:
+        if not 0 < len(site_name(query.site)) <= 253:
+            raise BadQuery("site", "give a host name, such as art.example")
+        filters.append(Label(site_label(query.site)))
+    if query.file_type:
+        filters.append(Label(file_type_label(query.file_type)))
+    if query.date_from or query.date_to:
+        first, last = _day("date_from", query.date_from, "01"), _day("date_to", query.date_to, "99")
+        filters.append(Between("date", first, last))
+    for side, low, high in (
+        ("width", query.min_width, query.max_width),
+        ("height", query.min_height, query.max_height),
+    ):
+        if low or high:
+            filters.append(Between(side, _pixels(f"min_{side}", low), _pixels(f"max_{side}", high)))
+    return filters
+
+
+def _day(parameter: str, text: str, missing: str) -> int | None:
+    if not text:
+        return None
+    try:
+        if re.fullmatch(r"\d{4}(-\d\d){0,2}", text):
+            date.fromisoformat(f"{text}-01-01"[:10])
+            return day_number(text, missing)
+    except ValueError:
+        pass
+    raise BadQuery(parameter, "give a date as 1999, 1999-05 or 1999-05-17")
+
+
+def _pixels(parameter: str, value: int) -> int | None:
+    if not 0 <= value < MAX_SIDE:
+        raise BadQuery(parameter, f"give a number of pixels from 0 to {MAX_SIDE - 1:,}")
+    return value or None

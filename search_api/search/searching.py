@@ -8,9 +8,8 @@ from search_api.query import UNFILED, BadQuery, Query, check_text
 from search_api.replies import Image, SearchReply
 from search_api.search.browsing import class_counts
 from search_api.search.compiling import Compiled, compile_words, literal_match, related_by
-from search_api.search.filters import filters_of
 from search_api.search.paging import Tier, check_paging, fetch_page, page_count
-from search_api.search.parsing import Parsed, parse
+from search_api.search.parsing import Parsed, filters_of, parse
 from search_api.search.presenting import public_image
 from search_api.search.snapshot import Snapshot, find_class, label_of_class
 from search_api.stores.match import AllOf, AnyOf, Label, Match, Term

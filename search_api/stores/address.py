@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 
 from annotator.errors import PicdexError
-from search_api.stores.base import Store
-from search_api.stores.credentials import Credentials
+from search_api.stores.base import Credentials, Store
 
 
 def open_store(address: str, credentials: Credentials | None = None) -> Store:

@@ -3,11 +3,12 @@
 It holds generations of entries, blobs that belong to no generation, and one manifest that names the ones in use.
 """
 
+import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from msgspec import Struct
+from msgspec import Struct, structs
 from xxhash import xxh3_64_intdigest
 
 from annotator.errors import PicdexError
@@ -140,3 +141,28 @@ class Store(Protocol):
     def blob_names(self, prefix: str) -> Iterator[str]: ...
 
     def delete_blobs(self, names: Iterable[str]) -> None: ...
+
+
+class Credentials(Struct, frozen=True, kw_only=True):
+    api_key: str = ""
+    user: str = ""
+    password: str = ""
+    ca_cert: str = ""  # the path of a PEM file
+    cloud_id: str = ""
+
+    @staticmethod
+    def from_environment(**options: str | None) -> "Credentials":
+        """PICDEX_API_KEY, PICDEX_USER and so on fill in for the options that are not given."""
+        names = Credentials.__struct_fields__
+        found = Credentials(**{name: os.environ.get(f"PICDEX_{name.upper()}", "") for name in names})
+        if options.get("api_key"):  # one way to log in puts the other out
+            found = structs.replace(found, user="", password="")
+        elif options.get("user"):
+            found = structs.replace(found, api_key="")
+        return structs.replace(found, **{name: value for name, value in options.items() if value})
+
+    def __repr__(self) -> str:
+        return "Credentials(...)"
+
+    def __rich_repr__(self) -> list[tuple[str, object]]:
+        return []

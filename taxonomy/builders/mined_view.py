@@ -8,9 +8,8 @@ from taxonomy.arrays import entry_rows, largest_entries, row_of, with_values
 from taxonomy.classify.filer import Filer
 from taxonomy.classify.selection import fit_selector
 from taxonomy.classify.topics import Topics, mine_topics, refit_topics, subject_weights, topic_meanings
-from taxonomy.features.neighbours import with_neighbourhoods
 from taxonomy.features.queries import parse_queries
-from taxonomy.features.space import Sample
+from taxonomy.features.space import Sample, with_neighbourhoods
 from taxonomy.features.subjects import load_subjects
 from taxonomy.tree.arrange import arrange
 from taxonomy.tree.naming import Items

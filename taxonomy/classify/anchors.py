@@ -5,19 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from taxonomy.arrays import (
-    Floats,
-    Ints,
-    Sparse,
-    as_sparse,
-    batches,
-    best_columns,
-    entry_rows,
-    kept,
-    no_entries,
-    presence,
-    with_values,
-)
+from taxonomy import arrays
+from taxonomy.arrays import Floats, Ints, Sparse, entry_rows, with_values
 from taxonomy.parameters import FilingParameters
 
 
@@ -32,7 +21,7 @@ class Anchors(Struct):
     @staticmethod
     def plain(vectors: Floats, words: int, evidence: Sparse | None = None, fallbacks: Sequence[int] = ()) -> "Anchors":
         """Anchors with no text of their own, over a vocabulary of so many `words`."""
-        nothing = no_entries(words, len(vectors))
+        nothing = arrays.no_entries(words, len(vectors))
         evidence = nothing if evidence is None else evidence
         return Anchors(vectors, nothing, evidence, vectors[:0], np.array(fallbacks, np.int64))
 
@@ -41,7 +30,7 @@ class Anchors(Struct):
         count = min(count, len(self.vectors))
         found = np.zeros((weighted.shape[0], count), np.int64)
         scores = np.zeros(found.shape, np.float32)
-        for rows in batches(len(found), len(self.vectors)):
+        for rows in arrays.batches(len(found), len(self.vectors)):
             found[rows], scores[rows] = self._nearest(vectors[rows], weighted[rows], count, p)
         return found, scores
 
@@ -57,22 +46,22 @@ class Anchors(Struct):
             least = np.maximum(least, self.narrowness * (vectors @ self.background.T).max(axis=1))
         literal = np.zeros(fit.shape, bool)
         if self.matches.nnz:
-            covered = presence(weighted) @ self.matches
+            covered = arrays.presence(weighted) @ self.matches
             places = entry_rows(covered), covered.indices
             fit[places] += np.where(covered.data < 0, -1, p.literal_bonus * np.minimum(covered.data, 1) ** 2)
             literal[places] = covered.data > p.literal_share
         totals = (weighted @ self.evidence).toarray()
         totals += fit
         totals[:, self.fallbacks] *= p.fallback_factor
-        found, scores = best_columns(totals, count)
+        found, scores = arrays.best_columns(totals, count)
         chosen = np.arange(len(found))[:, None], found
         return found, np.where((fit[chosen] >= least[:, None]) | literal[chosen], np.maximum(scores, p.min_score), 0)
 
 
 def evidence_of(counts: Sparse, sizes: Floats, frequency: Floats, images: int, p: FilingParameters) -> Sparse:
     """Naive Bayes weights, words by anchors, from word counts less one image, so that none votes for itself."""
-    counts = kept(counts, counts.data > 1)
+    counts = arrays.kept(counts, counts.data > 1)
     prior = ((sizes + 1) / (images + 1))[entry_rows(counts)]
     intercept, slope = p.lift_prior
     lift = (counts.data - 1) / prior / (intercept + slope * (frequency[counts.indices] + 2))
-    return as_sparse(kept(with_values(counts, p.evidence_weight * np.log1p(lift)), lift > p.min_lift).T)
+    return arrays.as_sparse(arrays.kept(with_values(counts, p.evidence_weight * np.log1p(lift)), lift > p.min_lift).T)

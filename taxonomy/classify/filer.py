@@ -1,4 +1,4 @@
-"""Files images in a view's classes by their nearest anchors."""
+"""Files images in a view's classes by their nearest anchors, and ranks their keywords with those classes' terms."""
 
 import numpy as np
 from msgspec import Struct, msgpack
@@ -6,15 +6,15 @@ from msgspec import Struct, msgpack
 from annotator.arrays import pack_array, unpack_array
 from annotator.keywords.annotate import Annotated
 from annotator.model.word_model import WordModel
-from taxonomy.arrays import Floats, Ints, batches, best_columns
+from taxonomy.arrays import Floats, Ints, batches, best_columns, presence
 from taxonomy.classify.anchors import Anchors
 from taxonomy.classify.selection import Selector
 from taxonomy.classify.topics import Profiles
 from taxonomy.features.ngrams import GramSpace
-from taxonomy.features.space import Space, weigh
-from taxonomy.filing import Filing
+from taxonomy.features.queries import parse_queries
+from taxonomy.features.space import Sample, Space, weigh
 from taxonomy.parameters import METHODS, FilingParameters, Parameters
-from taxonomy.view import View
+from taxonomy.view import Filing, RankedTerm, View
 
 
 class Filer(Struct):
@@ -70,3 +70,24 @@ def _vote(classes: Ints, scores: Floats, ids: list[str], p: FilingParameters) ->
         [(ids[number], score) for number, score in zip(numbers, values, strict=True) if number >= 0]
         for numbers, values in zip(chosen.tolist(), shown.tolist(), strict=True)
     ]
+
+
+def rank_terms(filer: Filer, view: View, model: WordModel, annotated: Annotated) -> list[RankedTerm]:
+    """The first image's keywords and suggested terms, by the similarity of its text to each one's top results."""
+    filing = filer.file(view, model, annotated)[0]
+    own = [term for term, _ in annotated.keywords[0]]
+    terms = own + [term for term, _ in filing.suggested]
+    parameters = METHODS[model.settings.method]
+    sample = Sample(model, parameters)
+    results = parse_queries(sample, terms, None, with_kinds=False).results
+    features = filer.space.project(model, presence(results) @ sample.weighted, parameters)
+    similarity = features @ filer.space.project(model, weigh(model, annotated.counts[:1]), parameters)[0]
+    classes = {id for id, _ in filing.classes}
+    anchors = filer.anchors.vectors[np.flatnonzero([view.merged.get(id, id) in classes for id in filer.owners])]
+    distance = 1 - (features @ anchors.T).max(axis=1, initial=0)
+    ranked = [
+        RankedTerm(term, round(max(0.0, float(similarity[at])), 3), "text" if at < len(own) else "class")
+        for at, term in enumerate(terms)
+        if at >= len(own) or not classes or distance[at] <= parameters.filing.max_keyword_distance
+    ]
+    return sorted(ranked, key=lambda line: -line.score)

@@ -12,18 +12,8 @@ from annotator.query.lexicon import Concept
 from annotator.text import wordnet
 from annotator.text.wordnet import Kind
 from annotator.text.words import KIND
-from taxonomy.arrays import (
-    Ints,
-    Sparse,
-    as_sparse,
-    entry_rows,
-    from_entries,
-    kept,
-    largest_entries,
-    membership,
-    presence,
-    with_values,
-)
+from taxonomy import arrays
+from taxonomy.arrays import Ints, Sparse, entry_rows, membership, with_values
 from taxonomy.features.queries import Queries
 from taxonomy.features.space import Sample
 from taxonomy.parameters import SelectionParameters
@@ -45,15 +35,15 @@ class Selector(Struct):
         self, annotated: Annotated, weighted: Sparse, nearest: Ints, allowed: Flags, p: SelectionParameters
     ) -> list[list[tuple[str, float]]]:
         """Each image's best `allowed` terms: its `nearest` anchor (or -1) and its words must both point to them."""
-        present = presence(weighted)
-        from_class = as_sparse(membership(nearest, self.by_anchor.shape[0]).T) @ self.by_anchor
+        present = arrays.presence(weighted)
+        from_class = arrays.as_sparse(membership(nearest, self.by_anchor.shape[0]).T) @ self.by_anchor
         squares = weighted.power(2) @ self.by_word.power(2)
         both = from_class.multiply(with_values(squares, np.sqrt(squares.data)))  # SciPy's sqrt would sort each row
         guessed = with_values(both, np.sqrt(both.data))
-        guessed = kept(guessed, guessed.data >= p.min_score)
-        guessed = guessed - guessed.multiply(presence(present @ self.barred))
-        found = as_sparse(guessed.maximum(p.kind_score * presence(present @ self.kinds)))
-        found = kept(found, allowed[found.indices])
+        guessed = arrays.kept(guessed, guessed.data >= p.min_score)
+        guessed = guessed - guessed.multiply(arrays.presence(present @ self.barred))
+        found = arrays.as_sparse(guessed.maximum(p.kind_score * arrays.presence(present @ self.kinds)))
+        found = arrays.kept(found, allowed[found.indices])
         images, scores = entry_rows(found), found.data.astype(np.float64).round(3)
         order = np.lexsort((found.indices, -scores, images))
         order = order[np.arange(len(order)) - found.indptr[images] < p.max_suggested]
@@ -69,25 +59,27 @@ def fit_selector(queries: Queries, holders: Ints, labels: Ints, anchors: int) ->
     """Learns what predicts each term. `holders` is the anchor of each term, and `labels` of each sample image."""
     sample, model, p = queries.sample, queries.sample.model, queries.sample.parameters.selection
     guessable = np.array([_may_guess(sample, concepts) for concepts in queries.concepts], bool)
-    filed = as_sparse(membership(labels, anchors).T)
+    filed = arrays.as_sparse(membership(labels, anchors).T)
     by_word, by_anchor = [], []
     for start in range(0, max(1, len(queries.texts)), _BATCH):
         has = queries.words[start : start + _BATCH] @ sample.by_word
-        has = presence(kept(has, (has.data > _WHOLE) & guessable[start + entry_rows(has)]))
+        has = arrays.presence(arrays.kept(has, (has.data > _WHOLE) & guessable[start + entry_rows(has)]))
         by_word.append(_probabilities(has, sample.present, p))
         by_anchor.append(_probabilities(has, filed, p))
     words = queries.words
     is_one_thing = np.array([len(concepts) == 1 for concepts in queries.concepts], bool)
-    kinds = kept(words, np.isclose(words.data, sample.parameters.queries.kind_share) & is_one_thing[entry_rows(words)])
-    barred = kept(words, words.data > _WHOLE) + queries.rivals + _opposites(queries)
+    kinds = arrays.kept(
+        words, np.isclose(words.data, sample.parameters.queries.kind_share) & is_one_thing[entry_rows(words)]
+    )
+    barred = arrays.kept(words, words.data > _WHOLE) + queries.rivals + _opposites(queries)
     return Selector(
         terms=list(queries.texts),
         keys=[model.lexicon.key_of(text) for text in queries.texts],
         anchors=holders,
-        by_word=largest_entries(sparse.vstack(by_word).T, p.terms_per_word),
-        by_anchor=largest_entries(sparse.vstack(by_anchor).T, p.terms_per_anchor),
-        kinds=as_sparse(kinds.T),
-        barred=as_sparse(kept(barred, guessable[entry_rows(barred)]).T),
+        by_word=arrays.largest_entries(sparse.vstack(by_word).T, p.terms_per_word),
+        by_anchor=arrays.largest_entries(sparse.vstack(by_anchor).T, p.terms_per_anchor),
+        kinds=arrays.as_sparse(kinds.T),
+        barred=arrays.as_sparse(arrays.kept(barred, guessable[entry_rows(barred)]).T),
     )
 
 
@@ -96,7 +88,7 @@ def _probabilities(has: Sparse, causes: Sparse, p: SelectionParameters) -> Spars
     together = has @ causes
     chance = (together.data - 1) / (causes.sum(axis=0)[together.indices] + p.probability_prior)
     usual = (has.sum(axis=1) / max(1, causes.shape[0]))[entry_rows(together)]
-    return kept(with_values(together, chance), (chance >= p.min_probability) & (chance >= p.min_lift * usual))
+    return arrays.kept(with_values(together, chance), (chance >= p.min_probability) & (chance >= p.min_lift * usual))
 
 
 def _may_guess(sample: Sample, concepts: list[Concept]) -> bool:
@@ -123,4 +115,4 @@ def _opposites(queries: Queries) -> Sparse:
         (term, rows[key]) for term, concepts in enumerate(queries.concepts) for part in concepts for key in part.rivals
     ]
     terms, words = np.array(pairs, np.int64).reshape(-1, 2).T
-    return from_entries(np.ones(len(pairs)), terms, words, queries.words.shape)
+    return arrays.from_entries(np.ones(len(pairs)), terms, words, queries.words.shape)

@@ -6,18 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from taxonomy.arrays import (
-    Floats,
-    Ints,
-    Sparse,
-    as_sparse,
-    batches,
-    entry_rows,
-    kept,
-    membership,
-    no_entries,
-    quantised,
-)
+from taxonomy import arrays
+from taxonomy.arrays import Floats, Ints, Sparse, entry_rows, membership, quantised
 from taxonomy.classify.anchors import Anchors, evidence_of
 from taxonomy.classify.topics import Topics, find_themes, topic_meanings
 from taxonomy.features.ngrams import GramSpace, fit_grams
@@ -68,7 +58,7 @@ def _self_train(queries: Queries, start: Floats, themes: Topics, fallbacks: Ints
     matches = _matches(queries)
     matches.resize((sample.words, count))
     background = centroids if narrowness > p.background_narrowness else centroids[:0]
-    anchors = Anchors(start, matches, no_entries(sample.words, count), background, fallbacks, narrowness)
+    anchors = Anchors(start, matches, arrays.no_entries(sample.words, count), background, fallbacks, narrowness)
     alpha = p.prototype_weight + p.narrow_prototype_weight * narrowness**2
     for _ in range(int(np.clip(p.max_comparisons // max(1, count * sample.size), 1, p.rounds))):
         labels = anchors.first(vectors, sample.weighted, filing)
@@ -110,14 +100,14 @@ def _matches(queries: Queries) -> Sparse:
     # The dictionary has both as animals, but a cat is no rival of "Pets".
     pairs = zip(queries.texts, queries.concepts, strict=True)
     is_specific = np.array([len(concepts) == 1 and not names_a_subject(text) for text, concepts in pairs], bool)
-    rivals = kept(queries.rivals, is_specific[entry_rows(queries.rivals)])
-    return as_sparse((queries.words - queries.sample.parameters.training.rival_penalty * rivals).T)
+    rivals = arrays.kept(queries.rivals, is_specific[entry_rows(queries.rivals)])
+    return arrays.as_sparse((queries.words - queries.sample.parameters.training.rival_penalty * rivals).T)
 
 
 def _label_sample(sample: Sample, space: GramSpace, anchors: Anchors) -> Ints:
     """The nearest anchor of as many of the sample's images as these wide vectors allow; -1 for the rest."""
     labels, p = np.full(sample.size, -1), sample.parameters
-    for rows in batches(min(sample.size, p.training.max_ngram_labelled), p.features.ngram_vocabulary):
+    for rows in arrays.batches(min(sample.size, p.training.max_ngram_labelled), p.features.ngram_vocabulary):
         part = sample.weighted[rows]
         labels[rows] = anchors.first(space.project(sample.model, part, p), part, p.filing)
     return labels

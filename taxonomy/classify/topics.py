@@ -11,21 +11,10 @@ from annotator.model.vectors import unit_rows
 from annotator.text.tokens import is_latin
 from annotator.text.wordnet import Kind
 from annotator.text.words import KIND, NAME, PHRASE
-from taxonomy.arrays import (
-    Floats,
-    Ints,
-    Sparse,
-    as_sparse,
-    entry_rows,
-    kept,
-    largest_entries,
-    membership,
-    quantised,
-    with_values,
-)
+from taxonomy import arrays
+from taxonomy.arrays import Floats, Ints, Sparse, entry_rows, membership, quantised, with_values
 from taxonomy.classify.anchors import Anchors, evidence_of
-from taxonomy.features.neighbours import distances
-from taxonomy.features.space import Sample, Space, fit_space
+from taxonomy.features.space import Sample, Space, distances, fit_space
 from taxonomy.tree.hac import cut, dendrogram
 from taxonomy.tree.wording import name_fit, name_merits
 
@@ -68,9 +57,9 @@ def refit_topics(sample: Sample, old: Profiles, edited: Flags) -> tuple[Topics, 
     """Topics grown from the old, and the old one that each continues, or -1. `edited` ones last while they can."""
     p, rows = sample.parameters.topics, sample.model.vocabulary.rows
     moved = np.array([rows.get(key, -1) for key in old.keys], np.int64)
-    counts = as_sparse(old.counts @ membership(moved, sample.words).T)
+    counts = arrays.as_sparse(old.counts @ membership(moved, sample.words).T)
     space, vectors = fit_space(sample, _topical_weights(sample, counts))
-    centroids = space.project_in(sample, as_sparse(counts.multiply(sample.model.idf)))
+    centroids = space.project_in(sample, arrays.as_sparse(counts.multiply(sample.model.idf)))
     evidence = evidence_of(counts, old.sizes, counts.sum(axis=0), int(old.sizes.sum()), sample.parameters.filing)
     carried = _settle(sample, space, vectors, Anchors.plain(centroids, sample.words, evidence), p.refit_rounds)
     fresh = _cluster(sample, space, vectors, _topic_count(sample))
@@ -196,10 +185,12 @@ def _same_topics(topics: Topics) -> Ints:
     covered = counts.data / topics.sizes[entry_rows(counts)]
     merits = name_fit(covered, counts.data / model.frequency[counts.indices], topics.sample.parameters.names)
     merits = merits * name_merits(model, topics.sample.parameters)[counts.indices]
-    heads = largest_entries(with_values(counts, merits * (covered > p.min_head_coverage)), 1)
+    heads = arrays.largest_entries(with_values(counts, merits * (covered > p.min_head_coverage)), 1)
     heads.eliminate_zeros()
     # A rare word is a head too: images that fit on a page or two are not worth dividing.
-    heads += kept(counts, (covered > p.rare_head_coverage) & (model.frequency[counts.indices] <= p.rare_word_images))
+    heads += arrays.kept(
+        counts, (covered > p.rare_head_coverage) & (model.frequency[counts.indices] <= p.rare_word_images)
+    )
     near = topics.anchors.vectors @ topics.anchors.vectors.T
     linked = (near > p.merge_similarity) | (((heads @ heads.T).toarray() > 0) & (near > p.same_head_similarity))
     return np.asarray(connected_components(linked)[1]) if len(near) else np.zeros(0, np.int64)

@@ -17,20 +17,8 @@ from annotator.text.tokens import is_latin
 from annotator.text.wordnet import Kind
 from annotator.text.words import KIND
 from annotator.texts import Texts
-from taxonomy.arrays import (
-    Floats,
-    Ints,
-    Sparse,
-    as_sparse,
-    entry_rows,
-    from_entries,
-    kept,
-    largest_entries,
-    membership,
-    presence,
-    quantised,
-    with_values,
-)
+from taxonomy import arrays
+from taxonomy.arrays import Floats, Ints, Sparse, entry_rows, membership, quantised, with_values
 from taxonomy.features.space import Sample, Space
 from taxonomy.parameters import QueryParameters
 
@@ -70,8 +58,8 @@ class Queries:
         kinds = np.where(model.visible > p.min_rival_visibility, model.vocabulary.traits[:, KIND], -1).astype(np.int64)
         of_kind = membership(np.where(np.isin(kinds, _EXCLUSIVE), kinds, -1), len(Kind))
         named = np.array([self._kind_named(concepts) for concepts in self.concepts], np.int64)
-        same = as_sparse(membership(named, len(Kind)).T) @ of_kind
-        return as_sparse(same - same.multiply(presence(self.words)))
+        same = arrays.as_sparse(membership(named, len(Kind)).T) @ of_kind
+        return arrays.as_sparse(same - same.multiply(arrays.presence(self.words)))
 
     def _kind_named(self, concepts: list[Concept]) -> int:
         """Of the last word, which is the head in English; -1 if it has none."""
@@ -81,7 +69,7 @@ class Queries:
     @cached_property
     def own_words(self) -> Sparse:
         """Queries by words: ones for its words and phrases, and the words of those."""
-        return presence(self.sample.model.count([_Query(text, (Texts(title=text),)) for text in self.texts]))
+        return arrays.presence(self.sample.model.count([_Query(text, (Texts(title=text),)) for text in self.texts]))
 
     @cached_property
     def results(self) -> Sparse:
@@ -94,8 +82,8 @@ class Queries:
         for start in range(0, max(1, len(self.texts)), _BATCH):
             covered = self.words[start : start + _BATCH] @ self.sample.by_word
             covered = with_values(covered, np.minimum(covered.data, 1) + brevity[covered.indices])
-            parts.append(largest_entries(kept(covered, covered.data > p.min_match), p.top_results))
-        results = as_sparse(sparse.vstack(parts))
+            parts.append(arrays.largest_entries(arrays.kept(covered, covered.data > p.min_match), p.top_results))
+        results = arrays.as_sparse(sparse.vstack(parts))
         return with_values(results, np.minimum(results.data, 1))
 
     @cached_property
@@ -146,7 +134,7 @@ def parse_queries(sample: Sample, texts: Sequence[str], encoder: Encoder | None,
             for word, share in dict(matcher.words_of(part, meanings[query])).items():
                 entries[query, word] = entries.get((query, word), 0) + share * part.boost / total
     rows, columns = np.array(list(entries), np.int64).reshape(-1, 2).T
-    words = from_entries(list(entries.values()), rows, columns, (len(texts), sample.words))
+    words = arrays.from_entries(list(entries.values()), rows, columns, (len(texts), sample.words))
     return Queries(sample, encoder, texts, concepts, meanings, words)
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from annotator.model.vectors import tf_idf, unit_rows
 from annotator.model.word_model import WordModel
 from annotator.text.tokens import is_latin
-from taxonomy.arrays import Floats, Sparse, as_sparse, presence, quantised, with_values
+from taxonomy.arrays import Floats, Sparse, as_sparse, best_columns, from_entries, presence, quantised, with_values
 from taxonomy.parameters import Parameters, SpaceParameters
 
 
@@ -100,3 +100,23 @@ def fit_space(sample: Sample, weights: Floats) -> tuple[Space, Floats]:
     spread = ((vectors - mean) ** 2).sum(axis=0) + p.few_images / 2 / len(axes)
     space = Space(weights.astype(np.float32), axes, mean, spread**-p.whitening)
     return space, space.project_in(sample, sample.weighted)
+
+
+def distances(features: Floats) -> Floats:
+    """Cosine distances of all pairs."""
+    features = quantised(features)
+    matrix = np.maximum(1 - features @ features.T, 0)
+    np.fill_diagonal(matrix, 0)
+    return np.asarray(matrix)
+
+
+def with_neighbourhoods(features: Floats, parameters: Parameters) -> Floats:
+    """The features with each item's two-step links in the k-NN graph appended, which sharpens clusters."""
+    p = parameters.features
+    count = min(p.max_neighbours, len(features) // p.items_per_neighbour)
+    if count < p.min_neighbours or len(features) > parameters.levels.max_clustered:
+        return features
+    near, likeness = best_columns(1 - distances(features), count)
+    graph = from_entries(likeness.clip(0).ravel(), np.arange(near.size) // count, near.ravel(), (len(near), len(near)))
+    graph = graph + graph.T
+    return unit_rows(np.hstack([features, p.neighbourhood_weight * unit_rows((graph @ graph).toarray())]))

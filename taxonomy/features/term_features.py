@@ -10,8 +10,8 @@ from annotator.model.vectors import unit_rows
 from annotator.query.lexicon import Concept
 from annotator.text import wordnet
 from taxonomy.arrays import Floats, centred
-from taxonomy.features.neighbours import with_neighbourhoods
 from taxonomy.features.queries import Queries
+from taxonomy.features.space import with_neighbourhoods
 from taxonomy.features.subjects import load_subjects
 
 

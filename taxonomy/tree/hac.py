@@ -9,7 +9,7 @@ from scipy.spatial.distance import squareform
 
 from annotator.model.vectors import unit_rows
 from taxonomy.arrays import Floats, Ints, membership, quantised
-from taxonomy.features.neighbours import distances
+from taxonomy.features.space import distances
 from taxonomy.parameters import LevelParameters, Linkage
 
 

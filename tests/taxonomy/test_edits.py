@@ -6,7 +6,7 @@ import pytest
 
 from annotator.errors import PicdexError
 from taxonomy import edits
-from taxonomy.features.neighbours import distances
+from taxonomy.features.space import distances
 from taxonomy.parameters import METHODS
 from taxonomy.recipe import Mined
 from taxonomy.tree.hac import is_separated, split

@@ -14,19 +14,10 @@ from functools import cached_property, lru_cache
 from importlib.resources import files
 from operator import attrgetter
 
-from indexer.sources.pages import hints
+from indexer.sources.pages import hints, images
 from indexer.sources.pages.blocks import Blocks
 from indexer.sources.pages.boxes import STORY, TEXT, Box
-from indexer.sources.pages.images import (
-    ICON_SIDE,
-    Image,
-    Leads,
-    is_named_as_furniture,
-    is_photograph,
-    is_picture_file,
-    link_of,
-    picture_name,
-)
+from indexer.sources.pages.images import Image, Leads, link_of, picture_name
 from indexer.sources.pages.lines import PRICE
 from indexer.sources.pages.outline import Outline
 from indexer.sources.pages.settings import PAGE
@@ -227,7 +218,7 @@ class Evidence:
         if not width and not height and not image.has_other_sizes and (found := _SIZE_IN_ADDRESS.search(address)):
             width, height = int(found[1]), int(found[2])
         signs = []
-        if ICON_SIDE < max(width, height) <= PAGE.small_side:
+        if images.ICON_SIDE < max(width, height) <= PAGE.small_side:
             signs.append("small")
         elif width >= PAGE.large_side:
             signs.append("large")
@@ -235,11 +226,11 @@ class Evidence:
             signs.append("strip")
         if path.endswith((".svg", ".gif")):
             signs.append("drawing")
-        if is_named_as_furniture(address):
+        if images.is_named_as_furniture(address):
             signs.append("named_as_furniture")
         if image.box.tag not in ("img", "amp-img"):
             signs += ["background", "backdrop"] if image.box.images > 1 or image.box.prose else ["background"]
-        elif not image.alt and not width and not image.has_other_sizes and not is_picture_file(path):
+        elif not image.alt and not width and not image.has_other_sizes and not images.is_picture_file(path):
             signs.append("beacon")
         if not image.has_other_sizes and _HIDDEN.search(attributes.get("style") or ""):
             signs.append("hidden")
@@ -247,7 +238,7 @@ class Evidence:
             signs.append("repeated")
         if image.alt.count(" ") >= PAGE.described_spaces:
             signs.append("described")
-        elif hints.names_furniture(image.alt.lower(), is_photograph(address)):
+        elif hints.names_furniture(image.alt.lower(), images.is_photograph(address)):
             signs.append("called_furniture")
         return signs
 

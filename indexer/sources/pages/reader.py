@@ -10,14 +10,14 @@ from annotator.texts import Texts
 from indexer.record import Item, LeftOut, Page, Place, Record
 from indexer.sources.base.addresses import absolute_url
 from indexer.sources.base.dates import iso_date
+from indexer.sources.pages import description
 from indexer.sources.pages.blocks import Blocks
-from indexer.sources.pages.credits import split_credit
 from indexer.sources.pages.description import (
     CAPTION_CHARACTERS,
     HEADING_CHARACTERS,
     Description,
     describe,
-    page_comments,
+    split_credit,
 )
 from indexer.sources.pages.evidence import Evidence
 from indexer.sources.pages.images import ICON_SIDE, Image, Leads, is_named_as_furniture, is_usable
@@ -81,19 +81,19 @@ class _PageReader:
         found: dict[str, tuple[Image, list[str], Description]] = {}
         for image in outline.images:
             if evidence.is_content(image) and (urls := self._urls(image, *evidence.link(image))):
-                description = describe(image, blocks, outline)
-                if not description.caption and (markup := image.attributes.get("data-caption")):
-                    description.caption = _tidy(_MARKUP.sub(" ", markup))
-                if urls[0] not in found or (description.caption and not found[urls[0]][2].caption):
-                    found[urls[0]] = image, urls, description
-        for image, urls, description in found.values():
-            if len(found) == 1 and not description.comments and outline.story.main.prose < PAGE.photo_page_prose:
-                description.comments = page_comments(outline)
+                said = describe(image, blocks, outline)
+                if not said.caption and (markup := image.attributes.get("data-caption")):
+                    said.caption = _tidy(_MARKUP.sub(" ", markup))
+                if urls[0] not in found or (said.caption and not found[urls[0]][2].caption):
+                    found[urls[0]] = image, urls, said
+        for image, urls, said in found.values():
+            if len(found) == 1 and not said.comments and outline.story.main.prose < PAGE.photo_page_prose:
+                said.comments = description.page_comments(outline)
             link = image.box.link
             title = image.attributes.get("title") or (link and link.attrs.get("title")) or ""
             is_a_ratio = max(image.width, image.height) <= ICON_SIDE  # or a placeholder's size
             width, height = (0, 0) if is_a_ratio else (image.width, image.height)
-            yield self._record(urls, description, image.alt, title, width, height)
+            yield self._record(urls, said, image.alt, title, width, height)
         if not found:
             yield from self._declared_record()
 

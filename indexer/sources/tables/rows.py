@@ -15,7 +15,7 @@ from indexer.sources.base.cells import as_id, as_pixels, as_plain, as_tags, as_t
 from indexer.sources.base.dates import exact_date, needs_order, year_in
 from indexer.sources.base.read_options import DateOrder
 from indexer.sources.pictures.decoding import read_picture
-from indexer.sources.pictures.reader import read_picture_file
+from indexer.sources.pictures.metadata import read_picture_file
 from indexer.sources.tables.columns import Layout, Several, find_layout
 from indexer.sources.tables.locating import Location, Locator
 

@@ -20,14 +20,8 @@ from indexer.sources.base.kinds import PICTURE_START
 from indexer.sources.pages.parsing import MAX_PAGE_BYTES
 from indexer.sources.pages.reader import read_page
 from indexer.sources.pictures.decoding import read_picture
-from indexer.sources.warc.framing import (
-    MAX_RECORD_BYTES,
-    Damage,
-    RawRecord,
-    is_gzipped_by_record,
-    read_records,
-    read_stretch,
-)
+from indexer.sources.warc import framing
+from indexer.sources.warc.framing import MAX_RECORD_BYTES, Damage, RawRecord
 
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 _VAGUE_TYPES = ("", "application/octet-stream", "binary/octet-stream", "unknown/unknown", "application/unknown")
@@ -65,11 +59,13 @@ class Response(NamedTuple):
 
 def read_archive(stream: IO[bytes], file: str, share: int = 0, shares: int = 1) -> Iterator[Item]:
     """One share of a seekable stream: a stretch of it or, where it cannot be cut, every `shares`-th response."""
-    if shares > 1 and is_gzipped_by_record(stream):
-        return _items(read_stretch(stream, share, shares), file, 0, 1)
+    if shares > 1 and framing.is_gzipped_by_record(stream):
+        return _items(framing.read_stretch(stream, share, shares), file, 0, 1)
     is_zip = stream.read(4) == b"PK\x03\x04"
     stream.seek(0)
-    return _read_wacz(stream, file, share, shares) if is_zip else _items(read_records(stream), file, share, shares)
+    return (
+        _read_wacz(stream, file, share, shares) if is_zip else _items(framing.read_records(stream), file, share, shares)
+    )
 
 
 def _read_wacz(stream: IO[bytes], file: str, share: int, shares: int) -> Iterator[Item]:
@@ -80,7 +76,7 @@ def _read_wacz(stream: IO[bytes], file: str, share: int, shares: int) -> Iterato
         if share == 0:
             yield Reject(Place(file), "the WACZ file is cut short or damaged; the records that remain were read")
         stream.seek(0)
-        yield from _items(read_records(stream), file, share, shares)
+        yield from _items(framing.read_records(stream), file, share, shares)
         return
     with package:
         names = sorted(name for name in package.namelist() if name.lower().endswith(_ARCHIVE_ENDINGS))
@@ -89,7 +85,7 @@ def _read_wacz(stream: IO[bytes], file: str, share: int, shares: int) -> Iterato
         for name in names:
             try:
                 with package.open(name) as entry:
-                    yield from _items(read_records(entry), f"{file}/{name}", share, shares)
+                    yield from _items(framing.read_records(entry), f"{file}/{name}", share, shares)
             except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
                 if share == 0:
                     yield Reject(Place(f"{file}/{name}"), f"it cannot be unpacked: {error}")

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from search_api.stores.elastic import bulk
+from search_api.stores.elastic.bulk import refresh
 from search_api.stores.elastic.connection import READ_PATIENCE, Connection, Refused
 from search_api.stores.elastic.reader import get_many
-from search_api.stores.elastic.writer import refresh
 
 CHUNK_BYTES = 512 * 1024
 _STEP = 5000

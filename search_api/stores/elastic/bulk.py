@@ -1,16 +1,19 @@
-"""Bulk writes that are bounded in bytes and retried after transient faults."""
+"""Writes entries in bulk requests, which are bounded in bytes and sent again while a fault may pass."""
 
 import time
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from more_itertools import constrained_batches
 from msgspec import Struct, json
 
+from search_api.schema.entries import Entry
 from search_api.stores.base import StoreUnavailable
 from search_api.stores.elastic import connection as connections
 from search_api.stores.elastic.connection import TRANSIENT_STATUSES, Connection, Refused, describe_error, pauses
 from search_api.stores.elastic.indices import write_alias
+from search_api.stores.elastic.schema import server_id, source_of
 
 MAX_BYTES = 5_000_000
 _ONLY_FAULTS = "errors,items.*.status,items.*._id,items.*.error"
@@ -74,3 +77,36 @@ def _send_batch(connection: Connection, path: str, batch: Sequence[bytes], param
             return refused
         time.sleep(wait)
         batch = again
+
+
+class ElasticWriter:
+    def __init__(self, connection: Connection, index: str) -> None:
+        self._connection = connection
+        self._index = index
+        self.ship = partial(_ship, connection, index)
+
+    def accept(self, shipment: bytes) -> None:
+        """The worker has done it all."""
+
+    def delete(self, ids: Sequence[str]) -> None:
+        actions = (action("delete", server_id(id)) for id in ids)
+        send_all(self._connection, actions, self._index)
+
+    def commit(self) -> None:
+        """What the server has acknowledged is durable already."""
+        refresh(self._connection, self._index)
+
+
+def _ship(connection: Connection, index: str, entries: Sequence[Entry]) -> bytes:
+    # Of two entries with one id only the last is sent, since a retry could put the first behind it.
+    latest = {entry.document.id: entry for entry in entries}
+    actions = (action("index", server_id(id), source_of(entry)) for id, entry in latest.items())
+    send_all(connection, actions, index)
+    return b""
+
+
+def refresh(connection: Connection, index: str) -> None:
+    # A refresh skips shards that are still starting without a word; a search waits for them or fails.
+    connection.search(index, {"size": 0})
+    if connection.request("POST", f"/{index}/_refresh").get("_shards", {}).get("failed"):
+        raise StoreUnavailable(f"{connection} could not refresh {index}: check the cluster's health, then run again.")

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from annotator.errors import PicdexError
-from search_api.stores.credentials import Credentials
+from search_api.stores.base import Credentials
 
 TIMEOUT_SECONDS = 60.0
 _CONNECTIONS = 40

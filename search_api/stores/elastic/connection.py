@@ -10,8 +10,7 @@ from urllib.parse import unquote, urlsplit
 from msgspec import structs
 
 from annotator.errors import PicdexError
-from search_api.stores.base import StoreUnavailable
-from search_api.stores.credentials import Credentials
+from search_api.stores.base import Credentials, StoreUnavailable
 from search_api.stores.elastic import clients
 from search_api.stores.elastic.clients import Endpoint, NoAnswer, make_sender
 

@@ -9,11 +9,11 @@ from search_api.schema.manifest import Manifest
 from search_api.schema.migration import decode_manifest
 from search_api.stores.base import Reader, StoreUnavailable, Writer
 from search_api.stores.elastic import blobs, schema
+from search_api.stores.elastic.bulk import ElasticWriter
 from search_api.stores.elastic.connection import READ_PATIENCE, Connection
 from search_api.stores.elastic.indices import Indices
 from search_api.stores.elastic.reader import ElasticReader
 from search_api.stores.elastic.state import StateDocument
-from search_api.stores.elastic.writer import ElasticWriter
 
 _HOME_PROPERTIES = {"state": {"type": "object", "enabled": False}, **blobs.PROPERTIES}
 

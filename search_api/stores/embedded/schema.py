@@ -14,18 +14,7 @@ from xxhash import xxh3_128_hexdigest
 from annotator.query.levels import TOP_LEVEL
 from search_api.schema.entries import NUMBERS, Entry
 from search_api.stores.base import RANKS, by_field, label_field, rank_of
-from search_api.stores.match import (
-    EVERYTHING,
-    AllOf,
-    AnyOf,
-    Between,
-    Label,
-    Match,
-    Phrase,
-    Term,
-    can_score,
-    split_labels,
-)
+from search_api.stores.match import AllOf, AnyOf, Between, Label, Match, Phrase, Term, can_score, split_labels
 
 # tantivy orders equal scores by the order of writing. Multiplying each by a factor that falls by 0.14% with
 # the rank leaves groups of ties so small that the reader can fetch and sort them.
@@ -120,7 +109,7 @@ def _ways_to_score(match: Match, levels_of: LevelsOf) -> list[Query]:
         case AnyOf(parts) if can_score(match):
             return [way for part in parts for way in _ways_to_score(part, levels_of)]
         case AllOf(parts, without, bonus) if can_score(match):
-            required = [scoring(part, levels_of) for part in parts or [EVERYTHING]]
+            required = [scoring(part, levels_of) for part in parts or [AllOf()]]
             optional = [way for part in bonus if can_score(part) for way in _ways_to_score(part, levels_of)]
             return [_all(required, without, optional)]
     return [Query.const_score_query(finding(match), 0.0)]

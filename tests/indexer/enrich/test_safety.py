@@ -9,7 +9,7 @@ from annotator.errors import PicdexError
 from indexer.enrich import target, writing
 from indexer.enrich.indices import Index, check_versions
 from indexer.enrich.target import connect_to_index
-from search_api.stores.credentials import Credentials
+from search_api.stores.base import Credentials
 from tests.made_up import exported
 
 

@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 from annotator.errors import PicdexError
 from indexer.cli import app
+from indexer.evaluation.labels import names_by
 from indexer.evaluation.measures import average_precision, f_measure, fixed_order
-from indexer.evaluation.naming import names_by
 from search_api.collection import Collection
 from search_api.query import Query
 from search_api.search.snapshot import Blobs

@@ -15,9 +15,8 @@ from search_api.schema.document import Derived, Document, Source
 from search_api.schema.entries import make_entry
 from search_api.schema.manifest import StoredView
 from search_api.stores.address import open_store
-from taxonomy.filing import Filing
 from taxonomy.recipe import Mined
-from taxonomy.view import Class, View
+from taxonomy.view import Class, Filing, View
 from tests.search_api.stores.samples import manifest, write
 
 # A word, the words that stand in for it with whether they are sure, and its rivals.

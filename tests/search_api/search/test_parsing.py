@@ -5,8 +5,15 @@ import pytest
 from annotator.query.lexicon import Concept, Related
 from search_api.query import MAX_QUERY_WORDS
 from search_api.schema.sites import site_name, sites_of_address
-from search_api.search.budget import QUERY, boosting_words, is_common, within_budget
-from search_api.search.compiling import MAX_CLAUSES, compile_words, count_clauses
+from search_api.search.compiling import (
+    MAX_CLAUSES,
+    QUERY,
+    boosting_words,
+    compile_words,
+    count_clauses,
+    is_common,
+    within_budget,
+)
 from search_api.search.parsing import Parsed, parse
 
 

@@ -13,8 +13,7 @@ import trustme
 
 from annotator.errors import PicdexError
 from search_api.stores.address import open_store
-from search_api.stores.base import StoreUnavailable
-from search_api.stores.credentials import Credentials
+from search_api.stores.base import Credentials, StoreUnavailable
 from search_api.stores.elastic import clients, connection, store
 from tests.search_api.stores.samples import entry, publish
 from tests.servers.proxy import ENTRY_BULK, Proxy

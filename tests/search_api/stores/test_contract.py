@@ -16,7 +16,7 @@ from search_api.schema.manifest import FORMAT_VERSION
 from search_api.stores.address import open_store
 from search_api.stores.base import GenerationGone, StoreLocked, StoreUnavailable
 from search_api.stores.match import EVERYTHING, AnyOf, Label, Phrase, Term
-from taxonomy.filing import Filing
+from taxonomy.view import Filing
 from tests.search_api.stores.samples import entry, ids, manifest, publish, write
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from annotator.keywords.annotate import annotate
 from taxonomy import edits
-from taxonomy.classify.ranking import rank_terms
+from taxonomy.classify.filer import rank_terms
 from taxonomy.recipe import terms_recipe
 from tests.taxonomy.gallery import captions, images_of, shared_gallery
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from indexer.sources.pages.credits import split_credit
+from indexer.sources.pages.description import split_credit
 from tests.indexer.sources.pages.making import PARAGRAPH, article, captions, name_of, records
 
 A, B = '<img src="a.jpg">', '<img src="b.jpg">'

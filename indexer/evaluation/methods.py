@@ -1,21 +1,33 @@
-"""Before refinement: an image's raw candidates as its keywords, and BM25 over its text as the search."""
+"""What is compared on a sample: raw candidates and BM25 before refinement, and picdex's own search after it."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from statistics import fmean
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from annotator.keywords.annotate import Annotated
 from annotator.keywords.select import terms_of
 from annotator.model.word_model import WordModel
 from annotator.query.lexicon import Lexicon
 from annotator.text.lemmas import is_stop_word
 from annotator.text.tokens import BREAK
 from annotator.texts import Described
+from search_api.schema.document import Document
+from search_api.schema.entries import make_entry
+from search_api.search.compiling import compile_words
+from search_api.search.parsing import Parsed
+from search_api.stores.address import open_store
 from search_api.stores.base import rank_of
+from taxonomy.view import DEFAULT_VIEW, View
 
 K1, B = 1.2, 0.75
+Search = Callable[[str], list[str]]
+
+_GENERATION = "sample"
 
 
 def raw_candidates(model: WordModel, images: Sequence[Described]) -> dict[str, list[str]]:
@@ -54,3 +66,30 @@ class Bm25:
 
     def _words(self, text: str) -> list[str]:
         return [key for key in self._lexicon.keys(text) if key != BREAK and not is_stop_word(key)]
+
+
+@contextmanager
+def sample_search(
+    documents: Sequence[Document], annotated: Annotated, views: Mapping[str, View], images_with: Callable[[str], float]
+) -> Iterator[Search]:
+    """A store of the sample alone ranks it as the whole collection would, since no score depends on other images.
+
+    `views` holds the one view whose suggested terms take part, or none. `images_with` counts in the collection."""
+    lexicon, view_name = annotated.model.lexicon, next(iter(views), DEFAULT_VIEW)
+    parts = zip(documents, annotated.words, annotated.levels, strict=True)
+    entries = [make_entry(document, words, levels, views, lexicon) for document, words, levels in parts]
+    for entry in entries:
+        # Results are read back by the thousand, and only for their ids.
+        entry.document = Document(entry.document.id)
+    with TemporaryDirectory() as folder, (store := open_store(f"{folder}/store")).lock():
+        with store.writer(_GENERATION) as writer:
+            writer.accept(writer.ship(entries))
+            writer.commit()
+        reader = store.reader(_GENERATION)
+
+        def search(label: str) -> list[str]:
+            compiled = compile_words(Parsed(words=label.split()), lexicon, view_name, False, (), images_with)
+            tiers = [compiled.literal, compiled.related] if compiled.related else [compiled.literal]
+            return [hit.document.id for tier in tiers for hit in reader.search(tier, len(entries))]
+
+        yield search
