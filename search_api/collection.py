@@ -10,7 +10,7 @@ from msgspec import structs
 from search_api.query import NoCollection, NotFound, Query
 from search_api.replies import Category, ClassTree, Completions, Filters, Image, SearchReply, ViewSummary
 from search_api.schema.manifest import Manifest
-from search_api.search import browsing, searching
+from search_api.search import browsing, completion, searching
 from search_api.search.presenting import export_line, public_image
 from search_api.search.snapshot import Blobs, Snapshot
 from search_api.stores.base import GenerationGone, Store
@@ -70,7 +70,7 @@ class Collection:
         return self.answer(lambda now: browsing.category(now, view, id, covers))
 
     def complete(self, prefix: str, view: str = DEFAULT_VIEW, limit: int = 8) -> Completions:
-        return self.answer(lambda now: browsing.complete(now, prefix, view, limit))
+        return self.answer(lambda now: completion.complete(now, prefix, view, limit))
 
     def filters(self) -> Filters:
         return self.answer(browsing.useful_filters)

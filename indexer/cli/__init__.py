@@ -6,7 +6,7 @@ import sys
 import typer
 
 from annotator.errors import PicdexError
-from indexer.cli import enrich, evaluate, indexing, lifecycle, searching, views
+from indexer.cli import enrich, evaluate, indexing, lifecycle, searching, views, withdrawing
 from indexer.cli.connecting import CREDENTIALS_HELP, with_credentials
 from indexer.cli.output import say
 from indexer.runtime.memory import exit_quickly
@@ -22,7 +22,7 @@ app = typer.Typer(
 for command in (
     *(indexing.index, indexing.extract, searching.search, searching.browse, searching.explain, searching.export),
     *(indexing.serve, enrich.enrich, evaluate.evaluate),
-    *(lifecycle.status, lifecycle.words, lifecycle.delete, lifecycle.block, lifecycle.rebuild),
+    *(lifecycle.status, lifecycle.words, withdrawing.delete, withdrawing.block, lifecycle.rebuild),
 ):
     app.command()(command)
 app.add_typer(views.app, name="view")

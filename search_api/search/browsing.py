@@ -1,16 +1,14 @@
-"""The directory: classes with their counts and covers, and completion."""
+"""The directory: classes with their counts and covers."""
 
 from collections.abc import Mapping
 
-from annotator.query.lexicon import Lexicon
 from search_api import replies
-from search_api.query import UNFILED, check_text
+from search_api.query import UNFILED
 from search_api.replies import Category, ClassCard, ClassCount, ClassTree, Image
 from search_api.schema.entries import FILE_TYPES, PICTURED, class_label
-from search_api.search.compiling import literal_match
 from search_api.search.presenting import public_image
 from search_api.search.snapshot import Snapshot, find_class, label_of_class
-from search_api.stores.match import EVERYTHING, AllOf, Between, Label, Match, Term
+from search_api.stores.match import EVERYTHING, AllOf, Between, Label, Term
 from taxonomy.view import Class, View
 
 _TOP_NAME = "All images"
@@ -24,7 +22,7 @@ def class_counts(view: View, parent: str | None, counts: Mapping[str, int]) -> l
     return sorted(found, key=lambda child: (-child.count, child.name))
 
 
-class _Counts:
+class ClassSizes:
     """The size of every class of a view."""
 
     def __init__(self, snapshot: Snapshot, view: View) -> None:
@@ -42,7 +40,7 @@ class _Counts:
 
 def tree(snapshot: Snapshot, view_name: str) -> ClassTree:
     view = snapshot.view(view_name)
-    counts = _Counts(snapshot, view)
+    counts = ClassSizes(snapshot, view)
 
     def branches(parent: str | None) -> list[ClassTree]:
         return [ClassTree(c.id, c.name, counts.of(c), list(c.terms), branches(c.id)) for c in view.children(parent)]
@@ -62,7 +60,7 @@ def summaries(snapshot: Snapshot) -> list[replies.ViewSummary]:
 
 def category(snapshot: Snapshot, view_name: str, id: str, covers: int) -> Category:
     view = snapshot.view(view_name)
-    counts = _Counts(snapshot, view)
+    counts = ClassSizes(snapshot, view)
     found = find_class(view, id) if id else None
     shown: set[str] = set()
     cards = []
@@ -91,28 +89,6 @@ def _covers(snapshot: Snapshot, view: View, found: Class, limit: int, shown: set
         seen[leaf] = seen.get(leaf, 0) + 1
         ranked.append(((image.id in shown, seen[leaf], place), image))
     return [image for _, image in sorted(ranked, key=lambda pair: pair[0])[:limit]]
-
-
-def complete(snapshot: Snapshot, prefix: str, view_name: str, limit: int) -> replies.Completions:
-    check_text("q", prefix)
-    view, start = snapshot.view(view_name), " ".join(prefix.casefold().split())
-    if not start:
-        return replies.Completions([], [])
-    counts = _Counts(snapshot, view)
-    named = [found for found in view.walk() if f" {start}" in f" {found.name.casefold()}" and counts.of(found)]
-    named.sort(key=lambda found: (not found.name.casefold().startswith(start), -counts.of(found)))
-    classes = [
-        replies.ClassMatch(c.id, c.name, counts.of(c), [step.name for step in view.path(c.id)]) for c in named[:limit]
-    ]
-    # The lexicon still knows the words of images that were deleted or blocked since it was fitted.
-    terms = snapshot.lexicon.complete(prefix, limit)
-    return replies.Completions(
-        [term for term in terms if snapshot.cached_count(_having(term, snapshot.lexicon))[0]], classes
-    )
-
-
-def _having(term: str, lexicon: Lexicon) -> Match:
-    return AllOf(tuple(map(literal_match, lexicon.concepts(term))))
 
 
 def useful_filters(snapshot: Snapshot) -> replies.Filters:
