@@ -6,7 +6,7 @@ import sys
 import typer
 
 from annotator.errors import PicdexError
-from indexer.cli import enrich, evaluate, indexing, lifecycle, searching, views, withdrawing
+from indexer.cli import enrich, evaluate, exporting, indexing, lifecycle, searching, views, withdrawing
 from indexer.cli.connecting import CREDENTIALS_HELP, with_credentials
 from indexer.cli.output import say
 from indexer.runtime.memory import exit_quickly
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    *(indexing.index, indexing.extract, searching.search, searching.browse, searching.explain, searching.export),
+    *(indexing.index, indexing.extract, searching.search, searching.browse, searching.explain, exporting.export),
     *(indexing.serve, enrich.enrich, evaluate.evaluate),
     *(lifecycle.status, lifecycle.words, withdrawing.delete, withdrawing.block, lifecycle.rebuild),
 ):

@@ -1,11 +1,8 @@
-"""The commands that read a collection: `search`, `browse`, `explain` and `export`."""
+"""The commands that read a collection: `search`, `browse` and `explain`."""
 
-import sys
-from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 from textwrap import shorten
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -101,28 +98,6 @@ def explain(
     show("")
     show(f"Ranked together with the terms of its classes in the view {view}:")
     print_table(("term", "from", "score"), ((each.term, each.source, f"{each.score:.2f}") for each in ranking))
-
-
-def export(
-    store: o.StoreAddress = o.DEFAULT_STORE,
-    view: o.ViewName = "default",
-    form: Annotated[
-        Literal["jsonl", "csv", "xlsx"] | None, Option("--format", help="By default as --output ends, or JSON Lines.")
-    ] = None,
-    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Not standard output.")] = None,
-) -> None:
-    """Write out every image with its keywords and classes."""
-    from indexer.operations.exporting import WRITERS
-
-    ending = output.suffix.lower().removeprefix(".") if output else ""
-    chosen = form or (ending if ending in WRITERS else "jsonl")
-    if chosen == "xlsx" and not output and sys.stdout.isatty():
-        raise PicdexError("a workbook cannot be shown in a terminal: add --output FILE")
-    collection = collection_at(store)
-    collection.view(view)
-    with output.open("wb") if output else nullcontext(sys.stdout.buffer) as file:
-        if shortened := WRITERS[chosen](partial(collection.export, view), file, collection.manifest().headings):
-            say(f"{counted(shortened, 'cell')} cut to the length that a workbook allows; --format csv keeps all")
 
 
 def _lines_of(path: Path) -> list[str]:
