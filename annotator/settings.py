@@ -6,6 +6,7 @@ from msgspec import Struct
 
 Method = Literal["default", "paper"]
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_ENCODER_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 NO_ENCODER = "none"
 
 
@@ -16,3 +17,4 @@ class Settings(Struct, frozen=True):
     banned: tuple[str, ...] = ()
     protected: tuple[str, ...] = ()
     synonyms: tuple[tuple[str, ...], ...] = ()
+    encoder_revision: str = ""  # set by fitting: the commit on the hub, or the hash of a folder's files

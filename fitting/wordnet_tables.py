@@ -16,7 +16,7 @@ from pathlib import Path
 
 from huggingface_hub import hf_hub_download
 
-from annotator.settings import DEFAULT_ENCODER
+from annotator.settings import DEFAULT_ENCODER, DEFAULT_ENCODER_REVISION
 from annotator.text.wordlists import COLOURS, DATA
 from annotator.text.wordnet import Kind, singular_of_unknown
 
@@ -234,7 +234,8 @@ def main() -> None:
     parser.add_argument("--wordnet", type=Path, required=True)
     net = WordNet(parser.parse_args().wordnet)
     # The encoder's tokens are in order of frequency, which knows of pizzas and giraffes where WordNet's counts do not.
-    tokens = json.loads(Path(hf_hub_download(DEFAULT_ENCODER, "tokenizer.json")).read_bytes())["model"]["vocab"]
+    tokenizer = hf_hub_download(DEFAULT_ENCODER, "tokenizer.json", revision=DEFAULT_ENCODER_REVISION)
+    tokens = json.loads(Path(tokenizer).read_bytes())["model"]["vocab"]
     ranks = {token: max(0, number - tokens["the"]) for token, number in tokens.items()}
     # A word that a cased vocabulary has only with a capital is a name, whatever else a john or a mike may be.
     cased = Path(hf_hub_download(CASED_VOCABULARY, "vocab.txt")).read_text(encoding="utf-8").split("\n")

@@ -29,6 +29,8 @@ class Choices(Struct, frozen=True, kw_only=True):
         given = {name: value for name, value in structs.asdict(self).items() if value is not None}
         if words := given.pop("words", None):
             given |= structs.asdict(words)
+        if self.encoder not in (None, manifest.settings.encoder):
+            given["encoder_revision"] = ""
         settings = {name: given.pop(name) for name in Settings.__struct_fields__ if name in given}
         return structs.replace(manifest, settings=structs.replace(manifest.settings, **settings), **given)
 

@@ -9,16 +9,20 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
+from xxhash import xxh3_128
 
 from annotator.errors import PicdexError
-from annotator.settings import NO_ENCODER
+from annotator.settings import DEFAULT_ENCODER, DEFAULT_ENCODER_REVISION, NO_ENCODER, Settings
 
 MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 TOKENIZER_FILE = "tokenizer.json"
 MOST_TOKENS = 48
 BATCH_TOKENS = 512
 MOST_THREADS = 8
+PROBED_TERMS = 64
+SAME_MODEL_COSINE = 0.97  # a quantised model's vectors vary a little with their batch
 _CURES = "give --encoder a folder with model.onnx and tokenizer.json, or use --encoder none"
 
 
@@ -30,10 +34,11 @@ class Encoder(Protocol):
 class OnnxEncoder:
     """A mean-pooled transformer. The same texts give the same vectors, in any order and on any number of cores."""
 
-    def __init__(self, model: Path, tokenizer: Path) -> None:
+    def __init__(self, model: Path, tokenizer: Path, revision: str) -> None:
         import onnxruntime
         from tokenizers import Tokenizer
 
+        self.revision = revision
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
@@ -73,13 +78,15 @@ def _give_way() -> None:
         os.nice(5)
 
 
-@cache
-def load_encoder(name: str) -> Encoder | None:
-    """By its name on Hugging Face, or from a folder. None for "none"."""
+def load_encoder(name: str, revision: str = "") -> Encoder | None:
+    """By its name on Hugging Face, which may end in @REVISION, or from a folder. None for "none".
+
+    `revision` is the one that a collection was fitted with. A folder gives what it holds now, whatever that was.
+    """
     if name == NO_ENCODER:
         return None
     try:
-        return OnnxEncoder(_find(name, MODEL_FILES), _find(name, [TOKENIZER_FILE]))
+        return _opened(*(_in_folder(Path(name)) if Path(name).is_dir() else _on_hub(name, revision)))
     except Exception as error:  # the hub, onnxruntime and tokenizers share no narrower class
         cause = str(error).strip().partition("\n")[0][:160] or type(error).__name__
         raise PicdexError(
@@ -87,26 +94,75 @@ def load_encoder(name: str) -> Encoder | None:
         ) from error
 
 
-def _find(name: str, files: Sequence[str]) -> Path:
-    """The first of these files that the folder or the hub has. A cached copy needs no network."""
-    missing = FileNotFoundError(f"it has no {files[-1]}")
-    if Path(name).is_dir():
-        for file in files:
-            if (Path(name) / file).is_file():
-                return Path(name) / file
-        raise missing
+def load_fitted_encoder(settings: Settings, terms: Sequence[str], vectors: NDArray[np.float32]) -> Encoder | None:
+    """The encoder that gave a word model's `terms` their `vectors`. Raises PicdexError if it has become another."""
+    encoder = load_encoder(settings.encoder, settings.encoder_revision)
+    if encoder is None or same_encoder(settings, with_revision(settings, encoder)):
+        return encoder
+    # Format 1 stored no revision, so only the vectors can tell.
+    if not settings.encoder_revision and _gives(encoder, terms[:PROBED_TERMS], vectors[:PROBED_TERMS]):
+        return encoder
+    raise PicdexError(
+        f"The encoder {settings.encoder} has changed since the collection was fitted: run `picdex rebuild` first."
+    )
 
+
+def with_revision(settings: Settings, encoder: Encoder | None) -> Settings:
+    """The settings with this encoder's revision. A program's own encoder need not have one."""
+    return structs.replace(settings, encoder_revision=getattr(encoder, "revision", ""))
+
+
+def same_encoder(one: Settings, other: Settings) -> bool:
+    """Whether vectors made under the two are sure to be of one model."""
+    return (one.encoder, one.encoder_revision) == (other.encoder, other.encoder_revision) and bool(one.encoder_revision)
+
+
+def _gives(encoder: Encoder, terms: Sequence[str], vectors: NDArray[np.float32]) -> bool:
+    fresh = encoder.encode(terms)
+    if fresh.shape != vectors.shape:
+        return False
+    return bool((fresh * vectors).sum() >= SAME_MODEL_COSINE * np.linalg.norm(vectors, axis=1).sum())
+
+
+_opened = cache(OnnxEncoder)
+
+
+def _in_folder(folder: Path) -> tuple[Path, Path, str]:
+    """The model's file, the tokenizer's, and the hash of both."""
+    found, digest = [], xxh3_128()
+    for files in (MODEL_FILES, [TOKENIZER_FILE]):
+        path = next((folder / file for file in files if (folder / file).is_file()), None)
+        if path is None:
+            raise FileNotFoundError(f"it has no {files[-1]}")
+        with path.open("rb") as stream:
+            while block := stream.read(1 << 20):
+                digest.update(block)
+        found.append(path)
+    return found[0], found[1], digest.hexdigest()
+
+
+def _on_hub(name: str, revision: str) -> tuple[Path, Path, str]:
+    """The model's file, the tokenizer's, and the commit that both are of."""
+    name, _, named = name.partition("@")
+    revision = revision or named or (DEFAULT_ENCODER_REVISION if name == DEFAULT_ENCODER else "main")
+    tokenizer = _download(name, [TOKENIZER_FILE], revision)
+    commit = tokenizer.parent.name  # the hub's cache keeps each commit's files in a folder of that name
+    return _download(name, MODEL_FILES, commit), tokenizer, commit
+
+
+def _download(name: str, files: Sequence[str], revision: str) -> Path:
+    """The first of these files that the hub has. A cached copy needs no network."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     for file in files:
-        if isinstance(cached := try_to_load_from_cache(name, file), str):
+        if isinstance(cached := try_to_load_from_cache(name, file, revision=revision), str):
             return Path(cached)
     for file in files:
         try:
-            return Path(hf_hub_download(name, file))
+            return Path(hf_hub_download(name, file, revision=revision))
         except LocalEntryNotFoundError:
             raise
         except EntryNotFoundError:
             continue
-    raise missing
+    raise FileNotFoundError(f"it has no {files[-1]}")

@@ -16,7 +16,7 @@ from annotator.candidates.token_table import TokenTable
 from annotator.model import vectors
 from annotator.model.collocations import finish_spelling, start_spelling
 from annotator.model.context import CONTEXT, find_context
-from annotator.model.encoder import Encoder
+from annotator.model.encoder import Encoder, same_encoder, with_revision
 from annotator.model.reading import Reading
 from annotator.model.related import link_words
 from annotator.model.term_space import TermSpace
@@ -56,6 +56,7 @@ def fit_word_model(
     `previous` supplies the encodings of the terms that it has. `parameters` replace those of the settings' method.
     """
     parameters = parameters or BY_METHOD[settings.method]
+    settings = with_revision(settings, encoder)
     lengths = [_count_words(image) for image in sample[:SAMPLE_SIZE]]
     pairs = [min(length, vectors.MOST_WORDS_AN_IMAGE) ** 2 for length in lengths]
     sample = sample[: min(_fitting(lengths, SAMPLE_WORDS), _fitting(pairs, SAMPLE_PAIRS))]
@@ -65,7 +66,7 @@ def fit_word_model(
     with threadpool_limits(1), ThreadPoolExecutor(1) as background:
         targets = background.submit(encoder.encode, texts) if encoder else None
         reading, vocabulary, boilerplate = _read_sample(sample, settings, parameters)
-        previous = previous if previous and previous.settings.encoder == settings.encoder else None
+        previous = previous if previous and same_encoder(previous.settings, settings) else None
         encoding = background.submit(_encode_terms, vocabulary.terms, encoder, previous) if encoder else None
         counts = count_terms(reading.table, reading.candidates, reading.row_of_key, len(vocabulary.keys))
         present, weighted = main_terms(counts), tf_idf(counts, inverse_frequency(counts))

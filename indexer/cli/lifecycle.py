@@ -24,6 +24,7 @@ def status(store: o.StoreAddress = o.DEFAULT_STORE, as_json: o.AsJson = False) -
         "images": views[0].filed_count + views[0].unfiled_count,
         "method": manifest.settings.method,
         "encoder": manifest.settings.encoder,
+        "encoder_revision": manifest.settings.encoder_revision or None,
         "fitted_at": manifest.fitted_at,
         "model_age_days": (datetime.now(UTC) - datetime.fromisoformat(manifest.fitted_at)).days,
         "fitted_on": manifest.fitted_on,
@@ -36,7 +37,7 @@ def status(store: o.StoreAddress = o.DEFAULT_STORE, as_json: o.AsJson = False) -
         print_json(facts | {"views": views})
         return
     for name, value in facts.items():
-        shown = ", ".join(value) or "none" if isinstance(value, tuple) else value
+        shown = ", ".join(value) or "none" if isinstance(value, tuple) else "none" if value is None else value
         show(f"{name.replace('_', ' '):18} {shown}")
     show("")
     list_views(store)

@@ -100,7 +100,7 @@ class StartedUpdate(Update):
         self._expect_filing(documents)
         fit = partial(fitting.fit, self.run.scratch, documents, manifest.settings, previous)
         models = self._models(partial(self.fit_on_one_worker, "fitting words", fit, count))
-        self._rewrite(documents, count, fitted, models)
+        self._rewrite(documents, count, structs.replace(fitted, settings=packed.settings_of(models.words)), models)
 
     def fit_on_one_worker(self, stage: str, fit: Callable[[Progress], Packed], images: int) -> Packed:
         self.cluster.start(self.progress)

@@ -40,7 +40,7 @@ def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed
         name: (trees[name], Filer.from_bytes(filer)) for name, (tree, filer) in old.views.items() if tree and filer
     }
     recipes = {DEFAULT_VIEW: Mined()} | {name: view.recipe for name, view in trees.items()}
-    encoder = load_encoder(settings.encoder)
+    encoder = load_encoder(settings.encoder, settings.encoder_revision)
     words = fit_word_model(
         _sample(scratch, documents, SAMPLE_SIZE),
         settings,
@@ -57,12 +57,12 @@ def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed
 
 
 def with_views(packed: Packed, recipes: Mapping[str, Recipe], progress: Progress) -> Packed:
-    from annotator.model.encoder import load_encoder
+    from annotator.model.encoder import load_fitted_encoder
     from annotator.model.word_model import WordModel
     from taxonomy.builders.build import build_view
 
     words = WordModel.from_bytes(packed.words)
-    encoder = load_encoder(words.settings.encoder)
+    encoder = load_fitted_encoder(words.settings, words.terms, words.encoded)
     views = dict(packed.views)
     for done, (name, recipe) in enumerate(recipes.items()):
         progress("building views", done, len(recipes))

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from msgspec import Struct, structs
+from msgspec import Struct, msgpack, structs
 
+from annotator.settings import Settings
 from indexer.runtime.scratch import short_hash
 from search_api.schema.manifest import Manifest, StoredView
 from search_api.stores.base import GenerationGone, Store
@@ -41,6 +42,15 @@ class Models:
     def pack(self) -> Packed:
         views = {name: (view.to_bytes(), filer.to_bytes()) for name, (view, filer) in self.views.items()}
         return Packed(self.words.to_bytes(), self.words.lexicon.to_bytes(), views)
+
+
+class _Fitted(Struct):
+    settings: Settings
+
+
+def settings_of(words: bytes) -> Settings:
+    """The settings that a packed word model was fitted under, with its encoder's revision."""
+    return msgpack.decode(words, type=_Fitted).settings
 
 
 def blob_names(manifest: Manifest) -> set[str]:

@@ -131,6 +131,8 @@ def test_a_refit_encodes_no_stored_word_again(collection):
     asked = []
 
     class Listening:
+        revision = collection.model.settings.encoder_revision
+
         def encode(self, texts):
             asked.extend(texts)
             return load_encoder(DEFAULT_ENCODER).encode(texts)
