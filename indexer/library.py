@@ -75,9 +75,16 @@ class Library:
         with self._update() as update:
             return withdrawal.delete(update, ids)
 
-    def block(self, images: Sequence[str] = (), sites: Sequence[str] = ()) -> withdrawal.Blocked:
+    def block(
+        self,
+        images: Sequence[str] = (),
+        sites: Sequence[str] = (),
+        confirm: withdrawal.Confirm | None = None,
+        only_ids: bool = False,
+    ) -> withdrawal.Blocked:
+        """Refuses to take images that were not named, or most of the collection, unless `confirm` agrees."""
         with self._update() as update:
-            return withdrawal.block(update, images, sites)
+            return withdrawal.block(update, images, sites, confirm, only_ids)
 
     def unblock(self, images: Sequence[str] = (), sites: Sequence[str] = ()) -> None:
         with self._update() as update:

@@ -46,7 +46,7 @@ class LocalService:
         from taxonomy.classify.filer import rank_terms
 
         document, models = self._document_and_models(id, view)
-        tree, filer = models.views[view]
+        tree, filer = models.views[self._collection.view(view).name]
         return rank_terms(filer, tree, models.words, annotate(models.words, [document]))
 
     def _document_and_models(self, id: str, view: str) -> tuple[Document, "Models"]:

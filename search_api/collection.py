@@ -11,9 +11,10 @@ from search_api.query import NoCollection, NotFound, Query
 from search_api.replies import Category, ClassTree, Completions, Filters, Image, SearchReply, ViewSummary
 from search_api.schema.manifest import Manifest
 from search_api.search import browsing, completion, searching
-from search_api.search.presenting import export_line, public_image
+from search_api.search.presenting import export_line
 from search_api.search.snapshot import Blobs, Snapshot
 from search_api.stores.base import GenerationGone, Store
+from taxonomy.access import Access
 from taxonomy.view import DEFAULT_VIEW, View
 
 COUNTING_THREADS = 40  # as many as the web server has for requests
@@ -22,15 +23,25 @@ Answer = TypeVar("Answer")
 
 
 class Collection:
-    """Safe to share between threads. Every call answers from the revision that is published at that moment."""
+    """Safe to share between threads. Every call answers from the revision that is published at that moment.
+
+    It is the owner's, and reaches every view. Wherever a view is named, a private view's link will do too.
+    """
 
     def __init__(self, store: Store, replay_url: str = "") -> None:
         self.store = store
+        self._visitor = False
         self._replay_url = replay_url
         self._blobs = Blobs(store)
         self._snapshot: Snapshot | None = None
         self._opening = Lock()
         self._counters = ThreadPoolExecutor(COUNTING_THREADS, "picdex-count")
+
+    def for_visitors(self) -> "Collection":
+        """The same collection as the public may see it: a private view opens only by its link."""
+        public = Collection(self.store, self._replay_url)
+        public._visitor, public._blobs = True, self._blobs
+        return public
 
     def manifest(self) -> Manifest:
         manifest = self.store.manifest()
@@ -43,7 +54,7 @@ class Collection:
         return self.answer(lambda now: searching.search(now, asked, self._counters))
 
     def image(self, id: str, view: str = DEFAULT_VIEW) -> Image:
-        return self.answer(lambda now: public_image(now.document(id), now.view(view), now.manifest))
+        return self.answer(lambda now: now.image(now.document(id), now.view(view)))
 
     def related(self, id: str, view: str = DEFAULT_VIEW, limit: int = 12) -> list[Image]:
         return self.answer(lambda now: searching.related_images(now, id, view, limit))
@@ -58,6 +69,13 @@ class Collection:
 
     def views(self) -> list[ViewSummary]:
         return self.answer(browsing.summaries)
+
+    def view_names(self) -> list[str]:
+        return self.answer(Snapshot.view_names)
+
+    def access(self, view: str) -> Access:
+        """Whether a view is private, and if so its link and its key."""
+        return self.answer(lambda now: now.access(view))
 
     def view(self, name: str = DEFAULT_VIEW) -> View:
         return self.answer(lambda now: now.view(name))
@@ -94,5 +112,5 @@ class Collection:
     def _open(self, manifest: Manifest) -> Snapshot:
         with self._opening:
             if self._snapshot is None or self._snapshot.manifest.revision != manifest.revision:
-                self._snapshot = Snapshot(self.store, manifest, self._blobs)
+                self._snapshot = Snapshot(self.store, manifest, self._blobs, self._visitor)
             return self._snapshot

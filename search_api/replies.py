@@ -46,6 +46,7 @@ class Image(Struct):
     categories: list[list[str]]  # best first, each the class names from the top
     category_ids: list[list[str]]  # the same paths as ids
     related_by: list[str]  # in a related match, the words that stood in for the query's; else empty
+    thumbnail_version: str = ""  # changes with the picture, for use as `?v=` in the thumbnail's address
 
 
 class ClassCount(Struct):
@@ -105,6 +106,9 @@ class ViewSummary(Struct):
     class_count: int
     filed_count: int
     unfiled_count: int
+    private: bool = False  # only the owner is told of such a view
+    link: str = ""  # stands for a private view's name in a visitor's requests
+    key: str = ""  # lets a visitor edit that view
 
 
 class ClassMatch(Struct):

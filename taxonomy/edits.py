@@ -1,8 +1,9 @@
 """People's changes to a view. Each returns a new view; refits start from it, so the change lasts."""
 
 from annotator.errors import PicdexError
+from taxonomy.access import PUBLIC, private_access
 from taxonomy.recipe import MAX_GIVEN_DEPTH, Tree, check_name, fold
-from taxonomy.view import Class, View
+from taxonomy.view import DEFAULT_VIEW, Class, View
 
 
 def rename(view: View, id: str, name: str) -> View:
@@ -46,6 +47,26 @@ def merge(view: View, id: str, into: str) -> View:
     view.detach(source)
     _absorb(view, source, target)
     return _tidied(view, source.parent)
+
+
+def publish(view: View) -> View:
+    """Lists the view for every visitor. Its link and key stop working."""
+    view = view.copy()
+    view.access = PUBLIC
+    return view
+
+
+def make_private(view: View, new_link: bool = False) -> View:
+    """Gives the view a link and a key, unless it has them. With `new_link`, the old ones stop working."""
+    check_may_be_private(view.name)
+    view = view.copy()
+    view.access = private_access(None if new_link else view.access)
+    return view
+
+
+def check_may_be_private(name: str) -> None:
+    if name == DEFAULT_VIEW:
+        raise PicdexError("The default view is the home page, so it is never private: use another name, or --public.")
 
 
 def _absorb(view: View, source: Class, target: Class) -> None:

@@ -23,6 +23,7 @@ class Terms(Struct, frozen=True, tag="terms"):
     """A person's queries, verbatim, each with how often it was asked."""
 
     counts: dict[str, int]
+    private: bool | None = None  # None: a new view is public, and one that replaces another keeps its access
 
 
 class GivenClass(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -32,12 +33,14 @@ class GivenClass(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     id: str = ""
     terms: tuple[str, ...] = ()
     hidden: bool = False
+    filled_by: tuple[tuple[str, ...], ...] = ()  # the paths under which it, and those merged into it, were first given
 
 
 class Tree(Struct, frozen=True, tag="tree"):
     """A person's own classes. Parents need no entry of their own."""
 
     classes: tuple[GivenClass, ...]
+    private: bool | None = None  # as in `Terms`
 
 
 Recipe = Mined | Terms | Tree
@@ -95,13 +98,14 @@ def _check_terms(terms: Sequence[str]) -> None:
 def _check_classes(classes: Sequence[GivenClass]) -> None:
     if not classes:
         raise PicdexError("There are no classes: give one a line, as in 'Sports > Tennis'.")
-    for given in classes:
-        if not 1 <= len(given.path) <= MAX_GIVEN_DEPTH:
-            shown = " > ".join(given.path)[:80]
-            raise PicdexError(f"The class {shown!r} has {len(given.path)} levels: give from 1 to {MAX_GIVEN_DEPTH}.")
-        for name in given.path:
+    for path in (path for given in classes for path in (given.path, *given.filled_by)):
+        if not 1 <= len(path) <= MAX_GIVEN_DEPTH:
+            shown = " > ".join(path)[:80]
+            raise PicdexError(f"The class {shown!r} has {len(path)} levels: give from 1 to {MAX_GIVEN_DEPTH}.")
+        for name in path:
             check_name(name)
     total = len({given.path[:depth] for given in classes for depth in range(1, len(given.path) + 1)})
+    total = max(total, sum(len(given.filled_by) for given in classes))
     if total > MAX_CLASSES:
         raise PicdexError(
             f"A view holds at most {MAX_CLASSES:,} classes, and this has {total:,}: "

@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct, msgpack
 
 from annotator.errors import PicdexError
+from taxonomy.access import Access
 from taxonomy.recipe import Recipe
 
 DEFAULT_VIEW = "default"
@@ -31,6 +32,9 @@ class View(Struct):
     top: list[str] = []
     unplaced: list[str] = []  # terms with neither results nor a known meaning
     merged: dict[str, str] = {}  # the id of a class that was merged away, and of the class that took it in
+    access: Access | None = None  # None until it is decided: `migration.access_of` then takes the safe side
+    attested: list[str] = []  # the folded names and terms whose words the collection had at some fit
+    lapsed: list[str] = []  # those of them whose words it lacked at the last fit
 
     def to_bytes(self) -> bytes:
         return msgpack.encode(self)

@@ -105,6 +105,11 @@ class Lexicon(Struct, dict=True):
         """Whether it is a name or a word for who a person is."""
         return self._rows.get(self.key_of(term)) in self.guarded_rows
 
+    def images_with(self, concept: Concept) -> int:
+        """How many images of the fitted sample had a concept; for one of several keys, the rarest of them."""
+        counts = ([self.frequency[self._rows[key]] if key in self._rows else 0 for key in way] for way in concept.ways)
+        return next(filter(None, map(min, counts)), 0)
+
     def concepts(self, text: str) -> list[Concept]:
         """What an image must match to answer these words. Stop words count only when there is nothing else."""
         words = split(text)

@@ -16,7 +16,7 @@ from indexer.cli.reporting import working_on
 
 if TYPE_CHECKING:
     from search_api.replies import ClassTree
-    from taxonomy.recipe import Recipe
+    from taxonomy.recipe import Terms, Tree
     from taxonomy.view import View
 
 app = Typer(help="Make, show and edit directories of the collection.", no_args_is_help=True, rich_markup_mode=None)
@@ -24,6 +24,14 @@ app = Typer(help="Make, show and edit directories of the collection.", no_args_i
 Name = Annotated[str, Argument(metavar="NAME", help="The view's name.")]
 ClassName = Annotated[str, Argument(metavar="CLASS", help="A class's id, or its path as 'A > B'.")]
 Replace = Annotated[bool, Option("--replace", help="Replace the view if there is one of that name.")]
+Private = Annotated[
+    bool | None,
+    Option(
+        "--private/--public",
+        help="Whether visitors need the view's link. A view from a query log is private.",
+        show_default=False,
+    ),
+]
 
 
 @app.command()
@@ -35,6 +43,7 @@ def create(
     for_user: Annotated[str, Option(metavar="USER", help="Only this user's queries in the log.")] = "",
     each_user: Annotated[bool, Option("--each-user", help="A view NAME-USER for each user in the log.")] = False,
     replace: Replace = False,
+    private: Private = None,
     workers: o.Workers = None,
     scheduler: o.Scheduler = "",
     scratch: o.ScratchAddress = "",
@@ -43,13 +52,13 @@ def create(
     from taxonomy.io.files import read_terms, read_tree
 
     if tree and not (terms or for_user or each_user):
-        recipes: dict[str, Recipe] = {name: read_tree(tree.read_bytes())}
+        recipes: dict[str, Terms | Tree] = {name: read_tree(tree.read_bytes())}
     elif terms and not tree:
         recipes = _chosen(name, {**read_terms(terms.read_bytes())}, for_user, each_user)
     else:
         raise PicdexError("give either --terms FILE or --tree FILE")
     with working_on(store, workers, scheduler, scratch) as library:
-        library.create_views(recipes, replace)
+        library.create_views(_with_access(recipes, private), replace)
     _say_made(store, list(recipes))
 
 
@@ -61,9 +70,16 @@ def list_views(store: o.StoreAddress = o.DEFAULT_STORE, as_json: o.AsJson = Fals
         print_json(views)
     else:
         rows = (
-            (each.name, f"{each.class_count:,}", f"{each.filed_count:,}", f"{each.unfiled_count:,}") for each in views
+            (
+                each.name,
+                f"{each.class_count:,}",
+                f"{each.filed_count:,}",
+                f"{each.unfiled_count:,}",
+                "private" if each.private else "public",
+            )
+            for each in views
         )
-        print_table(("view", "classes", "filed", "unfiled"), rows)
+        print_table(("view", "classes", "filed", "unfiled", "access"), rows)
 
 
 @app.command("show")
@@ -91,6 +107,31 @@ def delete(name: Name, store: o.StoreAddress = o.DEFAULT_STORE) -> None:
 
 
 @app.command()
+def share(
+    name: Name,
+    new_link: Annotated[bool, Option("--new-link", help="Make the old link and key stop working.")] = False,
+    store: o.StoreAddress = o.DEFAULT_STORE,
+) -> None:
+    """Make a view private, and print its addresses for browsing and for editing."""
+    from taxonomy import edits
+
+    collection = collection_at(store)
+    if new_link or not collection.access(name).link:
+        _edit(store, name, lambda view: edits.make_private(view, new_link))
+    access = collection.access(name)
+    show(f"browse  /?view={access.link}")
+    show(f"edit    /my?edit={access.link}#key={access.key}")
+
+
+@app.command()
+def publish(name: Name, store: o.StoreAddress = o.DEFAULT_STORE) -> None:
+    """Show a private view, with its name and its terms, to every visitor."""
+    from taxonomy import edits
+
+    _edit(store, name, edits.publish)
+
+
+@app.command()
 def export(name: Name, store: o.StoreAddress = o.DEFAULT_STORE) -> None:
     """Print a view as a TOML file that you can edit and import."""
 
@@ -105,12 +146,13 @@ def import_file(
     file: Annotated[Path, Argument(metavar="FILE", help="As `view export` prints it.")],
     store: o.StoreAddress = o.DEFAULT_STORE,
     replace: Replace = False,
+    private: Private = None,
 ) -> None:
     """Make a view from an exported file."""
     from taxonomy.io.files import import_view
 
     with working_on(store) as library:
-        library.create_views({name: import_view(file.read_bytes())}, replace)
+        library.create_views(_with_access({name: import_view(file.read_bytes())}, private), replace)
     _say_made(store, [name])
 
 
@@ -183,7 +225,7 @@ def class_id_of(view: "View", wanted: str) -> str:
     return view.get(found[0] if found else wanted).id
 
 
-def _chosen(name: str, by_user: dict[str, "Recipe"], user: str, each_user: bool) -> dict[str, "Recipe"]:
+def _chosen(name: str, by_user: dict[str, "Terms | Tree"], user: str, each_user: bool) -> dict[str, "Terms | Tree"]:
     users = sorted(by_user.keys() - {""})
     if (user or each_user) and not users:
         raise PicdexError("the file has no user column: leave out --for-user and --each-user")
@@ -195,6 +237,14 @@ def _chosen(name: str, by_user: dict[str, "Recipe"], user: str, each_user: bool)
     if user not in by_user:
         raise PicdexError(f"the log has no user {user!r}; it has {', '.join(users[:10])}")
     return {name: by_user[user]}
+
+
+def _with_access(recipes: dict[str, "Terms | Tree"], private: bool | None) -> dict[str, "Terms | Tree"]:
+    from msgspec import structs
+
+    return (
+        recipes if private is None else {name: structs.replace(each, private=private) for name, each in recipes.items()}
+    )
 
 
 def _edit(store: str, name: str, change: Callable[["View"], "View"]) -> None:
@@ -210,6 +260,10 @@ def _say_made(store: str, names: list[str]) -> None:
             unplaced = collection.view(view.name).unplaced
             ending = f"; {counted(len(unplaced), 'term')} unplaced, which `view show` lists" if unplaced else ""
             say(f"View {view.name}: {counted(view.class_count, 'class')}, {filed}{ending}")
+            if view.private:
+                say(f"  It is private, and opens at /?view={view.link}; see `view share` and `view publish`")
+            else:
+                say("  Every visitor can see it; `view share` makes it private")
 
 
 def _show_children(node: "ClassTree", indent: str) -> None:

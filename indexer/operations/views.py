@@ -11,7 +11,11 @@ from indexer.pipeline import packed
 from indexer.pipeline.fitting import with_views
 from indexer.pipeline.packed import Packed
 from search_api.query import NotFound
-from taxonomy.recipe import Recipe
+from search_api.schema.migration import access_of, decode_view, upgraded
+from search_api.service import Progress
+from taxonomy.access import PUBLIC, Access, private_access
+from taxonomy.edits import check_may_be_private
+from taxonomy.recipe import Mined, Recipe
 from taxonomy.view import DEFAULT_VIEW, View, check_view_name
 
 
@@ -20,18 +24,39 @@ def create(update: Update, recipes: Mapping[str, Recipe], replace: bool) -> None
         check_view_name(name)
         if name in update.manifest.views and not replace:
             raise PicdexError(f"there is a view {name!r} already: choose another name, or add --replace")
+    models = packed.fetch(update.store, update.manifest)
+    accesses = {name: _first_access(name, recipe, models) for name, recipe in recipes.items()}
     started = update.start("create views", recipes)
-    fit = partial(with_views, packed.fetch(update.store, update.manifest), recipes)
+    fit = partial(_build, models, recipes, accesses)
     started.refile(partial(started.fit_on_one_worker, "building views", fit, started.count_before), recipes)
+
+
+def _first_access(name: str, recipe: Recipe, models: Packed) -> Access:
+    """A view that replaces a private one keeps its link and key, and is public only if its recipe says so."""
+    before = access_of(View.from_bytes(models.views[name][0])) if name in models.views else PUBLIC
+    asked = None if isinstance(recipe, Mined) else recipe.private
+    if not (before.private if asked is None else asked):
+        return PUBLIC
+    check_may_be_private(name)
+    return private_access(before)
+
+
+def _build(models: Packed, recipes: Mapping[str, Recipe], accesses: Mapping[str, Access], progress: Progress) -> Packed:
+    built = with_views(models, recipes, progress)
+    for name, access in accesses.items():
+        tree, filer = built.views[name]
+        built.views[name] = structs.replace(View.from_bytes(tree), access=access).to_bytes(), filer
+    return built
 
 
 def edit(update: Update, name: str, change: Callable[[View], View]) -> None:
     models = _models_with(update, name)
     tree, filer = models.views[name]
-    edited = change(View.from_bytes(tree))
+    edited = change(decode_view(tree))
     models = structs.replace(models, views=models.views | {name: (edited.to_bytes(), filer)})
     if _shape(edited) == _shape(View.from_bytes(tree)):
-        update.publish(packed.save(update.store, models, update.manifest))
+        # An older picdex would serve a private view to everyone, so it must refuse the store.
+        update.publish(packed.save(update.store, models, upgraded(update.manifest)))
     else:
         update.start("edit view", name, edited).refile(lambda: models, [name])
 

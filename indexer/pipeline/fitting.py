@@ -37,7 +37,9 @@ def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed
     old = previous or Packed(b"", b"", {})
     trees = {name: View.from_bytes(tree) for name, (tree, _) in old.views.items() if tree}
     old_views = {
-        name: (trees[name], Filer.from_bytes(filer)) for name, (tree, filer) in old.views.items() if tree and filer
+        name: (trees[name], Filer.from_bytes(filer) if filer else None)
+        for name, (tree, filer) in old.views.items()
+        if tree
     }
     recipes = {DEFAULT_VIEW: Mined()} | {name: view.recipe for name, view in trees.items()}
     encoder = load_encoder(settings.encoder, settings.encoder_revision)

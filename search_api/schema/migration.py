@@ -12,6 +12,9 @@ from msgspec import DecodeError, Struct, ValidationError, convert, json, structs
 from annotator.errors import PicdexError
 from search_api.schema.document import Document
 from search_api.schema.manifest import FORMAT_VERSION, Manifest
+from taxonomy.access import PUBLIC, Access
+from taxonomy.recipe import Terms, Tree
+from taxonomy.view import DEFAULT_VIEW, View
 
 _DOCUMENT_DECODER = json.Decoder(Document)
 
@@ -34,6 +37,22 @@ def convert_document(fields: dict[str, Any]) -> Document:
         derived = {name: fields.pop(name) for name in ("keywords", "filings") if name in fields}
         fields = {"id": fields.pop("id"), "source": fields, "derived": derived}
     return convert(fields, Document)
+
+
+def decode_view(data: bytes) -> View:
+    """A stored view of any format, with its access decided."""
+    view = View.from_bytes(data)
+    view.access = access_of(view)
+    return view
+
+
+def access_of(view: View) -> Access:
+    """Format 1 did not note where terms came from, so any may be people's queries, even in an imported tree."""
+    if view.access:
+        return view.access
+    recipe = view.recipe
+    has_terms = isinstance(recipe, Terms) or (isinstance(recipe, Tree) and any(each.terms for each in recipe.classes))
+    return Access(private=True) if has_terms and view.name != DEFAULT_VIEW else PUBLIC
 
 
 def upgraded(manifest: Manifest) -> Manifest:

@@ -6,7 +6,6 @@ from search_api import replies
 from search_api.query import UNFILED
 from search_api.replies import Category, ClassCard, ClassCount, ClassTree, Image
 from search_api.schema.entries import FILE_TYPES, PICTURED, class_label
-from search_api.search.presenting import public_image
 from search_api.search.snapshot import Snapshot, find_class, label_of_class
 from search_api.stores.match import EVERYTHING, AllOf, Between, Label, Term
 from taxonomy.view import Class, View
@@ -43,18 +42,25 @@ def tree(snapshot: Snapshot, view_name: str) -> ClassTree:
     counts = ClassSizes(snapshot, view)
 
     def branches(parent: str | None) -> list[ClassTree]:
-        return [ClassTree(c.id, c.name, counts.of(c), list(c.terms), branches(c.id)) for c in view.children(parent)]
+        return [
+            ClassTree(c.id, c.name, counts.of(c), snapshot.terms(view, c), branches(c.id))
+            for c in view.children(parent)
+        ]
 
     return ClassTree("", view_name, counts.total, [], branches(None))
 
 
 def summaries(snapshot: Snapshot) -> list[replies.ViewSummary]:
     found = []
-    for name in snapshot.manifest.views:
-        view = snapshot.view(name)
+    for name in snapshot.view_names():
+        view, access = snapshot.view(name), snapshot.access(name)
         total, counts = snapshot.child_counts(view, None)
         unfiled = counts.get(UNFILED, 0)
-        found.append(replies.ViewSummary(name, sum(1 for _ in view.walk()), total - unfiled, unfiled))
+        found.append(
+            replies.ViewSummary(
+                name, sum(1 for _ in view.walk()), total - unfiled, unfiled, access.private, access.link, access.key
+            )
+        )
     return found
 
 
@@ -72,7 +78,9 @@ def category(snapshot: Snapshot, view_name: str, id: str, covers: int) -> Catego
         return Category(view_name, "", _TOP_NAME, counts.total, [], [], cards, counts.unfiled)
     path = [found] if id == UNFILED else view.path(id)
     breadcrumb = [ClassCount(step.id, step.name, counts.of(step)) for step in path]
-    return Category(view_name, found.id, found.name, counts.of(found), list(found.terms), breadcrumb, cards, 0)
+    return Category(
+        view_name, found.id, found.name, counts.of(found), snapshot.terms(view, found), breadcrumb, cards, 0
+    )
 
 
 def _covers(snapshot: Snapshot, view: View, found: Class, limit: int, shown: set[str]) -> list[Image]:
@@ -84,7 +92,7 @@ def _covers(snapshot: Snapshot, view: View, found: Class, limit: int, shown: set
     seen: dict[tuple[str, ...], int] = {}
     ranked = []
     for place, hit in enumerate(hits):
-        image = public_image(hit.document, view, snapshot.manifest)
+        image = snapshot.image(hit.document, view)
         leaf = tuple(image.category_ids[0]) if image.category_ids else ()
         seen[leaf] = seen.get(leaf, 0) + 1
         ranked.append(((image.id in shown, seen[leaf], place), image))

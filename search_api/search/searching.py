@@ -10,7 +10,6 @@ from search_api.search.browsing import class_counts
 from search_api.search.compiling import Compiled, compile_words, literal_match, related_by
 from search_api.search.paging import Tier, check_paging, fetch_page, page_count
 from search_api.search.parsing import Parsed, filters_of, parse
-from search_api.search.presenting import public_image
 from search_api.search.snapshot import Snapshot, find_class, label_of_class
 from search_api.stores.match import AllOf, AnyOf, Label, Match, Term
 from taxonomy.view import View
@@ -48,7 +47,7 @@ def search(snapshot: Snapshot, query: Query, counters: Executor) -> SearchReply:
     results = []
     for tier, document in page.documents:
         words = (related_by(document, compiled.concepts, snapshot.lexicon, view.name) or ["related"]) if tier else []
-        results.append(public_image(document, view, snapshot.manifest, words))
+        results.append(snapshot.image(document, view, words))
     total, counts = counting.result()
     return SearchReply(
         result_count=total,
@@ -99,8 +98,8 @@ def related_images(snapshot: Snapshot, id: str, view_name: str, limit: int) -> l
         ]
         if concepts:
             shared.append(AllOf(tuple(map(literal_match, concepts))))
-    filing = document.derived.filings.get(view_name)
+    filing = document.derived.filings.get(view.name)
     if filing and filing.classes and view.is_shown(filing.classes[0][0]):
         shared.append(Term(label_of_class(view, view.get(filing.classes[0][0])), RELATED.same_class_boost))
     hits = snapshot.reader.search(AnyOf(tuple(shared)), limit + 1)
-    return [public_image(hit.document, view, snapshot.manifest) for hit in hits if hit.document.id != id][:limit]
+    return [snapshot.image(hit.document, view) for hit in hits if hit.document.id != id][:limit]

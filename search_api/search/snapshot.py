@@ -6,14 +6,21 @@ from functools import cached_property, lru_cache
 
 from annotator.query.lexicon import Lexicon
 from search_api.query import NOT_UTF8, UNFILED, NotFound
+from search_api.replies import Image
 from search_api.schema.document import Document
 from search_api.schema.entries import AGAIN, class_label, view_prefix
 from search_api.schema.manifest import Manifest
+from search_api.schema.migration import access_of, decode_view
+from search_api.search.presenting import public_image
+from search_api.search.withholding import WithdrawnWords, shown_view
 from search_api.stores.base import GenerationGone, Store
 from search_api.stores.match import EVERYTHING, Match
+from taxonomy.access import Access, is_link
+from taxonomy.recipe import Mined
 from taxonomy.view import Class, View
 
 _VIEWS_CACHED = 64
+_ACCESSES_CACHED = 100_000
 _ANSWERS_CACHED = 4096
 
 
@@ -23,7 +30,8 @@ class Blobs:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.lexicon: Callable[[str], Lexicon] = lru_cache(1)(lambda name: Lexicon.from_bytes(self.read(name)))
-        self.view: Callable[[str], View] = lru_cache(_VIEWS_CACHED)(lambda name: View.from_bytes(self.read(name)))
+        self.view: Callable[[str], View] = lru_cache(_VIEWS_CACHED)(lambda name: decode_view(self.read(name)))
+        self.access: Callable[[str], Access] = lru_cache(_ACCESSES_CACHED)(lambda name: access_of(self.view(name)))
 
     def read(self, name: str) -> bytes:
         found = self._store.get_blobs([name])
@@ -33,7 +41,9 @@ class Blobs:
 
 
 class Snapshot:
-    def __init__(self, store: Store, manifest: Manifest, blobs: Blobs) -> None:
+    """With `visitor`, a private view exists only under its link."""
+
+    def __init__(self, store: Store, manifest: Manifest, blobs: Blobs, visitor: bool = False) -> None:
         self.manifest = manifest
         self.reader = store.reader(manifest.generation)
         self._blobs = blobs
@@ -41,6 +51,9 @@ class Snapshot:
         self.cached_count = lru_cache(_ANSWERS_CACHED)(self.reader.count)
         self.class_sizes = lru_cache(_VIEWS_CACHED)(self._class_sizes)
         self.cached_search = lru_cache(_ANSWERS_CACHED // 4)(self.reader.search)
+        self.withdrawn = WithdrawnWords(manifest, self.reader, lambda: self.lexicon)
+        self._visitor = visitor
+        self._shown_view = lru_cache(_VIEWS_CACHED)(self._show)
 
     @property
     def lexicon(self) -> Lexicon:
@@ -54,10 +67,54 @@ class Snapshot:
     def _frequencies(self) -> dict[str, int]:
         return dict(zip(self.lexicon.term_keys, self.lexicon.frequency, strict=True))
 
+    def view_names(self) -> list[str]:
+        """The views that the reader may know of."""
+        return [name for name in self.manifest.views if self._is_listed(name)]
+
     def view(self, name: str) -> View:
-        if name not in self.manifest.views:
+        """The view with this name or link, as it is shown. Take its classes' terms from `terms`."""
+        return self._shown_view(self._resolve(name))
+
+    def access(self, name: str) -> Access:
+        return self._access(self._resolve(name))
+
+    def terms(self, view: View, found: Class) -> list[str]:
+        """A class's terms without the withdrawn. The owner still sees those that a person gave."""
+        is_checked = self._visitor or isinstance(view.recipe, Mined)
+        return [term for term in found.terms if not (is_checked and self.withdrawn.within(term, view))]
+
+    def image(self, document: Document, view: View, related_by: list[str] | None = None) -> Image:
+        """The document as a reply shows it."""
+        image = public_image(document, view, self.manifest, related_by)
+        image.suggested = [each for each in image.suggested if not self.withdrawn.within(each.term, view)]
+        image.thumbnail_version = document.source.thumbnail.rpartition("-")[2]
+        return image
+
+    def _resolve(self, name: str) -> str:
+        if is_link(name) and name in self._names_by_link:
+            return self._names_by_link[name]
+        # A private view is answered for just as one that does not exist.
+        if name not in self.manifest.views or not self._is_listed(name):
             raise NotFound(f"There is no view {name[:80]!r}: `picdex view list` shows the names.")
-        return self._blobs.view(self.manifest.views[name].tree)
+        return name
+
+    def _is_listed(self, name: str) -> bool:
+        return not (self._visitor and self._access(name).private)
+
+    def _access(self, name: str) -> Access:
+        return self._blobs.access(self.manifest.views[name].tree)
+
+    @cached_property
+    def _names_by_link(self) -> dict[str, str]:
+        return {self._access(name).link: name for name in self.manifest.views}
+
+    def _show(self, name: str) -> View:
+        view = self._blobs.view(self.manifest.views[name].tree)
+
+        def is_empty(found: Class) -> bool:
+            return not self.class_sizes(name)[1][label_of_class(view, found)]
+
+        return shown_view(view, self.withdrawn, is_empty, self._visitor)
 
     def document(self, id: str) -> Document:
         found = {} if NOT_UTF8.search(id) else self.reader.get([id])
@@ -89,7 +146,7 @@ def find_class(view: View, id: str) -> Class:
     if id == UNFILED:
         return Class(UNFILED, "Unfiled")
     if not view.is_shown(id):
-        raise NotFound(f"The view {view.name!r} has no class {id[:80]!r}: `picdex view show` lists the ids.")
+        raise NotFound(f"The view has no class {id[:80]!r}: `picdex view show` lists the ids.")
     return view.get(id)
 
 

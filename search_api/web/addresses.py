@@ -112,7 +112,8 @@ def web_address(address: str) -> str:
 def picture_sources(image: Image, live: bool) -> list[str]:
     """Where a browser may get the picture, the lightest first."""
     sources = [
-        f"/api/images/{segment(image.id)}/thumbnail" if image.has_thumbnail else "",
+        # On Back, Chromium shows what it has in memory for an address, even after `no-store`.
+        f"/api/images/{segment(image.id)}/thumbnail?v={image.thumbnail_version}" if image.has_thumbnail else "",
         web_address(image.replay_url),
         web_address(image.image_url) if live or not image.captured else "",
     ]

@@ -11,6 +11,7 @@ from starlette.staticfiles import StaticFiles
 from search_api.collection import Collection
 from search_api.service import IndexerService
 from search_api.web.addresses import RawPaths, register_convertors
+from search_api.web.audience import Audience
 from search_api.web.failures import Failure, handle_failures, public_message
 from search_api.web.guard import Guard, ServeOptions
 from search_api.web.jobs import Jobs
@@ -36,13 +37,14 @@ def create_app(
         generate_unique_id_function=lambda route: route.name,
     )
     writable = service is not None and bool(options.token)
+    audience = Audience(collection, options)
     renderer = Renderer(writable, options.live_pictures)
 
-    app.include_router(image_routes(collection, service))
-    app.include_router(page_routes(collection, service, renderer))
-    app.include_router(directory_routes(collection))
+    app.include_router(image_routes(audience, service))
+    app.include_router(page_routes(audience, service, renderer))
+    app.include_router(directory_routes(audience))
     if service is not None and writable:
-        app.include_router(change_routes(collection, service, Jobs(partial(public_message, store=collection.store))))
+        app.include_router(change_routes(audience, service, Jobs(partial(public_message, store=collection.store))))
     app.include_router(health_routes(collection))
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(packages=[("search_api.web", "static")]))

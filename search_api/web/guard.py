@@ -9,8 +9,14 @@ from msgspec import Struct
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from taxonomy.access import LINK_MARK
+
 MAX_ADDRESS_BYTES = 32_768
 MAX_BODY_BYTES = 4 * 1024 * 1024
+NEEDS_TOKEN = (
+    "Changes need the token in the link that `picdex serve` printed, or a private view's own key: "
+    "`Authorization: Bearer TOKEN`."
+)
 
 _READING = frozenset({"GET", "HEAD", "OPTIONS"})
 _POLICY = (
@@ -28,6 +34,15 @@ class ServeOptions(Struct, frozen=True, kw_only=True):
     hosts: tuple[str, ...] = ()  # further names that the server may be called by
     origins: tuple[str, ...] = ()  # other sites whose scripts may call the API, or "*"
     live_pictures: bool = False  # whether an archived picture may come from the live web
+
+    def is_token(self, given: bytes) -> bool:
+        return bool(self.token) and secrets.compare_digest(given, self.token.encode())
+
+
+def bearer_of(headers: _Headers) -> bytes:
+    """The token or key that a request carries, if any."""
+    scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")
+    return secret.strip() if scheme.lower() == b"bearer" else b""
 
 
 def is_loopback(host: str) -> bool:
@@ -56,9 +71,14 @@ class Guard:
             await self._app(scope, receive, send)
             return
 
+        # Anything but a style or script may be withdrawn, and Back shows a stored reply without asking the server.
+        added = (
+            self._headers if scope["path"].startswith("/static/") else [*self._headers, (b"cache-control", b"no-store")]
+        )
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *self._headers]
+                message["headers"] = [*message["headers"], *added]
             await send(message)
 
         app = self._app
@@ -77,7 +97,7 @@ class Guard:
             return 414, f"The address is longer than {MAX_ADDRESS_BYTES:,} bytes."
         if scope["method"] in _READING:
             return None
-        return self._token_refusal(headers) or _size_refusal(headers)
+        return self._token_refusal(scope["path"], headers) or _size_refusal(headers)
 
     def _knows_host(self, header: bytes) -> bool:
         if not self._options.local and not self._hosts:
@@ -92,13 +112,13 @@ class Guard:
         is_allowed = "*" in self._options.origins or origin.decode("latin-1") in self._options.origins
         return is_allowed or origin.partition(b"://")[2] == headers.get(b"host")
 
-    def _token_refusal(self, headers: _Headers) -> _Refusal | None:
+    def _token_refusal(self, path: str, headers: _Headers) -> _Refusal | None:
         if not self._options.token:
             return 403, "This server is read-only."
-        scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
-        if scheme.lower() != b"bearer" or not secrets.compare_digest(token.strip(), self._options.token.encode()):
-            return 401, "Changes need the token in the link that `picdex serve` printed: `Authorization: Bearer TOKEN`."
-        return None
+        secret = bearer_of(headers)
+        # Only the store knows a private view's key, so the routes under its link check that themselves.
+        may_be_key = bool(secret) and path.startswith(f"/api/views/{LINK_MARK}")
+        return None if may_be_key or self._options.is_token(secret) else (401, NEEDS_TOKEN)
 
 
 def _size_refusal(headers: _Headers) -> _Refusal | None:

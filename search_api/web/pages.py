@@ -11,6 +11,7 @@ from search_api.query import UNFILED, NotFound, Query
 from search_api.replies import ClassCount, SearchReply
 from search_api.service import IndexerService
 from search_api.web.addresses import QUERY_DEFAULTS, read_query
+from search_api.web.audience import Audience
 from search_api.web.drawing import draw_cut
 from search_api.web.reading import explain
 from search_api.web.rendering import Renderer
@@ -33,32 +34,32 @@ _FILTER_LABELS = {
 }
 
 
-def page_routes(collection: Collection, service: IndexerService | None, renderer: Renderer) -> APIRouter:
+def page_routes(audience: Audience, service: IndexerService | None, renderer: Renderer) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
     def page(template: str, query: Query, **context: object) -> Response:
-        views = sorted(collection.manifest().views, key=lambda name: (name != DEFAULT_VIEW, name.casefold()))
+        views = sorted(audience.visitors.view_names(), key=lambda name: (name != DEFAULT_VIEW, name.casefold()))
         return renderer.page(template, query=query, views=views, **context)
 
     def query_of(request: Request) -> Query:
         return read_query({**request.query_params, "page_size": ""}, PAGE_SIZE)
 
     @lru_cache(maxsize=32)
-    def directory(view: str, revision: str) -> bytes:
+    def directory(collection: Collection, view: str, revision: str) -> bytes:
         query, top = Query(view=view, page_size=PAGE_SIZE), collection.category(view, covers=3)
         has_classes = any(child.count for child in top.children)
         return bytes(page("home", query, top=top, images=[] if has_classes else collection.search(query).results).body)
 
     @router.get("/")
     def home(request: Request) -> Response:
-        query = query_of(request)
+        collection, query = audience.collection(request), query_of(request)
         if query != Query(view=query.view, page_size=PAGE_SIZE):
             return results(request)
-        return HTMLResponse(directory(query.view, collection.manifest().revision))
+        return HTMLResponse(directory(collection, query.view, collection.manifest().revision))
 
     @router.get("/all")
     def results(request: Request) -> Response:
-        query = query_of(request)
+        collection, query = audience.collection(request), query_of(request)
         reply = collection.search(query)
         filters = filters_in_force(query)
         return page(
@@ -73,29 +74,40 @@ def page_routes(collection: Collection, service: IndexerService | None, renderer
         )
 
     @router.get("/images/{id:segments}/cut")
-    def cut(id: str, view: str = DEFAULT_VIEW) -> Response:
+    def cut(request: Request, id: str, view: str = DEFAULT_VIEW) -> Response:
         """The detail page loads this later, because the first explanation has to load the model."""
+        collection = audience.collection(request)
         explanation = explain(collection, service, id, view)
         image = collection.image(id, view)
         return page("cut", Query(view=view), image=image, explanation=explanation, drawing=draw_cut(explanation))
 
     @router.get("/images/{id:segments}")
-    def detail(id: str, view: str = DEFAULT_VIEW) -> Response:
+    def detail(request: Request, id: str, view: str = DEFAULT_VIEW) -> Response:
+        collection = audience.collection(request)
         image, related = collection.image(id, view), collection.related(id, view, RELATED_IMAGES)
         return page("detail", Query(view=view), image=image, related=related, explains=service is not None)
 
     @router.get("/my")
-    def my_directory(edit: str = "") -> Response:
+    def my_directory(request: Request, edit: str = "") -> Response:
+        """A browser opens this as a visitor, and the page's script then asks again with the token or key."""
         if not renderer.writable:
             raise NotFound("This server is read-only, so directories cannot be made or edited here.")
         if not edit:
-            return page("new_view", Query(), summaries=collection.views())
-        counts, unseen = {}, [collection.tree(edit)]
+            return page(
+                "new_view", Query(), summaries=audience.collection(request).views(), is_owner=audience.is_owner(request)
+            )
+        if not audience.may_edit(request, edit):
+            return page("locked_view", Query())
+        collection = audience.for_editing(request, edit)
+        shown, unseen = {}, [collection.tree(edit)]
         while unseen:
             tree = unseen.pop()
-            counts[tree.id] = tree.count
+            shown[tree.id] = tree
             unseen += tree.children
-        return page("edit_view", Query(view=edit), view=collection.view(edit), counts=counts)
+        view, access, is_owner = collection.view(edit), collection.access(edit), audience.is_owner(request)
+        return page(
+            "edit_view", Query(view=access.link or edit), view=view, shown=shown, access=access, is_owner=is_owner
+        )
 
     @router.get("/docs")
     def api_docs() -> Response:

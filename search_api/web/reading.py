@@ -12,6 +12,7 @@ from search_api.query import MAX_QUERY_CHARACTERS, BadQuery, NotFound
 from search_api.replies import Category, ClassTree, Completions, Filters, Image, SearchReply, ViewSummary
 from search_api.service import IndexerService
 from search_api.web.addresses import QUERY_DEFAULTS, read_query
+from search_api.web.audience import Audience
 from search_api.web.openapi import answers, failures, json_reply, search_parameters
 from taxonomy.view import DEFAULT_VIEW
 
@@ -25,7 +26,7 @@ class Health(Struct):
     status: str
 
 
-def image_routes(collection: Collection, service: IndexerService | None) -> APIRouter:
+def image_routes(audience: Audience, service: IndexerService | None) -> APIRouter:
     router = APIRouter(prefix="/api/images", tags=["Images"])
 
     @router.get("", responses=answers(SearchReply), openapi_extra={"parameters": search_parameters()})
@@ -36,74 +37,74 @@ def image_routes(collection: Collection, service: IndexerService | None) -> APIR
             # A misspelt filter must not look like one that matched everything.
             if name not in QUERY_DEFAULTS and name not in _IGNORED_PARAMETERS:
                 raise BadQuery(name[:80], f"is not a parameter; they are {', '.join(QUERY_DEFAULTS)}")
-        return json_reply(collection.search(read_query(parameters)))
+        return json_reply(audience.collection(request).search(read_query(parameters)))
 
     @router.get("/{id:segments}/thumbnail", response_class=Response, responses={200: _WEBP, 304: {}, **failures()})
     def thumbnail(id: ImageId, request: Request) -> Response:
         """Exists where the picture's bytes were at hand when it was indexed: see `has_thumbnail`."""
-        picture = collection.thumbnail(id)
-        # Kept only briefly, since an image can be withdrawn.
-        headers = {"ETag": f'"{xxhash.xxh3_64_hexdigest(picture)}"', "Cache-Control": "max-age=300"}
+        picture = audience.collection(request).thumbnail(id)
+        headers = {"ETag": f'"{xxhash.xxh3_64_hexdigest(picture)}"'}
         if headers["ETag"] in request.headers.get("if-none-match", ""):
             return Response(status_code=304, headers=headers)
         return Response(picture, media_type="image/webp", headers=headers)
 
     @router.get("/{id:segments}/related", responses=answers(list[Image]))
     def related_images(
-        id: ImageId, view: str = DEFAULT_VIEW, limit: Annotated[int, Query(ge=1, le=100)] = 12
+        request: Request, id: ImageId, view: str = DEFAULT_VIEW, limit: Annotated[int, Query(ge=1, le=100)] = 12
     ) -> Response:
         """The images most like this one, by keywords and classes."""
-        return json_reply(collection.related(id, view, limit))
+        return json_reply(audience.collection(request).related(id, view, limit))
 
     @router.get("/{id:segments}/explanation", responses=answers(Explanation))
-    def explanation(id: ImageId, view: str = DEFAULT_VIEW) -> Response:
+    def explanation(request: Request, id: ImageId, view: str = DEFAULT_VIEW) -> Response:
         """Every candidate word, where it came from, and which side of the cut it fell on."""
-        return json_reply(explain(collection, service, id, view))
+        return json_reply(explain(audience.collection(request), service, id, view))
 
     @router.get("/{id:segments}", responses=answers(Image))
-    def image(id: ImageId, view: str = DEFAULT_VIEW) -> Response:
+    def image(request: Request, id: ImageId, view: str = DEFAULT_VIEW) -> Response:
         """One image, with its classes in a view."""
-        return json_reply(collection.image(id, view))
+        return json_reply(audience.collection(request).image(id, view))
 
     return router
 
 
-def directory_routes(collection: Collection) -> APIRouter:
+def directory_routes(audience: Audience) -> APIRouter:
     router = APIRouter(tags=["Directories"])
 
     @router.get("/api/views", responses=answers(list[ViewSummary]))
-    def views() -> Response:
-        """Every directory over this collection."""
-        return json_reply(collection.views())
+    def views(request: Request) -> Response:
+        """Every public directory over this collection; with the token, the private ones too."""
+        return json_reply(audience.collection(request).views())
 
     @router.get("/api/views/{view:segment}", responses=answers(ClassTree))
-    def tree(view: str) -> Response:
+    def tree(request: Request, view: str) -> Response:
         """A view's whole tree, with counts."""
-        return json_reply(collection.tree(view))
+        return json_reply(audience.collection(request).tree(view))
 
     @router.get("/api/views/{view:segment}/categories", responses=answers(Category))
-    def top_categories(view: str) -> Response:
+    def top_categories(request: Request, view: str) -> Response:
         """The top of a view: its classes with their covers and subclasses."""
-        return json_reply(collection.category(view))
+        return json_reply(audience.collection(request).category(view))
 
     @router.get("/api/views/{view:segment}/categories/{id:segment}", responses=answers(Category))
-    def category(view: str, id: str) -> Response:
+    def category(request: Request, view: str, id: str) -> Response:
         """A class with its breadcrumb and children."""
-        return json_reply(collection.category(view, id))
+        return json_reply(audience.collection(request).category(view, id))
 
     @router.get("/api/filters", responses=answers(Filters))
-    def filters() -> Response:
+    def filters(request: Request) -> Response:
         """Which filters would narrow this collection."""
-        return json_reply(collection.filters())
+        return json_reply(audience.collection(request).filters())
 
     @router.get("/api/completions", responses=answers(Completions))
     def completions(
+        request: Request,
         q: Annotated[str, Query(max_length=MAX_QUERY_CHARACTERS, description="What has been typed so far.")],
         view: str = DEFAULT_VIEW,
         limit: Annotated[int, Query(ge=1, le=50)] = 8,
     ) -> Response:
         """The keywords and classes that begin with `q`."""
-        return json_reply(collection.complete(q, view, limit))
+        return json_reply(audience.collection(request).complete(q, view, limit))
 
     return router
 

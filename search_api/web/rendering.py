@@ -11,6 +11,7 @@ from starlette.responses import HTMLResponse
 from search_api.query import UNFILED, Query
 from search_api.replies import Image
 from search_api.web import addresses
+from taxonomy.access import is_link
 from taxonomy.view import DEFAULT_VIEW
 
 # Width over height in tenths, as far as browse.css has classes. The policy allows no inline style.
@@ -38,7 +39,7 @@ class Renderer:
             shape=_shape,
             sources=partial(addresses.picture_sources, live=live_pictures),
         )
-        self._templates.tests.update(showable=self._templates.filters["sources"], small=_is_small)
+        self._templates.tests.update(showable=self._templates.filters["sources"], small=_is_small, link=is_link)
         self._templates.globals.update(
             search_link=addresses.search_link,
             listing_link=addresses.listing_link,

@@ -1,16 +1,20 @@
 """Builds a view from its recipe, or refits it to a new word model."""
 
+from itertools import chain
+
 from threadpoolctl import threadpool_limits
 
 from annotator.model.encoder import Encoder
 from annotator.model.word_model import WordModel
+from annotator.query.lexicon import Lexicon
 from taxonomy.builders.given_view import fill_given_tree
 from taxonomy.builders.mined_view import grow_from_topics
 from taxonomy.builders.term_view import grow_from_terms, mined_queries
 from taxonomy.classify.filer import Filer
 from taxonomy.features.space import Sample
 from taxonomy.parameters import METHODS, Parameters
-from taxonomy.recipe import Recipe, Terms, Tree, checked
+from taxonomy.recipe import Mined, Recipe, Terms, Tree, checked, fold
+from taxonomy.tree.name_parts import is_stock_name, name_parts
 from taxonomy.view import View, check_view_name
 
 
@@ -19,7 +23,7 @@ def build_view(
     recipe: Recipe,
     model: WordModel,
     encoder: Encoder | None,
-    previous: tuple[View, Filer] | None = None,
+    previous: tuple[View, Filer | None] | None = None,
     parameters: Parameters | None = None,
 ) -> tuple[View, Filer]:
     """The view's tree and the classifier that files images in it. `parameters` default to the model's method's.
@@ -32,6 +36,8 @@ def build_view(
     if previous and _continues(previous, recipe, parameters):
         view, old_filer = previous[0].copy(), previous[1]
         view.name, view.recipe = name, recipe
+    view.access = previous[0].access if previous else None
+    attested = _attested(view)
     sample = Sample(model, parameters)
     # One BLAS thread rounds alike on any number of cores.
     with threadpool_limits(1):
@@ -43,13 +49,32 @@ def build_view(
             filer = grow_from_terms(view, mined_queries(sample, view), sample, encoder)
         else:
             filer = grow_from_topics(view, sample, encoder, old_filer)
+    _note_lapsed(view, attested, model.lexicon)
     return view, filer
 
 
-def _continues(previous: tuple[View, Filer], recipe: Recipe, parameters: Parameters) -> bool:
+def _attested(view: View) -> set[str]:
+    """The names and terms whose words the collection once had. It gave a mined class its name."""
+    mined = [found for found in view.classes.values() if isinstance(view.recipe, Mined) and not found.edited]
+    return {
+        *view.attested,
+        *(fold(part) for each in mined for part in name_parts(each.name) if not is_stock_name(part)),
+    }
+
+
+def _note_lapsed(view: View, attested: set[str], lexicon: Lexicon) -> None:
+    """Names outlive refits, and the new model cannot tell a withdrawn word from one that no image ever had."""
+    own_terms = () if isinstance(view.recipe, Mined) else (each.terms for each in view.classes.values())
+    texts = set(chain(*own_terms, *(name_parts(each.name) for each in view.classes.values())))
+    known = {fold(text) for text in texts if all(map(lexicon.images_with, lexicon.concepts(text)))}
+    view.lapsed = sorted(attested.intersection(map(fold, texts)) - known)
+    view.attested = sorted(known.union(view.lapsed))
+
+
+def _continues(previous: tuple[View, Filer | None], recipe: Recipe, parameters: Parameters) -> bool:
     view, filer = previous
     if isinstance(recipe, Tree):
         return view.recipe == recipe
     if isinstance(recipe, Terms) or not parameters.mine_topics:
         return type(view.recipe) is type(recipe)
-    return filer.profiles is not None
+    return filer is not None and filer.profiles is not None

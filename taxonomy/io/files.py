@@ -3,11 +3,12 @@
 import json
 import re
 import tomllib
-from collections import Counter
+from collections import Counter, defaultdict
 
 import msgspec
 
 from annotator.errors import PicdexError
+from taxonomy.given import seeds_of
 from taxonomy.io.delimited import column_key, split_table
 from taxonomy.io.query_logs import EVERYBODY, lines_of, read_terms
 from taxonomy.recipe import GivenClass, Tree, checked, fold, tree_recipe
@@ -25,6 +26,7 @@ _PREFACE = """\
 # A picdex view. Edit it, then load it with `picdex view import`.
 # Change a path to rename or move a class; its children's paths must change with it.
 # Keep an id to keep its links, and leave it out of a new class. Terms say what belongs in a class.
+# So do the names in `filled_by`, whatever its path is now. With neither, its own name says it.
 """
 
 
@@ -85,10 +87,15 @@ def _line_paths(lines: list[str]) -> list[list[str]]:
 
 def export_view(view: View) -> str:
     """TOML with one table a class."""
-    blocks = [_PREFACE]
+    blocks = [_PREFACE, "private = true\n"] if view.access and view.access.private else [_PREFACE]
+    filled_by = defaultdict(list)
+    for seed in seeds_of(view.recipe) if isinstance(view.recipe, Tree) else ():
+        if seed.is_name:
+            filled_by[view.get(seed.owner).id].append(seed.path)
     for found in view.walk(hidden=True):
-        fields = {"path": [step.name for step in view.path(found.id)], "id": found.id}
+        fields: dict[str, object] = {"path": [step.name for step in view.path(found.id)], "id": found.id}
         fields |= {"terms": found.terms} if found.terms else {}
+        fields |= {"filled_by": filled_by[found.id]} if found.id in filled_by else {}
         lines = [f"{name} = {_toml(value)}\n" for name, value in fields.items()]
         blocks.append("".join(["[[class]]\n", *lines, "hidden = true\n" if found.hidden else ""]))
     if view.unplaced:
@@ -103,8 +110,9 @@ def _toml(value: object) -> str:
 def import_view(data: bytes) -> Tree:
     """An exported view, as a tree to fill: it keeps its ids, and refits leave its classes alone."""
     try:
-        tables = tomllib.loads("".join(lines_of(data))).get("class", [])
-        classes = msgspec.convert(tables, tuple[GivenClass, ...])
+        content = tomllib.loads("".join(lines_of(data)))
+        classes = msgspec.convert(content.get("class", []), tuple[GivenClass, ...])
+        private = msgspec.convert(content.get("private"), bool | None)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
         raise PicdexError(f"This is not a view as `picdex view export` writes it: {error}.") from error
     if not classes:
@@ -115,7 +123,7 @@ def import_view(data: bytes) -> Tree:
     _refuse_repeats("id", [given.id for given in classes if given.id])
     _refuse_repeats("path", [fold(" > ".join(given.path)) for given in classes])
     _refuse_repeats("term", [fold(term) for given in classes for term in given.terms])
-    return checked(Tree(classes))
+    return checked(Tree(classes, private))
 
 
 def _refuse_repeats(what: str, values: list[str]) -> None:

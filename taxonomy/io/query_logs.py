@@ -33,16 +33,20 @@ Asked = tuple[str, str, int]  # user, query, count
 
 
 def read_terms(data: bytes) -> dict[str, Terms]:
-    """The terms of each user, and everybody's under EVERYBODY."""
+    """The terms of each user, and everybody's under EVERYBODY. Those of a log are marked private."""
     asked: defaultdict[str, Counter[str]] = defaultdict(Counter, {EVERYBODY: Counter()})
     users: dict[str, str] = {}  # `Ann` and `ann` are one, as first spelled
-    for user, query, count in _queries(lines_of(data)):
+    queries, has_header = _queries(lines_of(data))
+    for user, query, count in queries:
         asked[EVERYBODY][query] += count
         if user:
             asked[users.setdefault(fold(user), user)][query] += count
     if not asked[EVERYBODY]:
         raise PicdexError("The file has no queries: give one a line, or a CSV log with a `query` column.")
-    return {user: terms_recipe(counts) for user, counts in sorted(asked.items())}
+    recipes = {user: terms_recipe(counts) for user, counts in sorted(asked.items())}
+    # Nobody repeats a line in a list of interests, but a log without a header does.
+    is_log = has_header or max(recipes[EVERYBODY].counts.values(), default=0) > 1
+    return {user: Terms(each.counts, private=True) for user, each in recipes.items()} if is_log else recipes
 
 
 def lines_of(data: bytes) -> list[str]:
@@ -54,13 +58,14 @@ def lines_of(data: bytes) -> list[str]:
     return list(io.StringIO(_CONTROL.sub("", text).replace("\xa0", " "), newline=None))
 
 
-def _queries(lines: list[str]) -> Iterable[Asked]:
+def _queries(lines: list[str]) -> tuple[Iterable[Asked], bool]:
+    """What was asked, and whether it stands under a header."""
     table = split_table(lines, _header_score)
     if table.score and len(table.header) > 1 and _is_table(lines, table):
-        return _logged(table)
+        return _logged(table), True
     if table.score and len(table.header) == 1 and _starts_a_list(lines, table.skipped):
-        return (("", _unquoted(line.strip()), 1) for line in lines[table.skipped + 1 :] if line.strip())
-    return _listed([line.strip() for line in lines if line.strip()])
+        return (("", _unquoted(line.strip()), 1) for line in lines[table.skipped + 1 :] if line.strip()), True
+    return _listed([line.strip() for line in lines if line.strip()]), False
 
 
 def _header_score(cells: list[str]) -> int:

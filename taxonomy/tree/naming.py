@@ -10,6 +10,7 @@ from taxonomy.arrays import EPSILON, Floats, Sparse, row_of
 from taxonomy.features.space import Sample
 from taxonomy.features.subjects import Subjects
 from taxonomy.recipe import fold
+from taxonomy.tree.name_parts import LEFTOVERS, NAMELESS
 from taxonomy.tree.wording import headline, name_fit, name_merits, word_name
 from taxonomy.view import Class, View
 
@@ -85,12 +86,12 @@ class Namer:
         options = self._single_names(members, is_top=named.parent is None and not self._items.are_terms)
         parts = [below[id] for id in named.children if id in below] or [[item] for item in members]
         if named.parent is None and len(parts) > 1 and self._are_leftovers(members):
-            options.append((self._p.leftovers_merit, "Other Subjects"))
+            options.append((self._p.leftovers_merit, LEFTOVERS))
         if len(parts) > 1:
             options += self._two_parts(parts, above)
         elif not self._items.are_terms:
             options += self._two_words(members[0])
-        return sorted(options, key=lambda option: -option[0]) or [(0, "Other")]
+        return sorted(options, key=lambda option: -option[0]) or [(0, NAMELESS)]
 
     def _are_leftovers(self, members: list[int]) -> bool:
         """Whether no subject has much of these topics, in a collection whose other topics have subjects."""

@@ -146,6 +146,29 @@ def test_it_is_rebuilt_in_place(old):
     assert_still_blocks(old.address)
 
 
+def test_its_term_views_are_private_until_they_are_published(old):
+    visitors = collection(old.address).for_visitors()
+    assert set(visitors.view_names()) == {"default", "shop"}
+    old.run("view", "publish", "interests")
+    assert old.json("status")["format"] == 2
+    logged = next(name for name in old.said["trees"] if name.startswith("log-"))
+    old.run("view", "share", logged)
+    link = collection(old.address).access(logged).link
+    old.run("rebuild")
+
+    assert set(visitors.view_names()) == {"default", "shop", "interests"}
+    assert visitors.tree(link).children
+
+
+def test_its_renamed_and_merged_classes_keep_their_pictures(old):
+    def held(images, name):
+        return {image["id"] for image in images if any(path[-1] == name for path in image["categories"][:1])}
+
+    old.run("rebuild")
+    for name in ("Hounds", "Boat"):
+        assert held(old.lines("export", "--view", "shop"), name) >= held(old.said["exports"]["shop"], name) > set()
+
+
 @pytest.mark.parametrize("kind", ["embedded", "server"])
 def test_it_is_rebuilt_into_another_store(old, kind, request, tmp_path):
     copy = str(tmp_path / "copy") if kind == "embedded" else request.getfixturevalue("server_address") + "-copy"

@@ -2,13 +2,44 @@
 
 const TOKEN = "picdex-token";
 const byId = (id) => document.getElementById(id);
-const unlock = byId("unlock");
+const view = new URLSearchParams(location.search).get("edit");
+const KEY = `picdex-key:${view}`;
+let secret = localStorage.getItem(TOKEN);
 
-unlock.hidden = Boolean(localStorage.getItem(TOKEN));
-onSubmit(unlock, ({ token }) => {
-  localStorage.setItem(TOKEN, decodeURIComponent(token.trim().split("token=").pop()));
-  unlock.hidden = true;
-});
+// A private directory's key comes after the #, which is sent to no server, and moves to this origin's storage.
+const givenKey = new URLSearchParams(location.hash.slice(1)).get("key");
+if (givenKey) history.replaceState(null, "", location.pathname + location.search);
+addEventListener("hashchange", () => location.hash.startsWith("#key=") && location.reload());
+
+// This page as the holder of a token or key sees it; null if the server does not answer.
+async function pageFor(bearer) {
+  const reply = await fetch(location.href, { headers: { Authorization: `Bearer ${bearer}` } }).catch(() => null);
+  return reply && new DOMParser().parseFromString(await reply.text(), "text/html");
+}
+
+// Hidden classes and private directories are in no page that a visitor can load, so they are fetched.
+async function unlockWith(storedAs, bearer) {
+  const page = bearer && (await pageFor(bearer));
+  if (!page || page.querySelector("[data-locked]")) return false;
+  secret = bearer;
+  localStorage.setItem(storedAs, bearer);
+  if (byId("create")) {
+    byId("directories").replaceWith(page.getElementById("directories") ?? "");
+  } else {
+    document.title = page.title;
+    byId("content").replaceWith(page.getElementById("content"));
+    if (byId("edit")) setUpEditing(document.querySelector(".workbench").dataset.address);
+  }
+  return true;
+}
+
+function setUpUnlocking(form) {
+  onSubmit(form, async ({ token }) => {
+    const given = decodeURIComponent(token.trim().split(/token=|#key=/).pop());
+    form.hidden = await unlockWith(token.includes("#key=") ? KEY : TOKEN, given);
+    form.querySelector("[role=alert]").hidden = form.hidden;
+  });
+}
 
 function onSubmit(form, handle) {
   form.addEventListener("submit", (event) => {
@@ -23,7 +54,7 @@ async function call(address, options) {
   });
   const content = await reply.json();
   if (reply.status === 401) {
-    unlock.hidden = false;
+    byId("unlock").hidden = false;
     throw new Error("The token is missing or out of date. Paste the link that picdex serve printed, at the top of this page.");
   }
   if (!reply.ok) throw new Error(content.detail);
@@ -41,7 +72,7 @@ async function change(place, method, address, body) {
   alert.hidden = true;
   setBusy(true);
   try {
-    const headers = { "Authorization": `Bearer ${localStorage.getItem(TOKEN)}`, "Content-Type": "application/json" };
+    const headers = { "Authorization": `Bearer ${secret}`, "Content-Type": "application/json" };
     let job = await call(address, { method, headers, body: JSON.stringify(body) });
     while (job.state === "waiting" || job.state === "running") {
       stage.textContent = `${job.stage || (job.state === "waiting" ? "Waiting for its turn" : "Starting")}…`;
@@ -69,11 +100,11 @@ function setUpCreating(form) {
   };
   showHint();
   form.addEventListener("change", showHint);
-  onSubmit(form, async ({ name, kind, lines }) => {
+  onSubmit(form, async ({ name, kind, lines, isPrivate }) => {
     // Interests on a single line are a list, as people write one in a sentence.
     const isOneLine = kind === "terms" && !lines.trim().includes("\n");
     const items = lines.split(isOneLine ? /[,;，、]/ : /\r?\n/).filter((item) => item.trim());
-    if (await change(form, "POST", "/api/views", { name: name.trim(), [kind]: items })) {
+    if (await change(form, "POST", "/api/views", { name: name.trim(), [kind]: items, private: Boolean(isPrivate) })) {
       location.assign(`/my?${new URLSearchParams({ edit: name.trim() })}`);
     }
   });
@@ -85,6 +116,16 @@ function setUpEditing(address) {
   const parentOf = (row) => row.parentElement.closest("[data-id]");
   const pathOf = (row) => (parentOf(row) ? `${pathOf(parentOf(row))} › ` : "") + row.dataset.name;
   let edited;
+
+  setUpUnlocking(byId("unlock"));
+  for (const link of document.querySelectorAll("#access input")) link.value = location.origin + link.dataset.address;
+  byId("access")?.addEventListener("click", async ({ target }) => {
+    const { private: isPrivate, question } = target.dataset;
+    if (!isPrivate || (question && !confirm(question))) return;
+    if (await change(byId("access"), "PATCH", address, { private: isPrivate === "true" })) {
+      location.replace(`/my?edit=${address.split("/").pop()}`);
+    }
+  });
 
   byId("classes")?.addEventListener("click", ({ target }) => {
     if (!target.matches("button")) return;
@@ -115,5 +156,8 @@ function setUpEditing(address) {
   });
 }
 
+const unlock = byId("unlock");
+setUpUnlocking(unlock);
 if (byId("create")) setUpCreating(byId("create"));
-else setUpEditing(document.querySelector(".workbench").dataset.address);
+unlock.hidden =
+  (await unlockWith(KEY, givenKey)) || (await unlockWith(TOKEN, secret)) || (await unlockWith(KEY, localStorage.getItem(KEY)));

@@ -61,9 +61,9 @@ for (const form of document.querySelectorAll("form[action]")) {
   });
 }
 
-// Back restores what was typed last, but the page shows the search in its address.
+// Some browsers keep a whole page for Back, whatever its headers say. Its pictures may have been withdrawn since.
 addEventListener("pageshow", ({ persisted }) => {
   if (!persisted) return;
-  for (const form of document.querySelectorAll("form[action]")) form.reset();
-  for (const menu of openMenus()) menu.open = false;
+  document.body.replaceChildren();
+  location.reload();
 });

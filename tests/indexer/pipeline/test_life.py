@@ -244,7 +244,10 @@ def test_a_block_takes_every_record_of_a_picture_by_any_of_its_names(store, tmp_
     pages = archive(tmp_path / "pages.warc.gz", {"https://a.example/": page(more=sizes)})
     index(store, jsonl(tmp_path / "rows.jsonl", [*records(3), *twins, with_picture(tmp_path, "a", "red")]), pages)
 
-    blocked = Library(str(store)).block(["7", "https://a.example/s.jpg", str(tmp_path / "a.png"), "nobody"])
+    blocked = Library(str(store)).block(
+        ["7", "https://a.example/s.jpg", str(tmp_path / "a.png"), "nobody"],
+        confirm=lambda reach: reach.images == {"8": "dog"},
+    )
 
     assert (blocked.withdrawn, blocked.unmatched) == (4, ["nobody"])
     assert exported(store).keys() == {"i0", "i1", "i2"}

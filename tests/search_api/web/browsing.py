@@ -23,12 +23,12 @@ FLAGS = [
 
 
 @contextmanager
-def chromium():
+def chromium(**options):
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS, **options)
 
 
 def assert_accessible(page):

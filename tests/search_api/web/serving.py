@@ -90,3 +90,23 @@ def class_ids(client, view):
         ids[each["name"]] = each["id"]
         unseen += each["children"]
     return ids
+
+
+def all_a_visitor_sees(client, views=("default",), typed=()):
+    """The text of every reading route and page, for these views' classes and some images, and for what is `typed`."""
+    addresses = ["/", "/my", "/api/views", "/api/filters", "/healthz", "/no-such-page"]
+    for view in views:
+        addresses += [f"/api/views/{view}", f"/api/views/{view}/categories", f"/my?edit={view}"]
+        paths = ["/?", "/all?", "/api/images?page_size=200&"]
+        for id in class_ids(client, view).values():
+            addresses.append(f"/api/views/{view}/categories/{id}")
+            paths.append(f"/?category={id}&")
+        for image in client.get("/api/images?page_size=2").json()["results"]:
+            paths += [f"/api/images/{image['id']}{end}?" for end in ("", "/related", "/explanation")]
+            paths += [f"/images/{image['id']}{end}?" for end in ("", "/cut")]
+        paths += [f"{path}?q={text}&" for text in typed for path in ("/api/completions", "/api/images", "/")]
+        addresses += [f"{path}view={view}" for path in paths]
+    replies = [client.get(address) for address in addresses]
+    assert {reply.headers.get("cache-control") for reply in replies} == {"no-store"}
+    assert [str(reply.url) for reply in replies if reply.status_code != 200] == [f"{client.base_url}/no-such-page"]
+    return "\n".join(reply.text for reply in replies).casefold()

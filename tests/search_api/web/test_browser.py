@@ -209,6 +209,7 @@ def test_without_the_token_the_page_asks_for_it_and_shows_refusals(browser, webs
         assert_accessible(page)
         page.get_by_label("Token").fill(f"{website.base_url}/?token={TOKEN}")
         page.get_by_role("button", name="Unlock").click()
+        expect(page.get_by_label("Token")).to_be_hidden()
         page.get_by_role("button", name="Make my directory").click()
         expect(page.get_by_role("alert")).to_contain_text("choose another name")
 

@@ -9,7 +9,7 @@ from search_api.collection import Collection
 from search_api.web.addresses import segment
 from taxonomy.recipe import tree_recipe
 from tests.search_api.web.samples import AWKWARD_IDS
-from tests.search_api.web.serving import build, class_ids, served
+from tests.search_api.web.serving import AUTHORIZED, build, class_ids, served
 
 
 def search(client, **parameters):
@@ -192,4 +192,4 @@ def test_a_collection_of_one_wordless_image_has_every_page(tmp_path):
             assert 'href="/images/only"' in client.get(path).text, path
         assert "Untitled</h1>" in client.get("/images/only").text
         assert "no words" in client.get("/images/only/cut").text
-        assert "no classes" in client.get("/my?edit=default").text
+        assert "no classes" in client.get("/my?edit=default", headers=AUTHORIZED).text

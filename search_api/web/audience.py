@@ -1,0 +1,38 @@
+"""Who is asking: the owner, the holder of a private view's key, or a visitor."""
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from search_api.collection import Collection
+from search_api.query import NotFound
+from search_api.web.guard import NEEDS_TOKEN, ServeOptions, bearer_of
+from taxonomy.access import is_link
+
+
+class Audience:
+    """Routes read the collection only through this, so that none can show a visitor what is the owner's."""
+
+    def __init__(self, collection: Collection, options: ServeOptions) -> None:
+        self._owners, self._options = collection, options
+        self.visitors = collection.for_visitors()
+
+    def is_owner(self, request: Request) -> bool:
+        return self._options.is_token(bearer_of(dict(request.scope["headers"])))
+
+    def collection(self, request: Request) -> Collection:
+        """The collection as the sender of this request may see it."""
+        return self._owners if self.is_owner(request) else self.visitors
+
+    def may_edit(self, request: Request, view: str) -> bool:
+        if self.is_owner(request):
+            return True
+        try:
+            return is_link(view) and self.visitors.access(view).admits(bearer_of(dict(request.scope["headers"])))
+        except NotFound:
+            return False
+
+    def for_editing(self, request: Request, view: str) -> Collection:
+        """The collection in which to look up a view that is to be edited. Refuses anyone who may not edit it."""
+        if not self.may_edit(request, view):
+            raise HTTPException(401, NEEDS_TOKEN, {"WWW-Authenticate": "Bearer"})
+        return self._owners
