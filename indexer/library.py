@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotator.errors import PicdexError
+from indexer.fetching import failing_the_run
 from indexer.operations import extraction, indexing, views, withdrawal
 from indexer.operations.update import Update
 from indexer.options import Choices, IndexOptions, Summary
@@ -14,7 +15,7 @@ from indexer.pipeline.identity import FURNITURE_PREFIX, Generation
 from indexer.record import Piece, Reject
 from indexer.runtime.cluster import Cluster, ignore
 from indexer.runtime.run import Run
-from indexer.runtime.scratch import scratch_folder
+from indexer.runtime.scratch import Scratch, scratch_folder
 from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.plan import plan
 from search_api.collection import Collection
@@ -47,6 +48,7 @@ class Library:
         self, sources: Sequence[str], options: IndexOptions | None = None, reading: ReadOptions | None = None
     ) -> Summary:
         with self._update() as update:
+            update.cluster.require([*sources, reading.images if reading else ""])
             spool = (update.folder / "input").address
             pieces = plan(sources, reading or ReadOptions(), update.cluster.capacity, spool)
             return indexing.ingest(update, pieces, options or IndexOptions(), self.execution.on_reject)
@@ -105,12 +107,18 @@ class Library:
     @contextmanager
     def _update(self) -> Iterator[Update]:
         execution = self.execution
-        with (
-            self.store.lock(),
-            scratch_folder(execution.scratch, str(self.store)) as folder,
-            Cluster(execution.workers, execution.scheduler) as cluster,
-        ):
+        with self.store.lock(), _working(execution, str(self.store)) as (folder, cluster):
             yield Update(self.store, folder, cluster, execution.progress, self.store.manifest())
+
+
+@contextmanager
+def _working(execution: Execution, store: str | None) -> Iterator[tuple[Scratch, Cluster]]:
+    with (
+        failing_the_run(),
+        scratch_folder(execution.scratch, store) as folder,
+        Cluster(execution.workers, execution.scheduler, folder, execution.progress) as cluster,
+    ):
+        yield folder, cluster
 
 
 def extract(
@@ -122,7 +130,8 @@ def extract(
 ) -> Summary:
     """Hands over each content image of each page as a record, without a store or a model."""
     execution = execution or Execution()
-    with scratch_folder(execution.scratch, None) as folder, Cluster(execution.workers, execution.scheduler) as cluster:
+    with _working(execution, None) as (folder, cluster):
+        cluster.require([*sources, reading.images if reading else ""])
         run = Run(folder / "run", cluster, execution.progress)
         pieces = plan(sources, reading or ReadOptions(), cluster.capacity, (folder / "input").address)
         content = extraction.extract(run, pieces)

@@ -11,6 +11,8 @@ from indexer.cli.connecting import CREDENTIALS_HELP, with_credentials
 from indexer.cli.output import say
 from indexer.runtime.memory import exit_quickly
 
+INTERRUPTED = 130  # the status that Typer ends with after Ctrl-C
+
 app = typer.Typer(
     help="Make images searchable and browsable from the text around them.",
     epilog=CREDENTIALS_HELP,
@@ -39,3 +41,7 @@ def main() -> None:
     except (PicdexError, OSError, UnicodeEncodeError) as error:
         say(f"picdex: {error}")
         sys.exit(1)
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:
+            say("picdex: interrupted; run the same command again to go on")
+        raise

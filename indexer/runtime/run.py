@@ -89,8 +89,9 @@ class Run:
         noted = notes.names()
         finished = {n for n in range(len(jobs)) if str(n) in noted and _recall(notes, str(n), Outcome) is not None}
         self.resumed_tasks += len(finished)
-        calls = (partial(_perform, self.scratch, slug, n, work, job) for n, job in enumerate(jobs) if n not in finished)
-        if len(finished) < len(jobs) and not here:
+        due = [number for number in range(len(jobs)) if number not in finished]
+        calls = (partial(_perform, self.scratch, slug, number, work, jobs[number]) for number in due)
+        if due and not here:
             self.cluster.start(self.progress)
         fresh = self.cluster.run(calls, here)
         total = Outcome()
@@ -98,9 +99,11 @@ class Run:
             self.progress(name, number, len(jobs))
             if number in finished:
                 outcome = msgpack.decode(notes.read(str(number)), type=Outcome)
-            else:
-                outcome = next(fresh)
-                notes.write(str(number), msgpack.encode(outcome))
+            # Outcomes are taken in order, so that runs repeat. Those that come early wait in scratch.
+            while number not in finished:
+                position, outcome = next(fresh)
+                notes.write(str(due[position]), msgpack.encode(outcome))
+                finished.add(due[position])
             if accept:
                 accept(outcome.shipment)
             total.absorb(outcome)

@@ -6,7 +6,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import fsspec
@@ -14,9 +14,11 @@ from platformdirs import user_cache_path
 from xxhash import xxh3_128_hexdigest
 
 from annotator.errors import PicdexError
+from indexer.fetching import cause_of, make_folder, retried
 from search_api.stores.base import StoreUnavailable
 
 ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
+_NAME = "the scratch folder (--scratch)"
 
 
 class Scratch:
@@ -41,28 +43,36 @@ class Scratch:
     def write(self, name: str, data: bytes) -> None:
         files, folder = self._location
         try:
-            files.makedirs(folder, exist_ok=True)
+            make_folder(files, folder)
             files.pipe_file(f"{folder}/{name}", data)
-        except OSError as error:
+        except Exception as error:  # each of fsspec's back ends has errors of its own
+            if isinstance(error, FileNotFoundError) and files.async_impl:
+                raise PicdexError(
+                    f"--scratch: there is no bucket {folder.partition('/')[0]}; check its name, or make it first"
+                ) from error
             raise StoreUnavailable(
-                f"cannot write to the scratch folder: {error.strerror or error}; make room, or use --scratch"
+                f"cannot write to the scratch folder: {cause_of(error)}; make room, or use --scratch"
             ) from error
 
     def read(self, name: str, start: int | None = None, end: int | None = None) -> bytes:
+        """Raises FileNotFoundError, or Unreadable if the file may be there."""
         files, folder = self._location
-        data: bytes = files.cat_file(f"{folder}/{name}", start=start, end=end)
+        fetch = partial(files.cat_file, f"{folder}/{name}", start=start, end=end)
+        data: bytes = retried(fetch, _NAME, (FileNotFoundError,))
         return data
 
     def names(self) -> set[str]:
         files, folder = self._location
+        files.invalidate_cache(folder)
         try:
-            files.invalidate_cache(folder)
-            return {path.rstrip("/").rpartition("/")[2] for path in files.ls(folder, detail=False)}
-        except FileNotFoundError:
+            paths = retried(partial(files.ls, folder, detail=False), _NAME, (FileNotFoundError, NotADirectoryError))
+        except (FileNotFoundError, NotADirectoryError):  # the first write reports an unusable folder
             return set()
+        return {path.rstrip("/").rpartition("/")[2] for path in paths}
 
     def remove(self) -> None:
         files, folder = self._location
+        files.invalidate_cache()
         with suppress(FileNotFoundError):
             files.rm(folder, recursive=True)
 
@@ -72,18 +82,22 @@ def scratch_folder(root: str, store: str | None) -> Iterator[Scratch]:
     """Yields the store's folder under `root`, and removes it afterwards unless the run failed and can resume."""
     name = f"picdex-{short_hash(store) if store else secrets.token_hex(10)}"
     folder = Scratch(root or os.environ.get("PICDEX_SCRATCH") or _default_root()) / name
-    kept = folder.names()
+    kept, keep_all = folder.names(), False
     try:
         yield folder
         kept = set()
     except BaseException as error:
         was_refused = isinstance(error, PicdexError) and not isinstance(error, StoreUnavailable)
-        if store and not was_refused:
-            kept = folder.names()
+        keep_all = bool(store) and not was_refused
         raise
     finally:
-        for unwanted in (folder / name for name in folder.names() - kept) if kept else [folder]:
-            unwanted.remove()
+        # What stays is cleared by the next run. Failing here would hide the real error, or deny a finished change.
+        with suppress(Exception):
+            if not keep_all:
+                for unwanted in (folder / name for name in folder.names() - kept) if kept else [folder]:
+                    unwanted.remove()
+            elif not folder.names():
+                folder.remove()
 
 
 def _default_root() -> str:

@@ -1,27 +1,34 @@
 """Expands what the user named (files, folders, globs, addresses, standard input) into files."""
 
+import fnmatch
 import glob
 import os
 import posixpath
+import re
 import sys
 import uuid
 from collections.abc import Collection, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from fsspec import AbstractFileSystem
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem, make_path_posix
+from fsspec.utils import glob_translate
 from msgspec.structs import replace
 from xxhash import xxh3_128
 
 from annotator.errors import PicdexError
+from indexer.fetching import Unreadable, cause_of, make_folder, retried
 from indexer.sources.base.addresses import file_url, normal_url
 from indexer.sources.base.files import SourceFile, address_of, readable, stamp_of
 from indexer.sources.base.kinds import SNIFFED_BYTES, TABLE_KINDS, Kind, kind_by_name, kind_by_start
 
 # Hidden files, and what office programs, macOS and file servers leave behind.
-_UNSEEN = (".", "~$", "__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini")
+_UNSEEN = (".", "~$", "__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini", "lost+found", "System Volume Information")
+
+Info = dict[str, Any]  # what fsspec knows of a file or folder
 
 
 def list_source(source: str, spool: str, skip: Collection[str] = ()) -> list[SourceFile]:
@@ -35,22 +42,27 @@ def list_source(source: str, spool: str, skip: Collection[str] = ()) -> list[Sou
             with Path(path).open("rb") as pipe:
                 return [_copy(pipe, name, file_url("-"), spool)]
         if source.startswith(("http://", "https://")):
-            with fs.open(path, "rb", block_size=0) as stream:
-                return [_copy(stream, name, normal_url(name), spool)]
-        if not fs.exists(path) and glob.has_magic(path):
-            return _matches(fs, path, name, skip)
-        if fs.isdir(path):
+            return [retried(partial(_download, fs, path, name, spool), name, (FileNotFoundError,))]
+        fs.invalidate_cache()  # fsspec keeps listings for as long as the process lives
+        try:
+            info = retried(partial(fs.info, path), name, (FileNotFoundError, NotADirectoryError))
+        except FileNotFoundError:
+            if glob.has_magic(path):
+                return _matches(fs, path, name, skip)
+            raise
+        if info["type"] == "directory":
             return _folder(fs, path, name, skip)
-        return [_with_kind(_file(fs, fs.info(path), name, posixpath.dirname(path)), named=True)]
+        return [_with_kind(_file(fs, info, name, posixpath.dirname(path)), named=True)]
     except FileNotFoundError:
         raise PicdexError(f"{name}: no such file or folder") from None
     except PicdexError:
         raise
+    except Unreadable as error:
+        raise Unreadable(str(error).replace(source, name)) from None
     except ImportError as error:
         raise PicdexError(f"{name}: reading such addresses needs another package: {error}") from None
     except Exception as error:  # each of fsspec's back ends has errors of its own
-        reason = getattr(error, "strerror", None) or getattr(error, "message", None) or error
-        raise PicdexError(f"{name} cannot be read: {str(reason).replace(source, name)}") from None
+        raise PicdexError(f"{name} cannot be read: {cause_of(error).replace(source, name)}") from None
 
 
 def _locate(source: str) -> tuple[AbstractFileSystem, str]:
@@ -75,9 +87,14 @@ def _is_pipe(fs: AbstractFileSystem, path: str) -> bool:
     return isinstance(fs, LocalFileSystem) and (Path(path).is_fifo() or path == "/dev/stdin")
 
 
+def _download(fs: AbstractFileSystem, path: str, name: str, spool: str) -> SourceFile:
+    with fs.open(path, "rb", block_size=0) as stream:
+        return _copy(stream, name, normal_url(name), spool)
+
+
 def _copy(stream: BinaryIO, name: str, url: str, spool: str) -> SourceFile:
     fs, folder = url_to_fs(spool)
-    fs.makedirs(folder, exist_ok=True)
+    make_folder(fs, folder)
     path, digest, size = f"{folder}/input-{uuid.uuid4().hex}", xxh3_128(), 0
     with fs.open(path, "wb") as copy:
         while block := stream.read(1 << 20):
@@ -94,7 +111,9 @@ def _matches(fs: AbstractFileSystem, pattern: str, name: str, skip: Collection[s
         folder = posixpath.dirname(folder)
         name = posixpath.dirname(name) if glob.has_magic(name) else name
     files: list[SourceFile] = []
-    for path, info in sorted(fs.glob(pattern, detail=True).items()):
+    parts = pattern.removeprefix(folder).strip("/").split("/")
+    for info in sorted(_expand(fs, folder, parts, skip), key=lambda info: info["name"]):
+        path = info["name"].rstrip("/")
         relative = path.removeprefix(folder).lstrip("/")
         if _is_seen(relative) and not _is_skipped(path, skip):
             shown = posixpath.join(name, relative)
@@ -116,29 +135,61 @@ def _folder(fs: AbstractFileSystem, folder: str, name: str, skip: Collection[str
     return files
 
 
-def _walk(fs: AbstractFileSystem, folder: str, skip: Collection[str]) -> Iterator[dict[str, Any]]:
-    if not isinstance(fs, LocalFileSystem):
-        yield from fs.find(folder, detail=True).values()
+def _expand(fs: AbstractFileSystem, folder: str, parts: list[str], skip: Collection[str]) -> Iterator[Info]:
+    """What matches a pattern's parts. fsspec's own glob takes a folder that it cannot list for an empty one."""
+    if "**" in parts[0]:
+        # A file in a folder that matches is wanted too.
+        matches = re.compile(glob_translate("/".join(parts))).match
+        for info in _walk(fs, folder, skip):
+            steps = info["name"].removeprefix(folder).strip("/").split("/")
+            if any(matches("/".join(steps[: depth + 1])) for depth in range(len(steps))):
+                yield info
         return
-    # Unlike fsspec's own walk, this does not enter hidden folders, and does not pass an unreadable one in silence.
+    for info in _entries(fs, folder):
+        name = posixpath.basename(info["name"].rstrip("/"))
+        if _is_seen(name) and fnmatch.fnmatchcase(name, parts[0]):
+            if len(parts) == 1:
+                yield info
+            elif info["type"] == "directory":
+                yield from _expand(fs, info["name"], parts[1:], skip)
+
+
+def _walk(fs: AbstractFileSystem, folder: str, skip: Collection[str]) -> Iterator[Info]:
+    """The files under a folder. Raises Unreadable if any part of it cannot be listed."""
+    if isinstance(fs, LocalFileSystem):
+        found, listed = [], set()
+    else:
+        # One call lists all of an object store's prefix. Other back ends pass over the folders that fail.
+        found = [*retried(partial(fs.find, folder, withdirs=True, detail=True), readable(folder)).values()]
+        listed = {posixpath.dirname(info["name"].rstrip("/")) for info in found}
+    for info in found if folder.rstrip("/") in listed else _entries(fs, folder):
+        path = info["name"].rstrip("/")
+        if _is_seen(path.removeprefix(folder)) and not _is_skipped(path, skip):
+            if info["type"] != "directory":
+                yield info
+            elif path not in listed and path != folder.rstrip("/"):
+                yield from _walk(fs, path, skip)
+
+
+def _entries(fs: AbstractFileSystem, folder: str) -> list[Info]:
+    is_local = isinstance(fs, LocalFileSystem)
+    listing = partial(_local_entries, folder) if is_local else partial(fs.ls, folder, detail=True)
+    entries = retried(listing, readable(folder), (FileNotFoundError,))
+    return [info for info in entries if info["name"].rstrip("/") != folder.rstrip("/")]
+
+
+def _local_entries(folder: str) -> list[Info]:
+    found: list[Info] = []
     with os.scandir(folder) as entries:
-        for entry in entries:
-            path = posixpath.join(folder, entry.name)
-            if not _is_seen(entry.name) or _is_skipped(path, skip):
-                continue
+        for entry in (entry for entry in entries if _is_seen(entry.name)):
+            info = {"name": posixpath.join(folder, entry.name), "type": "file", "size": 0}
             if entry.is_dir(follow_symlinks=False):
-                yield from _walk_or_list(fs, path, skip)
+                found.append(info | {"type": "directory"})
+            elif entry.is_symlink() and not os.path.isfile(entry):  # noqa: PTH113  (it never raises)
+                found.append(info)  # it may lead anywhere, or nowhere; reading it will report that
             elif entry.is_file():
-                yield {"name": path, "size": entry.stat().st_size, "mtime": entry.stat().st_mtime}
-            elif entry.is_dir():
-                yield {"name": path, "size": 0}  # a link, which may lead anywhere; reading it will report that
-
-
-def _walk_or_list(fs: AbstractFileSystem, folder: str, skip: Collection[str]) -> Iterator[dict[str, Any]]:
-    try:
-        yield from _walk(fs, folder, skip)
-    except PermissionError:
-        yield {"name": folder, "size": 0}  # reading it will fail, and be reported
+                found.append(info | {"size": entry.stat().st_size, "mtime": entry.stat().st_mtime})
+    return found
 
 
 def _is_seen(relative: str) -> bool:
@@ -149,7 +200,7 @@ def _is_skipped(path: str, skip: Collection[str]) -> bool:
     return any(path == skipped or path.startswith(skipped + "/") for skipped in skip)
 
 
-def _file(fs: AbstractFileSystem, info: dict[str, Any], name: str, folder: str) -> SourceFile:
+def _file(fs: AbstractFileSystem, info: Info, name: str, folder: str) -> SourceFile:
     path = info["name"]
     return SourceFile(fs, path, readable(name), address_of(fs, path), info["size"] or 0, stamp_of(info), folder=folder)
 
@@ -159,6 +210,8 @@ def _with_kind(file: SourceFile, named: bool) -> SourceFile:
     if kind is None or (named and kind in ("other", "bundle")):
         try:
             head = file.head(SNIFFED_BYTES)
+        except Unreadable:
+            raise
         except Exception:  # whichever reader gets the file will report this
             return replace(file, kind="delimited", named=named)
         found = kind_by_start(head)

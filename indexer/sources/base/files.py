@@ -1,6 +1,9 @@
 """One input file, wherever it is kept: opening it, one task's share of it, and failures to read it."""
 
+import errno
+import io
 import posixpath
+import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -13,12 +16,16 @@ from fsspec.implementations.local import LocalFileSystem
 from msgspec import Struct
 
 from annotator.errors import PicdexError
+from indexer.fetching import Unreadable, retried
 from indexer.record import Place, Reject
 from indexer.sources.base.addresses import file_url
 from indexer.sources.base.kinds import Kind
+from indexer.sources.base.steady_stream import SteadyStream
 
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
 _CHANGE_MARKS = ("mtime", "ETag", "etag", "LastModified", "last_modified", "updated", "created")
+_NO_SUCH_NAME = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP, errno.EINVAL)
+_LONGEST_KEY_BYTES = 1024  # an object store answers a longer name with an error
 _ROWS_A_TURN = 64
 T = TypeVar("T")
 
@@ -39,12 +46,32 @@ class SourceFile(Struct, frozen=True, gc=False):
     def is_local(self) -> bool:
         return self.url.startswith("file:")
 
-    def open_raw(self) -> BinaryIO:
-        # fsspec's wrapper around a local file passes each call on in Python, which is slow line by line.
-        if isinstance(self.fs, LocalFileSystem):
-            return Path(self.path).open("rb", buffering=1 << 16)
-        stream: BinaryIO = self.fs.open(self.path, "rb")
-        return stream
+    @contextmanager
+    def open_raw(self) -> Iterator[BinaryIO]:
+        """The bytes as they are stored. Raises Unreadable if they cannot be got, whatever a parser made of that."""
+        raw = SteadyStream(self._open_once, self.name, self.size if self.stamp else None)
+        try:
+            with io.BufferedReader(raw, 1 << 16) as stream:
+                yield stream
+        finally:
+            if raw.failure:
+                raise raw.failure
+
+    def _open_once(self) -> BinaryIO:
+        if not isinstance(self.fs, LocalFileSystem):
+            try:
+                stream: BinaryIO = self.fs.open(self.path, "rb")
+            finally:
+                self.fs.invalidate_cache(self.path)  # another try must not go by what was listed before
+            return stream
+        path = Path(self.path)
+        if not self.size and path.is_symlink() and not path.is_file():
+            raise PicdexError(
+                "a link to a folder is not followed; give it as a source of its own"
+                if path.is_dir()
+                else "it is a link that leads to no file"
+            )
+        return path.open("rb", buffering=0)
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
@@ -76,10 +103,27 @@ class SourceFile(Struct, frozen=True, gc=False):
         return SourceFile(fs, path, readable(path), address_of(fs, path))
 
     def exists(self) -> bool:
+        return self.size_now() is not None
+
+    def size_now(self) -> int | None:
+        """None if there is no such file. Raises Unreadable if that cannot be found out."""
+        return retried(self._ask_size, self.name)
+
+    def _ask_size(self) -> int | None:
         try:
-            return bool(Path(self.path).is_file() if self.is_local else self.fs.isfile(self.path))
-        except (OSError, ValueError):
-            return False
+            if isinstance(self.fs, LocalFileSystem):
+                found = Path(self.path).stat()
+                return found.st_size if stat.S_ISREG(found.st_mode) else None
+            if len(self.path.encode()) > _LONGEST_KEY_BYTES:
+                return None
+            info = self.fs.info(self.path)
+            return info["size"] or 0 if info["type"] == "file" else None
+        except (FileNotFoundError, ValueError):  # also a null byte in the name
+            return None
+        except OSError as error:
+            if self.is_local and error.errno in _NO_SUCH_NAME:
+                return None
+            raise
 
 
 class Share(Struct, frozen=True):
@@ -117,25 +161,14 @@ def readable(name: str) -> str:
 
 
 def guarded(items: Iterator[T], file: SourceFile, share: Share) -> Iterator[T | Reject]:
-    """Yields `items` and, if reading them fails, a Reject with the reason.
-
-    A remote store's own failure is not damage. It ends the run, which can be repeated, and so loses no rows.
-    """
+    """Yields `items` and, if the file's bytes are damaged, a Reject with the reason. Unreadable ends the run."""
     try:
         yield from items
     except Exception as error:  # decompressors and parsers raise many kinds
-        if isinstance(error, MemoryError | ImportError):
+        if isinstance(error, Unreadable | MemoryError | ImportError):
             raise
-        if not file.is_local and _is_from_the_store(error):
-            raise PicdexError(f"{file.name} cannot be read now ({error}); run the command again") from error
         if share.is_first:
             yield Reject(Place(file.name), _reason(error))
-
-
-def _is_from_the_store(error: Exception) -> bool:
-    return isinstance(error, ConnectionError | TimeoutError | FileNotFoundError | PermissionError) or (
-        type(error).__module__.partition(".")[0] in ("aiohttp", "botocore", "azure", "gcsfs", "paramiko", "requests")
-    )
 
 
 def _reason(error: Exception) -> str:
@@ -143,10 +176,6 @@ def _reason(error: Exception) -> str:
         return str(error)
     if isinstance(error, EOFError):
         return "the file is cut short; its end is missing"
-    if isinstance(error, IsADirectoryError):
-        return "a link to a folder is not followed; give it as a source of its own"
-    if isinstance(error, OSError) and error.strerror:
-        return f"the file cannot be read ({error.strerror})"
     return (
         f"the file is damaged, and was read no further ({' '.join(str(error).split())[:200] or type(error).__name__})"
     )

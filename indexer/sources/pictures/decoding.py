@@ -9,11 +9,13 @@ from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 
+from fsspec.implementations.local import LocalFileSystem
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from annotator.errors import PicdexError
 from indexer.record import Picture
 from indexer.sources.base.addresses import local_path
+from indexer.sources.base.files import SourceFile, readable
 from search_api.schema.file_types import TYPE_BY_DECODER
 
 THUMBNAIL_SIDE = 400
@@ -21,6 +23,8 @@ MAX_PICTURE_BYTES = 512 << 20
 MAX_PIXELS = 250_000_000
 MAX_DECODED_PIXELS = 128_000_000  # JPEG is decoded at a fraction of its size, other formats whole
 
+_STRIP_PIXELS = 4_000_000
+_COPIED_WHOLE_PIXELS = 16_000_000
 _SIDEWAYS = (5, 6, 7, 8)
 _REUSED_WEBP_BYTES = 40_000
 _SVG = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>[\s\]>]*)*(<svg\b[^>]*>)")
@@ -60,12 +64,16 @@ def local_picture(file_url: str, root: str) -> Picture | None:
         return None
     try:
         path = path.resolve()
-        if not path.is_relative_to(Path(root).resolve()) or not path.is_file():
+        if not path.is_relative_to(Path(root).resolve()):
             return None
-        check_picture_bytes(path.stat().st_size)
-        data = path.read_bytes()
-    except (OSError, ValueError, RuntimeError):  # also a null byte in the name, or a loop of links
+    except (OSError, ValueError, RuntimeError):  # a null byte in the name, or a loop of links
         return None
+    file = SourceFile(LocalFileSystem(), str(path), readable(str(path)), file_url)
+    if (size := file.size_now()) is None:
+        return None
+    check_picture_bytes(size)
+    with file.open_raw() as stream:
+        data = stream.read()
     return read_picture(data)
 
 
@@ -100,12 +108,7 @@ def _orientation(image: Image.Image) -> object:
 
 def _thumbnail(image: Image.Image) -> bytes:
     orientation, profile = _orientation(image), image.info.get("icc_profile")
-    if image.mode.startswith("I"):
-        image = image.convert("I").point(lambda level: level / 256).convert("L")
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-    elif image.mode not in ("RGB", "L", "CMYK"):
-        image = image.convert("L" if image.mode == "1" else "RGB")
+    image = _reduced(image) if image.width * image.height > _COPIED_WHOLE_PIXELS else _in_plain_mode(image)
     image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.HAMMING)
     image = _in_srgb(image, profile)
     # A new image holds pixels alone, so nothing else can reach the output.
@@ -116,6 +119,28 @@ def _thumbnail(image: Image.Image) -> bytes:
     output = BytesIO()
     bare.save(output, "WEBP", quality=75, method=1)
     return output.getvalue()
+
+
+def _in_plain_mode(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):
+        image = image.convert("I").point(lambda level: level / 256).convert("L")
+    if image.has_transparency_data:
+        return image.convert("RGBA")
+    return image if image.mode in ("RGB", "L", "CMYK") else image.convert("L" if image.mode == "1" else "RGB")
+
+
+def _reduced(image: Image.Image) -> Image.Image:
+    """At about twice a thumbnail's size. Strip by strip, since converting and scaling each copy all that they get."""
+    factor = max(image.size) // (2 * THUMBNAIL_SIDE)
+    rows = max(1, _STRIP_PIXELS // image.width // factor) * factor
+    strips = [
+        _in_plain_mode(image.crop((0, top, image.width, min(top + rows, image.height)))).reduce(factor)
+        for top in range(0, image.height, rows)
+    ]
+    reduced = Image.new(strips[0].mode, (strips[0].width, sum(strip.height for strip in strips)))
+    for number, strip in enumerate(strips):
+        reduced.paste(strip, (0, number * rows // factor))
+    return reduced
 
 
 def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:

@@ -10,7 +10,6 @@ from xml.etree import ElementTree
 from PIL import Image, IptcImagePlugin
 from PIL.ExifTags import IFD, Base
 
-from annotator.errors import PicdexError
 from annotator.texts import Texts
 from indexer.record import Place, Record
 from indexer.sources.base.cells import as_tags, as_text
@@ -139,16 +138,13 @@ def _first(field: str, choices: list[list[str]]) -> list[str] | str:
 
 
 def read_picture_file(file: SourceFile, with_texts: bool = True) -> Record:
-    """The file's picture and embedded texts. Raises PicdexError if the file is unreadable, damaged or over a limit."""
-    try:
-        with file.open_raw() as stream:
-            check_picture_bytes(stream.seek(0, 2))
-            stream.seek(0)
-            data = stream.read()
-        picture = read_picture(data)
-        row = embedded_row(data if picture.thumbnail else b"", _sidecar(file)) if with_texts else {}
-    except OSError as error:
-        raise PicdexError(f"the file cannot be read ({error.strerror or error})") from None
+    """The file's picture and embedded texts. Raises PicdexError if the file is damaged or over a limit."""
+    with file.open_raw() as stream:
+        check_picture_bytes(stream.seek(0, 2))
+        stream.seek(0)
+        data = stream.read()
+    picture = read_picture(data)
+    row = embedded_row(data if picture.thumbnail else b"", _sidecar(file)) if with_texts else {}
     title, alt, caption, credit, rights = (
         as_text(row.get(field, "")) for field in ("title", "alt", "caption", "credit", "license")
     )

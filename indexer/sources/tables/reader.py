@@ -54,7 +54,7 @@ class Table:
                 survey.add(found[1], reader, self.options)
                 if survey.rows <= SURVEYED_ROWS and (file := self._locate(found[1], reader).file):
                     survey.picture_files += 1
-                    survey.picture_bytes += file.size or file.fs.size(file.path)
+                    survey.picture_bytes += file.size or file.size_now() or 0
                 if survey.rows >= SURVEYED_ROWS and self._has_seen_enough(survey, wanted):
                     break
         if damage and not survey.rows:

@@ -28,6 +28,7 @@ _VAGUE_TYPES = ("", "application/octet-stream", "binary/octet-stream", "unknown/
 _PAGE_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body)", re.IGNORECASE)
 _ARCHIVE_ENDINGS = (".warc", ".warc.gz", ".arc", ".arc.gz")
 _PARSER = StatusAndHeadersParser([], verify=False)
+_NO_ENCODING = ("", "identity", "none")
 _PLAIN_STARTS = (b"<", b"\xef\xbb\xbf", b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"RIFF")
 
 
@@ -47,10 +48,15 @@ class Response(NamedTuple):
         data = self.stored
         if "chunked" in self.headers.get("transfer-encoding", "").lower():
             data = ChunkedDataReader(io.BytesIO(data)).read()
-        encoding = self.headers.get("content-encoding")
+        named = (name.strip() for name in self.headers.get("content-encoding", "").lower().split(","))
+        encodings = [name for name in named if name not in _NO_ENCODING]
         # Crawlers that drive a browser store the unpacked body under the header that it came with.
-        if not encoding or data[:256].lstrip().startswith(_PLAIN_STARTS):
+        if not encodings or data[:256].lstrip().startswith(_PLAIN_STARTS):
             return data[:limit]
+        # urllib3 would hand back the packed bytes.
+        if unknown := next((name for name in encodings if name not in HTTPResponse.CONTENT_DECODERS), ""):
+            raise PicdexError(f"the response has the Content-Encoding {unknown[:40]}, which picdex cannot unpack")
+        encoding = ", ".join(encodings)
         try:
             return HTTPResponse(io.BytesIO(data), {"content-encoding": encoding}, preload_content=False).read(limit)
         except HTTPError as error:

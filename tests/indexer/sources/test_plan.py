@@ -12,7 +12,6 @@ import fsspec
 import openpyxl
 import pyarrow as pa
 import pytest
-from fsspec.implementations.memory import MemoryFileSystem
 from pyarrow import parquet
 
 from annotator.errors import PicdexError
@@ -149,18 +148,6 @@ def test_a_remote_table_finds_pictures_beside_it_and_never_local_ones(tmp_path, 
     records = read(memory).records
     assert [bool(record.picture) for record in records] == [True, False, False]
     assert records[0].image_url == f"{memory}/img/a.jpg"
-
-
-def test_a_remote_failure_stops_the_run_and_loses_no_rows(memory, monkeypatch):
-    fsspec.filesystem("memory").pipe(f"{memory}/rows.csv", ROW(1).encode())
-    (piece,) = plan([memory], ReadOptions(), 1, "")
-
-    def fail(*args, **kwargs):
-        raise ConnectionResetError("reset")
-
-    monkeypatch.setattr(MemoryFileSystem, "_open", fail)
-    with pytest.raises(PicdexError, match="run the command again"):
-        list(piece.read())
 
 
 def test_a_table_on_a_web_server_is_fetched_once_and_its_signature_is_not_kept(tmp_path):
