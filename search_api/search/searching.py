@@ -76,7 +76,8 @@ def _compile(snapshot: Snapshot, view: View, query: Query, parsed: Parsed) -> Co
 
 def _correction(snapshot: Snapshot, view: View, query: Query, parsed: Parsed) -> str | None:
     words = snapshot.lexicon.correct(" ".join(parsed.words)) if parsed.words else None
-    if not words:
+    # A withdrawn word may still find images, by its related words.
+    if not words or snapshot.withdrawn.within(words, view):
         return None
     text = parsed.with_words(words)
     try:

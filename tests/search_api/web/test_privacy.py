@@ -6,7 +6,7 @@ from indexer.library import Execution, Library
 from search_api.collection import Collection
 from taxonomy import edits
 from taxonomy.recipe import terms_recipe, tree_recipe
-from tests.made_up import collection, index, jsonl, picdex, records
+from tests.made_up import collection, exported, found, index, jsonl, picdex, records
 from tests.search_api.web.serving import AUTHORIZED, all_a_visitor_sees, class_ids, finished, served
 
 LOG = "user,query\nann@example.org,dog\nann@example.org,divorce lawyer\nbob@example.org,boat\nbob@example.org,pizza\n"
@@ -103,9 +103,9 @@ def test_a_hidden_class_and_its_terms_are_on_no_page(library):
     library.create_views({"terms": terms, "tree": tree_recipe([("Dog",), ("Secret plans", "Xyzzy pizza")])})
     with served(library) as client:
         assert "xyzzy" in all_a_visitor_sees(client, ["terms"])
-        for found in Collection(library.store).view("terms").walk():
-            if any("xyzzy" in term for term in found.terms):
-                library.edit_view("terms", lambda view, id=found.id: edits.hide(view, id))
+        for each in Collection(library.store).view("terms").walk():
+            if any("xyzzy" in term for term in each.terms):
+                library.edit_view("terms", lambda view, id=each.id: edits.hide(view, id))
         hidden = class_ids(client, "tree")["Secret plans"]
         library.edit_view("tree", lambda view: edits.hide(view, hidden))
 
@@ -138,3 +138,14 @@ def test_a_withdrawn_person_is_in_no_reply(library, store_address, tmp_path, way
             assert "quarrington" not in str(collection(store_address).tree()).casefold()
             library.rebuild()
         assert "Zelda" in str(collection(store_address).tree("tree")), "the owner's own words"
+
+
+def test_a_withdrawn_common_word_is_neither_suggested_nor_a_correction(store_address, tmp_path):
+    index(store_address, jsonl(tmp_path / "rows.jsonl", records(300)))
+    library = Library(store_address, Execution(workers=0))
+    word = next(
+        each["term"] for line in exported(store_address).values() for each in line["suggested"] if len(each["term"]) > 4
+    )
+    library.delete(sorted(found(store_address, word)))
+    with served(library) as client:
+        assert word not in all_a_visitor_sees(client, typed=[word[:3], f"{word[:-1]}x"])
