@@ -1,7 +1,7 @@
 """The writing interface to a collection, for the command line, the server and Python programs."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,11 +47,12 @@ class Library:
     def index(
         self, sources: Sequence[str], options: IndexOptions | None = None, reading: ReadOptions | None = None
     ) -> Summary:
-        with self._update() as update:
+        options = options or IndexOptions()
+        with self._update(options.dry_run) as update:
             update.cluster.require([*sources, reading.images if reading else ""])
             spool = (update.folder / "input").address
-            pieces = plan(sources, reading or ReadOptions(), update.cluster.capacity, spool)
-            return indexing.ingest(update, pieces, options or IndexOptions(), self.execution.on_reject)
+            pieces = plan(sources, reading or ReadOptions(), update.cluster.capacity, spool, indexing.memory_of(update))
+            return indexing.ingest(update, pieces, options, self.execution.on_reject)
 
     def ingest(self, pieces: Sequence[Piece], options: IndexOptions | None = None) -> Summary:
         with self._update() as update:
@@ -105,9 +106,10 @@ class Library:
             views.delete(update, name)
 
     @contextmanager
-    def _update(self) -> Iterator[Update]:
+    def _update(self, dry_run: bool = False) -> Iterator[Update]:
         execution = self.execution
-        with self.store.lock(), _working(execution, str(self.store)) as (folder, cluster):
+        lock, name = (nullcontext(), None) if dry_run else (self.store.lock(), str(self.store))
+        with lock, _working(execution, name) as (folder, cluster):
             yield Update(self.store, folder, cluster, execution.progress, self.store.manifest())
 
 

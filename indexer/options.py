@@ -37,11 +37,22 @@ class Choices(Struct, frozen=True, kw_only=True):
 
 class IndexOptions(Struct, frozen=True, kw_only=True):
     replace: bool = False
-    force: bool = False  # let `replace` halve the collection
+    force: bool = False  # go on though much would be removed or overwritten
+    dry_run: bool = False  # count what would change, and change nothing
     strict: bool = False  # fail at any reject
     refit: bool | None = None  # None: when the collection has outgrown its model
     allow_empty: bool = False  # input with no image is no failure, if there is a collection
     choices: Choices = Choices()
+
+
+class TableUse(Struct):
+    """What the columns of these tables became."""
+
+    names: list[str]
+    fields: dict[str, list[str]]  # each field's columns
+    public: list[str]  # other columns that visitors see
+    private: list[str]
+    remembered: str  # the options that came from an earlier run
 
 
 class Summary(Struct, kw_only=True):
@@ -55,3 +66,7 @@ class Summary(Struct, kw_only=True):
     left_out: dict[str, int] = {}  # by reason
     refitted: bool = False
     resumed_tasks: int = 0
+    removed: int = 0  # counted only in a dry run
+    without_keywords: int = 0  # of the images that the run annotated: all of them after a refit
+    tables: list[TableUse] = []
+    refusal: str = ""  # of a dry run: why the run itself would be refused

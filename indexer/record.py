@@ -6,6 +6,9 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from annotator.texts import Texts
+from search_api.schema.manifest import KnownTable
+
+PIPED = "-"  # the address of every table that comes through a pipe
 
 
 class Place(Struct, frozen=True, array_like=True, gc=False):
@@ -29,6 +32,14 @@ class Picture(Struct, array_like=True, gc=False):
     thumbnail: bytes  # WebP; empty if the format cannot be drawn
 
 
+class Given(Struct, frozen=True, array_like=True):
+    """What a row speaks of, even if with an empty cell. Of a stored image, it leaves the rest as it is."""
+
+    fields: frozenset[str]
+    columns: frozenset[str]  # all of them, by the names that they would have in `extra`
+    is_sparse: bool = False  # its format may leave out what is empty, as JSON does
+
+
 class Record(Struct, tag=True, omit_defaults=True, gc=False):
     """One image as one page, row or file shows it. It has an id, an address or both."""
 
@@ -47,6 +58,9 @@ class Record(Struct, tag=True, omit_defaults=True, gc=False):
     segmented: bool = False  # found on a page, so it may yet prove to be the site's furniture
     picture: Picture | None = None
     extra: dict[str, Any] = {}
+    table: str = ""  # the address of the table that it is a row of
+    given: bytes = b""  # a packed Given, which most runs need not unpack
+    exported: dict[str, str] | None = None  # if picdex wrote the table: its cells, by their names in an exported line
 
 
 class Capture(Struct, tag=True, gc=False):
@@ -76,6 +90,7 @@ class Reject(Struct, gc=False):
 
     place: Place
     reason: str
+    unread: bool = False  # an unknown number of images went with it
 
 
 class LeftOut(Struct, gc=False):
@@ -92,7 +107,17 @@ class Heading(Struct, frozen=True, order=True, gc=False):
     name: str
 
 
-Item = Record | Capture | Redirect | Page | Reject | LeftOut | Heading
+class ColumnUse(Struct, frozen=True):
+    """How rows of one table were read."""
+
+    name: str
+    fields: dict[str, tuple[str, ...]]  # each field's columns
+    private: tuple[str, ...]
+    remembered: str = ""  # the options that came from an earlier run
+    known: KnownTable | None = None  # what to remember of it
+
+
+Item = Record | Capture | Redirect | Page | Reject | LeftOut | Heading | ColumnUse
 
 
 class Piece(Protocol):

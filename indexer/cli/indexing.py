@@ -4,17 +4,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from annotator.errors import PicdexError
 from indexer.cli import options as o
 from indexer.cli.connecting import collection_at
 from indexer.cli.output import print_json, say
-from indexer.cli.reporting import reported, say_summary, working_on
+from indexer.cli.reporting import check_rejects_file, reported, say_summary, working_on
 
 
 def index(
     sources: o.Sources,
     store: o.StoreAddress = o.DEFAULT_STORE,
     replace: Annotated[bool, Option("--replace", help="Build the collection anew from these sources.")] = False,
-    force: Annotated[bool, Option("--force", help="Let --replace halve the collection.")] = False,
+    force: Annotated[bool, Option("--force", help="Go on though much would be removed or overwritten.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the columns used and what would change.")] = False,
     refit: Annotated[
         bool | None,
         Option("--refit/--no-refit", help="Refit the model and the views. By default, once they are outgrown."),
@@ -39,10 +41,15 @@ def index(
     from indexer.options import IndexOptions
 
     choices = o.choices(method, encoder, trust, words, public, replay_url)
-    options = IndexOptions(replace=replace, force=force, strict=strict, refit=refit, choices=choices)
-    with working_on(store, workers, scheduler, scratch, rejects) as library:
+    options = IndexOptions(replace=replace, force=force, dry_run=dry_run, strict=strict, refit=refit, choices=choices)
+    check_rejects_file(rejects, sources)
+    with working_on(store, workers, scheduler, scratch, None if dry_run else rejects) as library:
         summary = library.index(sources, options, o.read_options(store, rejects, column, images, encoding, date_order))
-    say_summary(summary, f"in {library.store}")
+    say_summary(summary, f"{'would be ' * dry_run}in {library.store}")
+    if summary.refusal:
+        raise PicdexError(summary.refusal)
+    if dry_run:
+        say("This was a dry run: nothing has changed.")
 
 
 def extract(
@@ -60,6 +67,7 @@ def extract(
     """Print each content image as a JSON line. Needs no store or model."""
     from indexer import library
 
+    check_rejects_file(rejects, sources)
     with reported(workers, scheduler, scratch, rejects) as execution:
         reading = o.read_options("", rejects, column, images, encoding, date_order)
         summary = library.extract(sources, print_json, reading, execution, strict)

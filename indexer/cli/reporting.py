@@ -1,21 +1,26 @@
 """Progress bars while a run works, then its rejects and its counts."""
 
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from annotator.errors import PicdexError
 from indexer.cli.connecting import store_at
 from indexer.cli.options import DEFAULT_REJECTS
 from indexer.cli.output import counted, say
 
 if TYPE_CHECKING:
     from indexer.library import Execution, Library
-    from indexer.options import Summary
+    from indexer.options import Summary, TableUse
     from indexer.record import Reject
 
 REJECTS_SHOWN = 10
+TABLES_SHOWN = 20
+NAMES_SHOWN = 40
+_REJECT_KEYS = {"file", "line", "row", "record", "offset", "reason"}
 
 
 class ProgressBars(ExitStack):
@@ -45,21 +50,26 @@ class ProgressBars(ExitStack):
 class RejectsFile(ExitStack):
     """Shows the first few rejects and lists all of them. The file is made only if there is one."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None) -> None:
         super().__init__()
         self._path = path
         self._file: BinaryIO | None = None
         self._count = 0
 
+    def __exit__(self, *failure: object) -> None:
+        super().__exit__(None, None, None)  # the list is wanted most when the run has been refused
+
     def __call__(self, reject: "Reject") -> None:
         from msgspec import json
+
+        from indexer.operations.outputs import written_aside
 
         self._count += 1
         if self._count <= REJECTS_SHOWN:
             say(f"rejected: {reject.place}: {reject.reason}")
-        if self._count == 1:
+        if self._count == 1 and self._path:
             try:
-                self._file = self.enter_context(self._path.open("wb"))
+                self._file = self.enter_context(written_aside(self._path))
                 self.callback(say, f"All rejects are listed in {self._path}")
             except OSError as error:
                 say(f"Cannot list the rejects in {self._path} ({error.strerror}): name another file with --rejects")
@@ -68,9 +78,18 @@ class RejectsFile(ExitStack):
             self._file.write(json.encode({"file": reject.place.file, **position, "reason": reject.reason}) + b"\n")
 
 
+def check_rejects_file(path: Path, sources: Sequence[str]) -> None:
+    """Refuses a file that holds anything to index."""
+    from indexer.operations.outputs import holds_input
+
+    is_named = path.is_file() and any(os.path.realpath(source) == os.path.realpath(path) for source in sources)
+    if is_named or holds_input(path, lambda columns: {"file", "reason"} <= {*columns} <= _REJECT_KEYS):
+        raise PicdexError(f"{path} is a source, or could be one: name another file with --rejects")
+
+
 @contextmanager
 def reported(
-    workers: int | None = None, scheduler: str = "", scratch: str = "", rejects: Path = DEFAULT_REJECTS
+    workers: int | None = None, scheduler: str = "", scratch: str = "", rejects: Path | None = DEFAULT_REJECTS
 ) -> Iterator["Execution"]:
     from indexer.library import Execution
 
@@ -80,7 +99,11 @@ def reported(
 
 @contextmanager
 def working_on(
-    store: str, workers: int | None = None, scheduler: str = "", scratch: str = "", rejects: Path = DEFAULT_REJECTS
+    store: str,
+    workers: int | None = None,
+    scheduler: str = "",
+    scratch: str = "",
+    rejects: Path | None = DEFAULT_REJECTS,
 ) -> Iterator["Library"]:
 
     from indexer.library import Library
@@ -94,13 +117,32 @@ def say_summary(summary: "Summary", headline: str) -> None:
         "pages read": summary.pages,
         "added": summary.added,
         "updated": summary.updated,
+        "removed": summary.removed,
         "unchanged": summary.unchanged,
+        "got no keywords": summary.without_keywords,
         "records merged into others of the same image": summary.merged,
         "rejected": summary.rejected,
         **{f"left out: {reason}": count for reason, count in summary.left_out.items()},
         "tasks taken over from an interrupted run": summary.resumed_tasks,
     }
+    for table in summary.tables[:TABLES_SHOWN]:
+        _say_columns(table)
+    if more := sum(len(table.names) for table in summary.tables[TABLES_SHOWN:]):
+        say(f"and {counted(more, 'more table')} with other columns")
     say(f"{counted(summary.images, 'image')} {headline}")
     for what, count in counts.items():
         if count:
             say(f"{count:>11,} {what}")
+
+
+def _say_columns(table: "TableUse") -> None:
+    others = len(table.names) - 1
+    say(f"Columns of {table.names[0]}" + (f" and {counted(others, 'other table')}:" if others else ":"))
+    words = {"file": "image_url", "link": "image_url or page_url"}
+    rows = [(words.get(field, field), columns) for field, columns in table.fields.items()]
+    for what, columns in (*rows, ("also public", table.public), ("private", table.private)):
+        if columns:
+            more = f" and {len(columns) - NAMES_SHOWN:,} more" if len(columns) > NAMES_SHOWN else ""
+            say(f"{what:>11}: {', '.join(columns[:NAMES_SHOWN])}{more}")
+    if table.remembered:
+        say(f"{'remembered':>11}: {table.remembered}")

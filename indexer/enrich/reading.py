@@ -74,7 +74,11 @@ class DocumentReader:
 
     @cached_property
     def _rows(self) -> RowReader:
-        return RowReader(self.options.columns | {"id": _KEY}, Locator(), lambda: self.options.date_order)
+        return RowReader(
+            structs.replace(self.options, columns=self.options.columns | {"id": _KEY}),
+            Locator(),
+            lambda: self.options.date_order,
+        )
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count, islice
@@ -11,18 +10,13 @@ from typing import Any, BinaryIO
 from msgspec import json
 
 from annotator.errors import PicdexError
+from indexer.sources.tables.exports import CELL_CHARACTERS, NOT_XML, RESULTS, defused, flat
 
 Line = dict[str, Any]
 Lines = Callable[[], Iterable[Line]]  # a table reads them twice: first for its columns
 Headings = Mapping[str, str]  # the owner's names for fields
 
-SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
-
-_RESULTS = ("keywords", "suggested", "categories")
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
-_PLAIN_NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_EXACT_IN_A_CELL = 10**15
+SHEET_ROWS, SHEET_COLUMNS = 1_048_575, 16_384
 
 
 def write_jsonl(lines: Lines, file: BinaryIO, headings: Headings) -> int:
@@ -35,7 +29,7 @@ def write_csv(lines: Lines, file: BinaryIO, headings: Headings) -> int:
     """Writes CSV with a byte order mark, without which Excel misreads UTF-8. Returns 0."""
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")
     # Quoting every cell keeps it whole where the local separator is a semicolon.
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_defused, row) for row in _table(lines, headings))
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(defused, row) for row in _table(lines, headings))
     text.detach()
     return 0
 
@@ -55,7 +49,8 @@ def write_xlsx(lines: Lines, file: BinaryIO, headings: Headings) -> int:
         if not isinstance(value, str) or not value:
             return value if value != "" else None
         shortened += len(value) > CELL_CHARACTERS
-        text = WriteOnlyCell(sheet, _NOT_XML.sub(" ", value))
+        # Reading takes an apostrophe away here too, since a workbook may have been saved from the CSV.
+        text = WriteOnlyCell(sheet, NOT_XML.sub(" ", str(defused(value)) if value.startswith("'") else value))
         text.data_type = "s"
         return text
 
@@ -79,12 +74,12 @@ def _table(lines: Lines, headings: Headings) -> Iterator[list[object]]:
     for line in lines():
         for column, value in line.items():
             is_used[column] = is_used.get(column) or value not in ("", [], None)
-    columns = [*(column for column, used in is_used.items() if used and column not in _RESULTS), *_RESULTS]
+    columns = [*(column for column, used in is_used.items() if used and column not in RESULTS), *RESULTS]
     yield _header(columns, headings)
     for line in lines():
         line["categories"] = [" > ".join(path) for path in line["categories"]]
-        line["keywords"], line["suggested"] = ([each["term"] for each in line[name]] for name in _RESULTS[:2])
-        yield [_flat(line.get(column)) for column in columns]
+        line["keywords"], line["suggested"] = ([each["term"] for each in line[name]] for name in RESULTS[:2])
+        yield [flat(line.get(column)) for column in columns]
 
 
 def _header(columns: list[str], headings: Headings) -> list[object]:
@@ -94,17 +89,3 @@ def _header(columns: list[str], headings: Headings) -> list[object]:
         name for column, own in zip(columns, names, strict=True) for name in {column.casefold(), own.casefold()}
     )
     return [name if uses[name.casefold()] == 1 else column for column, name in zip(columns, names, strict=True)]
-
-
-def _flat(value: object) -> object:
-    if isinstance(value, list | tuple) and all(isinstance(each, str) for each in value):
-        return "; ".join(value)
-    if isinstance(value, list | tuple | dict) or (isinstance(value, int) and abs(value) >= _EXACT_IN_A_CELL):
-        return json.encode(value).decode()
-    return "" if value is None else value
-
-
-def _defused(value: object) -> object:
-    if isinstance(value, str) and _FORMULA.match(value) and not _PLAIN_NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value

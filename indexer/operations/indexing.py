@@ -1,22 +1,27 @@
 """Takes pieces of input through the pipeline and into a store."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import structs
 
 from annotator.errors import PicdexError
+from indexer.operations import dry_run
+from indexer.operations.refusals import refusal
 from indexer.operations.update import StartedUpdate, Update
-from indexer.options import IndexOptions, Summary
+from indexer.options import IndexOptions, Summary, TableUse
 from indexer.pipeline import packed
 from indexer.pipeline.captures import find_captures
 from indexer.pipeline.documents import Blocklist
+from indexer.pipeline.filing import WITHOUT_KEYWORDS
 from indexer.pipeline.furniture import REPETITION
 from indexer.pipeline.identity import FURNITURE, FURNITURE_PREFIX, Generation, Identify, separate_reused_addresses
 from indexer.pipeline.merging import DOCUMENTS, Merge
-from indexer.pipeline.reading import HEADINGS, OCCURRENCES, read_pieces
-from indexer.record import Piece, Reject
+from indexer.pipeline.reading import COLUMN_USES, HEADINGS, OCCURRENCES, read_pieces
+from indexer.record import ColumnUse, Piece, Reject
 from indexer.runtime.run import Run
 from indexer.runtime.spill import Spill
+from indexer.sources.recall import Memory, remember
 from search_api.schema.manifest import Manifest
 
 # Refitting once this share has changed costs each image a constant amount, however a collection grows.
@@ -27,33 +32,50 @@ def ingest(
     update: Update, pieces: Sequence[Piece], options: IndexOptions, on_reject: Callable[[Reject], None]
 ) -> Summary:
     """Adds or updates the images in `pieces`, refitting if that is due. Returns the counts."""
-    update = update.start("index", [piece.fingerprint for piece in pieces], options)
+    intent = "index", [piece.fingerprint for piece in pieces], options
+    update = dry_run.start(update) if options.dry_run else update.start(*intent)
     run, manifest = update.run, options.choices.applied_to(update.before)
     live = update.live if update.before and not options.replace else None
-    here = bool(live) and update.out_of_reach(update.store)
+    replaced = update.live if update.before and options.replace and options.dry_run else None
+    here = bool(live or replaced) and update.out_of_reach(update.store)
 
     occurrences = _identified(run, pieces, live, here)
     headings = {each.field: each.name for each in sorted(run.spilled(HEADINGS))}
-    manifest = structs.replace(manifest, headings=(manifest.headings if live else {}) | headings)
-    merge = Merge(live, Blocklist(manifest.blocked_images.values(), manifest.blocked_sites))
+    tables = remember(manifest.tables, (use.known for use in run.spilled(COLUMN_USES) if use.known))
+    manifest = structs.replace(manifest, headings=(manifest.headings if live else {}) | headings, tables=tables)
+    merge = Merge(live, Blocklist(manifest.blocked_images.values(), manifest.blocked_sites), replaced)
     changed = run.stage("merging", merge, occurrences.partitions(), here)[DOCUMENTS]
-    summary = summarise(run, on_reject)
-    summary.images = summary.added + (update.count_before if live else 0)
+    summary = summarise(run, on_reject, manifest.public)
+    met = summary.updated + summary.unchanged
+    summary.images = summary.added + (update.count_before if live else met)
+    summary.removed = update.count_before - met if replaced else 0
     _check(update, summary, options)
+    summary.refusal = "" if options.force else refusal(update, summary, options, live)
+    if summary.refusal and not options.dry_run:
+        raise PicdexError(summary.refusal)
 
     summary.refitted = not live or _needs_refit(update.manifest, manifest, len(changed), options.refit)
-    if summary.refitted:
+    if options.dry_run:
+        dry_run.annotate(update, changed, manifest, is_anew=not live)
+    elif summary.refitted:
         kept = update.read_back(live, update.count_before) if live else Spill()
         previous = packed.salvage(update.store, update.before) if update.before else None
         update.refit(kept + changed, summary.images, manifest, previous)
     else:
         update.amend(changed, manifest)
-    _remember_furniture(update, forget_old=options.replace)
+    if not options.dry_run:
+        _remember_furniture(update, forget_old=options.replace)
+    summary.without_keywords = run.total.counts.get(WITHOUT_KEYWORDS, 0)
     summary.resumed_tasks = run.resumed_tasks
     return summary
 
 
-def summarise(run: Run, on_reject: Callable[[Reject], None]) -> Summary:
+def memory_of(update: Update) -> Memory:
+    """What the collection, if there is one, knows of its tables."""
+    return Memory(update.before.tables, update.before.headings, update.live.named) if update.before else Memory()
+
+
+def summarise(run: Run, on_reject: Callable[[Reject], None], public: Sequence[str] = ()) -> Summary:
     counts = run.total.counts
     summary = Summary(
         images=0,
@@ -63,11 +85,29 @@ def summarise(run: Run, on_reject: Callable[[Reject], None]) -> Summary:
         merged=counts.get("merged", 0),
         pages=sum(run.total.pages_by_site.values()),
         left_out={reason: count for reason, count in sorted(run.total.left_out.items()) if count},
+        tables=_table_uses(run.spilled(COLUMN_USES), public),
     )
     for reject in run.rejects():
         summary.rejected += 1
         on_reject(reject)
     return summary
+
+
+def _table_uses(uses: Iterable[ColumnUse], public: Sequence[str]) -> list[TableUse]:
+    """One for each way in which tables were read."""
+    by_name = defaultdict(list)
+    for use in uses:
+        by_name[use.name].append(use)
+    alike: dict[str, TableUse] = {}
+    for name, layouts in by_name.items():
+        fields: dict[str, list[str]] = {}
+        for field, columns in (pair for use in layouts for pair in use.fields.items()):
+            fields[field] = list(dict.fromkeys([*fields.get(field, ()), *columns]))
+        others = list(dict.fromkeys(column for use in layouts for column in use.private))
+        shown, private = [each for each in others if each in public], [each for each in others if each not in public]
+        table = TableUse([], fields, shown, private, layouts[0].remembered)
+        alike.setdefault(repr(table), table).names.append(name)
+    return list(alike.values())
 
 
 def check_rejects(run: Run, summary: Summary, strict: bool) -> None:
@@ -101,10 +141,6 @@ def _check(update: StartedUpdate, summary: Summary, options: IndexOptions) -> No
         if first := next(update.run.rejects(), None):
             causes.append(f"{summary.rejected:,} rejected, the first at {first.place}: {first.reason}")
         raise PicdexError("found no image to index" + (f" ({'; '.join(causes)})" if causes else " in the sources"))
-    if options.replace and not options.force and summary.images * 2 <= update.count_before:
-        raise PicdexError(
-            f"--replace would leave {summary.images:,} of {update.count_before:,} images: add --force if that is meant"
-        )
 
 
 def _needs_refit(before: Manifest, after: Manifest, changed: int, asked: bool | None) -> bool:

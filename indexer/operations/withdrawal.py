@@ -19,6 +19,7 @@ from search_api.schema.manifest import Manifest
 from search_api.schema.migration import upgraded
 from search_api.schema.sites import site_name
 from search_api.search.presenting import label_of
+from search_api.search.public_ids import by_public_id
 from search_api.stores.match import AnyOf, Label
 
 MOST_UNASKED = 10  # a block may take this many images without asking, even if they are most of the collection
@@ -27,9 +28,10 @@ MOST_LISTED = 10
 
 def delete(update: Update, ids: Sequence[str]) -> list[str]:
     """Removes these images and their thumbnails. Returns the ids that were there."""
-    thumbnails = {image_id: document.source.thumbnail for image_id, document in update.live.by_id(ids)}
-    _remove(update, thumbnails)
-    return list(thumbnails)
+    found, reader = dict(update.live.by_id(ids)), update.live.reader()
+    found |= {name: document for name in ids if name not in found and (document := by_public_id(reader, name))}
+    _remove(update, {document.id: document.source.thumbnail for document in found.values()})
+    return list(found)
 
 
 class Blocked(Struct):

@@ -12,13 +12,14 @@ from indexer.record import Record
 from search_api.schema.document import Document, Source
 from search_api.schema.file_types import TYPE_BY_EXTENSION
 from search_api.schema.sites import sites_of_address
+from search_api.search.public_ids import public_id
 
 MAX_OTHER_URLS = 50
 
 
 def source_of(record: Record) -> Source:
     """The source part from one record alone, without its picture."""
-    stem, file_type = _name_and_type(record.image_url)
+    stem, file_type = name_and_type(record.image_url)
     return Source(
         image_url=record.image_url,
         texts=[structs.replace(record.texts, file_name=stem) if stem else record.texts],
@@ -31,6 +32,7 @@ def source_of(record: Record) -> Source:
         captured=record.captured,
         other_urls=list(record.other_urls),
         origin=record.origin,
+        table=record.table,
         extra=record.extra,
     )
 
@@ -38,8 +40,8 @@ def source_of(record: Record) -> Source:
 def merged(records: Sequence[Record], stored: Source | None) -> Source:
     """One source part from records in any order. Each page's texts replace its `stored` ones; others stay."""
     new = sorted((source_of(record) for record in _latest_captures(records)), key=_precedence)
-    updated = {_provenance(each.texts[0]) for each in new}
-    kept = [texts for texts in stored.texts if _provenance(texts) not in updated] if stored else []
+    updated = {provenance(each.texts[0]) for each in new}
+    kept = [texts for texts in stored.texts if provenance(texts) not in updated] if stored else []
     known = [*new, stored] if stored and kept else new
     largest = max(known, key=lambda each: each.width * each.height)
     addressed = next((each for each in new if stored and each.image_url == stored.image_url), None)
@@ -58,6 +60,8 @@ def merged(records: Sequence[Record], stored: Source | None) -> Source:
         aliases=sorted(addresses.union(*(each.aliases for each in known)) - {stored.digest if stored else ""}),
         other_urls=sorted(set().union(*(each.other_urls for each in known)))[:MAX_OTHER_URLS],
         origin=new[0].origin,
+        table=stored.table if stored and stored.table else min(filter(None, (each.table for each in new)), default=""),
+        amended=stored.amended if stored else [],
         extra=(stored.extra if stored and kept else {}) | _all_columns(new),
     )
 
@@ -68,12 +72,12 @@ def _latest_captures(records: Sequence[Record]) -> list[Record]:
     return [record for record in records if not record.segmented or record.captured == latest[record.texts.page_url]]
 
 
-def _provenance(texts: Texts) -> str:
+def provenance(texts: Texts) -> str:
     """What said these texts: a page or, where there is none, a file of this name."""
     return texts.page_url or texts.file_name
 
 
-def _name_and_type(url: str) -> tuple[str, str]:
+def name_and_type(url: str) -> tuple[str, str]:
     if not url or url.startswith("data:"):
         return "", ""
     name = url.partition("?")[0].partition("#")[0].rpartition("/")[2]
@@ -139,4 +143,11 @@ class Blocklist:
 def identifiers(document: Document) -> set[str]:
     """All that a later run could know this image by."""
     source = document.source
-    return {document.id, source.image_url, source.digest, *source.aliases, *source.other_urls} - {""}
+    return {
+        document.id,
+        public_id(document.id),
+        source.image_url,
+        source.digest,
+        *source.aliases,
+        *source.other_urls,
+    } - {""}

@@ -16,6 +16,7 @@ from indexer.runtime.spill import Partition, Stream
 from search_api.schema.document import Document
 from search_api.schema.entries import Entry, make_entry
 
+WITHOUT_KEYWORDS = "without keywords"
 THUMBNAILS_IN_USE: Stream[str] = Stream("thumbnails-in-use", str)
 
 
@@ -30,6 +31,7 @@ class AnnotateAndFile:
         models = _load(task.scratch.address, self.models_file)
         with threadpool_limits(1):  # idle BLAS threads spin, on the core that the store's writer needs
             task.shipment = self.ship(entries_of(documents, models, self.kept_views))
+        task.counts[WITHOUT_KEYWORDS] += sum(not document.derived.keywords for document in documents)
         for document in documents:
             if document.source.thumbnail:
                 task.spill(THUMBNAILS_IN_USE, 0, document.source.thumbnail)

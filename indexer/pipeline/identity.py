@@ -1,7 +1,7 @@
 """Gives an id to each record that brought none, so that one address or one set of bytes is one image."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from more_itertools import chunked
@@ -15,7 +15,7 @@ from indexer.runtime.scratch import short_hash
 from indexer.runtime.spill import Partition, Runs, Stream
 from indexer.sources.pages.images import is_speck
 from search_api.schema.document import Document
-from search_api.schema.entries import alias_label
+from search_api.schema.entries import alias_label, table_label
 from search_api.stores.base import Reader, Store
 from search_api.stores.match import EVERYTHING, AnyOf, Label
 
@@ -48,6 +48,14 @@ class Generation:
     def by_id(self, ids: Iterable[str]) -> Iterator[tuple[str, Document]]:
         reader = self.reader()
         return (found for batch in chunked(ids, IDS_A_REQUEST) for found in reader.get(batch).items())
+
+    def named(self, ids: Sequence[str], addresses: Sequence[str]) -> list[Document]:
+        """The documents with any of these ids or addresses."""
+        return [*dict(self.by_id(ids)).values(), *self.by_alias(addresses).values()]
+
+    def count_from(self, table: str) -> int:
+        """How many images came from the table at this address."""
+        return self.reader().count(Label(table_label(table)))[0]
 
     def by_alias(self, aliases: Iterable[str]) -> dict[str, Document]:
         """The document that each address or digest stands for, where there is one."""

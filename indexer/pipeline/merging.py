@@ -1,5 +1,6 @@
 """Spills documents: each image's occurrences merged into one, or a store's own read back for a refit or a copy."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from more_itertools import chunked
@@ -8,7 +9,10 @@ from msgspec import structs
 from indexer.pipeline.documents import Blocklist, merged, source_of
 from indexer.pipeline.identity import Generation, by_key
 from indexer.pipeline.reading import OCCURRENCES, Occurrence
-from indexer.record import Record, Reject
+from indexer.pipeline.updating.amending import amended, completed, given_by
+from indexer.pipeline.updating.moves import after_moves
+from indexer.pipeline.updating.overlaps import OVERLAPS, Overlaps, note_overlap
+from indexer.record import PIPED, Record, Reject
 from indexer.runtime.run import Task
 from indexer.runtime.scratch import Scratch, short_hash
 from indexer.runtime.spill import Partition, Stream, hash_of
@@ -28,29 +32,34 @@ DOCUMENTS_A_BATCH = 500
 class Merge:
     live: Generation | None
     blocklist: Blocklist
+    replaced: Generation | None = None  # what the run would replace, to count changes against
 
     def __call__(self, task: Task, partition: Partition) -> None:
         groups = by_key(task.read(OCCURRENCES, partition))
         stored = self.live.reader().get(list(groups)) if self.live else {}
+        replaced = self.replaced.reader().get(list(groups)) if self.replaced else stored
+        overlaps: Overlaps = {}
         for image_id, occurrences in groups.items():
-            self._merge(task, image_id, occurrences, stored.get(image_id))
+            self._merge(task, occurrences, stored.get(image_id), replaced.get(image_id), overlaps)
+        for overlap in overlaps.values():
+            task.spill(OVERLAPS, 0, overlap)
 
-    def _merge(self, task: Task, image_id: str, occurrences: list[Occurrence], stored: Document | None) -> None:
+    def _merge(
+        self,
+        task: Task,
+        occurrences: list[Occurrence],
+        stored: Document | None,
+        before: Document | None,
+        overlaps: Overlaps,
+    ) -> None:
+        image_id = occurrences[0].key
         if self.blocklist:
             allowed = [each for each in occurrences if self.blocklist.allows_sites_of(each.record)]
             task.left_out["records from blocked sites"] += len(occurrences) - len(allowed)
             if not (occurrences := allowed):
                 return
-        if len(occurrences) == 1 and occurrences[0].record.id:
-            records = [occurrences[0].record]
-        elif any(occurrence.record.id for occurrence in occurrences):
-            records = [_one_record(task, occurrences)]
-        else:
-            records = [occurrence.record for occurrence in occurrences]
-            task.counts["merged"] += len(records) - 1
         old = stored.source if stored else None
-        source = source_of(records[0]) if records[0].id else merged(records, old)
-        thumbnail = _attach_picture(source, image_id, records, old)
+        source, thumbnail = _source(task, image_id, occurrences, old, overlaps)
         document = Document(image_id, source, corrections=stored.corrections if stored else None)
         if self.blocklist and self.blocklist.blocks_image(document):
             task.left_out["blocked images"] += 1
@@ -60,10 +69,13 @@ class Merge:
         if (excess := len(source.texts) - MAX_TEXTS_AN_IMAGE) > 0:
             task.left_out[f"pages beyond an image's first {MAX_TEXTS_AN_IMAGE:,}"] += excess
             del source.texts[MAX_TEXTS_AN_IMAGE:]
-        if source == old:
+        if (
+            before
+            and structs.replace(source, table=before.source.table, amended=before.source.amended) == before.source
+        ):
             task.counts["unchanged"] += 1
             return
-        task.counts["updated" if stored else "added"] += 1
+        task.counts["updated" if before else "added"] += 1
         task.spill(DOCUMENTS, image_id, document)
         if thumbnail:
             task.spill(THUMBNAILS, image_id, (source.thumbnail, thumbnail))
@@ -71,20 +83,53 @@ class Merge:
             task.spill(STALE_THUMBNAILS, 0, old.thumbnail)
 
 
-def _one_record(task: Task, occurrences: list[Occurrence]) -> Record:
-    """Of records with one id: a later file updates an earlier one, but within a file the first stands."""
-    last_file = max(occurrences, key=lambda each: (each.piece, each.number)).record.place.file
-    in_file = (each for each in occurrences if each.record.place.file == last_file)
-    ordered = sorted(in_file, key=lambda each: (each.record.place.position, each.piece, each.number))
-    first, *others = (each.record for each in ordered)
-    task.left_out["records that a later file updates"] += len(occurrences) - len(ordered)
-    for other in others:
-        if structs.replace(other, place=first.place) == first:
-            task.left_out["repeats of a record"] += 1
+def _source(
+    task: Task, image_id: str, occurrences: list[Occurrence], source: Source | None, overlaps: Overlaps
+) -> tuple[Source, bytes]:
+    """The stored `source` after each file's row with this id, and then the records without one; and a new thumbnail."""
+    thumbnail, last_table = b"", ""
+    for record in _one_a_file(task, [each for each in occurrences if each.record.id]):
+        old, pictured = source, [record]
+        if old and record.table:
+            given = given_by(record, old)
+            note_overlap(overlaps, record, given, old, is_one_file=record.table == last_table != PIPED)
+            source = amended(old, record, given)
+            pictured = pictured if "image_url" in given.fields or record.exported is None else []
         else:
-            difference = "picture" if other.image_url != first.image_url else "record"
-            task.reject(Reject(other.place, f"the id {other.id!r} already has another {difference} ({first.place})"))
-    return first
+            source = source_of(record)
+        thumbnail, last_table = _attach_picture(source, image_id, pictured, old) or thumbnail, record.table
+    if records := [each.record for each in occurrences if not each.record.id]:
+        task.counts["merged"] += len(records) - 1
+        old = source
+        if old:
+            records, old = completed(records, after_moves(old, records))
+        source = merged(records, old)
+        thumbnail = _attach_picture(source, image_id, records, old) or thumbnail
+    assert source is not None
+    return source, thumbnail if source.thumbnail else b""
+
+
+def _one_a_file(task: Task, occurrences: list[Occurrence]) -> list[Record]:
+    """Of records with one id, the first in each file. An export comes before its sources, and the rest in order."""
+    if len(occurrences) < 2:
+        return [each.record for each in occurrences]
+    by_file = defaultdict(list)
+    for each in sorted(occurrences, key=lambda each: (each.record.exported is None, each.piece, each.number)):
+        by_file[each.record.place.file].append(each.record)
+    task.left_out["records that a later file updates"] += len(by_file) - 1
+    firsts = []
+    for records in by_file.values():
+        first, *others = sorted(records, key=lambda record: record.place.position)
+        firsts.append(first)
+        for other in others:
+            if structs.replace(other, place=first.place, given=first.given) == first:
+                task.left_out["repeats of a record"] += 1
+            else:
+                difference = "picture" if other.image_url != first.image_url else "record"
+                task.reject(
+                    Reject(other.place, f"the id {other.id!r} already has another {difference} ({first.place})")
+                )
+    return firsts
 
 
 def _attach_picture(source: Source, image_id: str, records: list[Record], stored: Source | None) -> bytes:

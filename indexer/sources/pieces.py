@@ -1,17 +1,15 @@
 """Shares of the input that take about a second or two each, and how each kind of file in them is read."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import msgspec
+from msgspec.structs import replace
 from xxhash import xxh3_128
 
 from indexer.record import Item, LeftOut, Piece, Reject
 from indexer.sources.base.files import WHOLE, Share, SourceFile, guarded
-from indexer.sources.base.kinds import TABLE_KINDS
-from indexer.sources.base.read_options import ReadOptions
-from indexer.sources.pictures.lookup import PictureIndex
 from indexer.sources.pictures.metadata import read_picture_file
 from indexer.sources.tables.reader import Table
 
@@ -25,26 +23,35 @@ _DIVISIBLE = ("delimited", "json", "parquet", "archive")
 class FilePiece:
     """Several whole files, or one share of a large one."""
 
-    files: tuple[SourceFile, ...]
+    inputs: tuple[SourceFile | Table, ...]
     size: int
-    options: ReadOptions
-    pictures: PictureIndex | None = None
     share: Share = WHOLE
 
     @property
+    def files(self) -> list[SourceFile]:
+        return list(map(_file_of, self.inputs))
+
+    @property
     def fingerprint(self) -> str:
-        options = self.options
-        digest = xxh3_128(msgspec.json.encode([self.share, msgspec.structs.replace(options, skip=())], order="sorted"))
-        for file in (*self.files, *(self.pictures.files if self.pictures else ())):
+        tables = [each for each in self.inputs if isinstance(each, Table)]
+        options = [replace(table.options, skip=()) for table in tables]
+        digest = xxh3_128(msgspec.json.encode([self.share, options], order="sorted"))
+        indexes = dict.fromkeys(table.pictures for table in tables if table.pictures)
+        for file in (*self.files, *(file for index in indexes for file in index.files)):
             digest.update(f"{file.url} {file.stamp}\n".encode())
         return digest.hexdigest()
 
     def read(self) -> Iterator[Item]:
-        for file in self.files:
-            if file.kind in TABLE_KINDS:
-                yield from Table(file, self.options, self.pictures).read(self.share)
-            else:
-                yield from guarded(_read_file(file, self.share), file, self.share)
+        for each in self.inputs:
+            file = _file_of(each)
+            items = (
+                each.read(self.share)
+                if isinstance(each, Table)
+                else guarded(_read_file(file, self.share), file, self.share)
+            )
+            for item in items:
+                is_of_all_rows = type(item) is Reject and not item.place.unit and file.kind not in ("html", "picture")
+                yield replace(item, unread=True) if is_of_all_rows else item
 
 
 @dataclass(frozen=True)
@@ -62,31 +69,29 @@ class PlanningNotes:
         return iter(self.items)
 
 
-def cut_into_pieces(
-    work: Iterable[tuple[SourceFile, int]], options: ReadOptions, pictures: PictureIndex | None, workers: int
-) -> Iterator[Piece]:
+def cut_into_pieces(work: Iterable[tuple[SourceFile | Table, int]], workers: int) -> Iterator[Piece]:
     """Groups small files and divides large ones, in order. Each file comes with the size of its work."""
-
-    def piece(files: Sequence[SourceFile], size: int, share: Share = WHOLE) -> Piece:
-        has_rows = any(file.kind in TABLE_KINDS for file in files)
-        return FilePiece(tuple(files), size, options, pictures if has_rows else None, share)
-
-    group: list[SourceFile] = []
+    group: list[SourceFile | Table] = []
     total = 0
-    for file, size in work:
+    for each, size in work:
         if group and total + size > PIECE_SIZE:
-            yield piece(group, total)
+            yield FilePiece(tuple(group), total)
             group, total = [], 0
+        file = _file_of(each)
         # Every share of a workbook parses all of it, which pays only if pictures are the larger work.
         divisible = file.kind in _DIVISIBLE or (file.kind == "workbook" and size > 100 * file.size)
         shares = min(math.ceil(size / PIECE_SIZE), workers, MAX_SHARES) if divisible else 1
         if shares > 1:
-            yield from (piece([file], size // shares, Share(number, shares)) for number in range(shares))
+            yield from (FilePiece((each,), size // shares, Share(number, shares)) for number in range(shares))
         else:
-            group.append(file)
+            group.append(each)
             total += size
     if group:
-        yield piece(group, total)
+        yield FilePiece(tuple(group), total)
+
+
+def _file_of(each: SourceFile | Table) -> SourceFile:
+    return each.file if isinstance(each, Table) else each
 
 
 def _read_file(file: SourceFile, share: Share) -> Iterator[Item]:

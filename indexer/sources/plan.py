@@ -3,10 +3,14 @@
 import posixpath
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache, partial
 from itertools import starmap
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from annotator.errors import PicdexError
+from indexer.fetching import Unreadable
 from indexer.record import LeftOut, Piece, Place, Reject
 from indexer.sources.base.files import SourceFile
 from indexer.sources.base.kinds import TABLE_KINDS
@@ -14,8 +18,11 @@ from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.listing import list_source
 from indexer.sources.pictures.lookup import PictureIndex
 from indexer.sources.pieces import PlanningNotes, cut_into_pieces
+from indexer.sources.recall import Memory, recalled
 from indexer.sources.saved_sites import is_inside, site_folders
+from indexer.sources.strays import Surveyed, pointed_at
 from indexer.sources.tables.reader import SURVEYED_ROWS, Table
+from indexer.sources.tables.rows import table_address
 from indexer.sources.tables.survey import Survey, check_choices
 
 _WORK_A_PICTURE = 30_000
@@ -25,37 +32,67 @@ _TYPICAL_ROW_BYTES = 200
 _UNPACKS_TO = 4
 
 
-def plan(sources: Sequence[str], options: ReadOptions, workers: int, spool: str) -> list[Piece]:
+def plan(
+    sources: Sequence[str], options: ReadOptions, workers: int, spool: str, memory: Memory | None = None
+) -> list[Piece]:
     """The pieces in which to read `sources`. Raises PicdexError for a missing source or an unusable named table."""
     skip = [Path(path).absolute().as_posix() for path in options.skip]
     listed = {file.url + file.stamp: file for source in sources for file in list_source(source, spool, skip)}
     left_out: Counter[str] = Counter()
+    rejects: list[Reject] = []
     files = _readable(list(listed.values()), left_out)
     own_pictures = [file for file in files if file.kind == "picture"]
     given_pictures = _pictures_in(options.images, spool) if options.images else []
-    pictures = None
-    if (given_pictures or own_pictures) and any(file.kind in TABLE_KINDS for file in files):
-        pictures = PictureIndex({file.url: file for file in own_pictures + given_pictures}.values())
-    tables = [Table(file, options, pictures) for file in files if file.kind in TABLE_KINDS]
-    rejects: list[Reject] = []
-    surveys = _usable(tables, rejects, left_out)
-    taken = set()
-    if pictures:
-        taken = pictures.assign(claim for table in tables if table.file.name in surveys for claim in table.claims())
+
+    @cache
+    def pictures_with(folder: str) -> PictureIndex | None:
+        try:
+            more = given_pictures if folder == options.images else _pictures_in(folder, spool)
+        except Unreadable:
+            raise
+        except PicdexError:
+            more = []
+            rejects.append(
+                Reject(Place(folder), "the pictures are no longer here: name their folder with --images", unread=True)
+            )
+        return PictureIndex({file.url: file for file in own_pictures + more}.values()) if own_pictures or more else None
+
+    def table_with(file: SourceFile, chosen: ReadOptions) -> Table:
+        return Table(file, chosen, pictures_with(chosen.images))
+
+    surveyed = [
+        recalled(table_address(file), options, memory or Memory(), partial(table_with, file))
+        for file in files
+        if file.kind in TABLE_KINDS
+    ]
+    check_choices(options, [survey for _, survey in surveyed if survey.rows])
+    usable = _usable(pointed_at(surveyed, files, left_out), rejects, left_out)
+    taken = _taken_pictures([table for table, _ in usable.values()])
     standing_alone = {file.url for file in own_pictures} - taken
     unmatched = (file for file in given_pictures if file.url not in taken and file.url not in standing_alone)
     rejects += (Reject(Place(file.name), "no row has this picture's name or id") for file in unmatched)
 
-    work = [
-        (file, _work(file, surveys.get(file.name)))
-        for file in files
-        if (file.name in surveys if file.kind in TABLE_KINDS else file.kind != "picture" or file.url in standing_alone)
-    ]
+    work: list[tuple[SourceFile | Table, int]] = []
+    for file in files:
+        if file.name in usable:
+            work.append((usable[file.name][0], _work(file, usable[file.name][1])))
+        elif file.kind not in TABLE_KINDS and (file.kind != "picture" or file.url in standing_alone):
+            work.append((file, _work(file, None)))
     if not work:
         raise PicdexError(_why_nothing(sources, files, rejects))
-    pieces = list(cut_into_pieces(work, options, pictures, workers))
+    pieces = list(cut_into_pieces(work, workers))
     notes: list[Reject | LeftOut] = [*rejects, *starmap(LeftOut, left_out.items())]
     return [*pieces, PlanningNotes(tuple(notes))] if notes else pieces
+
+
+def _taken_pictures(tables: Sequence[Table]) -> set[str]:
+    taken: set[str] = set()
+    for pictures in {table.pictures for table in tables}:
+        if pictures:
+            taken |= pictures.assign(
+                claim for table in tables if table.pictures is pictures for claim in table.claims()
+            )
+    return taken
 
 
 def _readable(files: list[SourceFile], left_out: Counter[str]) -> list[SourceFile]:
@@ -88,21 +125,18 @@ def _pictures_in(folder: str, spool: str) -> list[SourceFile]:
     return pictures
 
 
-def _usable(tables: Sequence[Table], rejects: list[Reject], left_out: Counter[str]) -> dict[str, Survey]:
-    """The surveys of the tables that can be used, by name. A table that was merely found stops nothing."""
-    surveys = {table.file.name: table.survey() for table in tables}
-    if tables:
-        check_choices(tables[0].options, [survey for survey in surveys.values() if survey.rows])
+def _usable(tables: Sequence[Surveyed], rejects: list[Reject], left_out: Counter[str]) -> dict[str, Surveyed]:
+    """The tables that can be used, by name. A table that was merely found stops nothing."""
     usable = {}
-    for table in tables:
-        file, survey = table.file, surveys[table.file.name]
+    for table, survey in tables:
+        file = table.file
         fault = survey.fault(table.options, table.pictures is not None) if survey.rows else ""
         if not survey.rows and not survey.damage:
             left_out["tables with no rows"] += 1
         elif survey.damage:
-            rejects.append(survey.damage)
+            rejects.append(replace(survey.damage, unread=True))
         elif not fault:
-            usable[file.name] = survey
+            usable[file.name] = table, survey
         elif file.named:
             raise PicdexError(f"{file.name} has {fault}")
         else:

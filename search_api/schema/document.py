@@ -25,6 +25,8 @@ class Source(Struct, omit_defaults=True, gc=False):
     aliases: list[str] = []  # the addresses and digests by which later runs recognise this image
     other_urls: list[str] = []  # of other sizes, by which it can be blocked too
     origin: str = ""  # the Elasticsearch index that it was read from, if any
+    table: str = ""  # the address of the table that first had it; empty for other inputs, and in format 1
+    amended: list[str] = []  # the fields and columns that other tables have changed since
     extra: dict[str, Any] = {}  # unmapped columns; private unless the manifest names them
 
 

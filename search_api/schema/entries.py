@@ -46,6 +46,8 @@ def make_entry(
     source = document.source
     labels = [alias_label(alias) for alias in source.aliases]
     labels += [f"site:{site}" for site in sorted(sites_of(document))]
+    if source.table:
+        labels.append(table_label(source.table))
     weights = dict(levels)
     for name, view in views.items():
         filing = document.derived.filings.get(name, _NOT_FILED)
@@ -123,6 +125,11 @@ def suggestion_key(view: str, key: str) -> str:
 
 def alias_label(alias: str) -> str:
     return "=" + xxh3_128_hexdigest(alias.encode())[:24]
+
+
+@lru_cache(maxsize=4096)
+def table_label(address: str) -> str:
+    return "table:" + xxh3_64_hexdigest(address.encode())
 
 
 def site_label(site: str) -> str:

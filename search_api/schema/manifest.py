@@ -1,5 +1,7 @@
 """The small record that says what a store holds now. Writing it is what makes a change visible."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from annotator.settings import Settings
@@ -12,6 +14,19 @@ class StoredView(Struct, frozen=True):
 
     tree: str
     filer: str
+
+
+class KnownTable(Struct, frozen=True, omit_defaults=True):
+    """How tables with these columns were read, so that a later run needs no options."""
+
+    addresses: tuple[str, ...] = ()  # of the latest such tables
+    columns: tuple[str, ...] = ()
+    fields: dict[str, str] = {}  # each field's column
+    private: tuple[str, ...] = ()  # the columns that have a field's usual name, and yet were not published
+    chosen: dict[str, str] = {}  # the `--column` options
+    images: str = ""
+    encoding: str = ""
+    date_order: Literal["", "dmy", "mdy"] = ""
 
 
 class Manifest(Struct, frozen=True, kw_only=True):
@@ -27,6 +42,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     changed_since_fit: int = 0
     public: tuple[str, ...] = ()
     headings: dict[str, str] = {}  # by field: the name of its column in the tables that were read
+    tables: tuple[KnownTable, ...] = ()  # the latest first
     replay_url: str = ""
     blocked_images: dict[str, list[str]] = {}  # by the name given: the ids, addresses and digests that it stands for
     blocked_sites: tuple[str, ...] = ()

@@ -9,13 +9,14 @@ from msgspec import to_builtins
 from search_api.replies import Image, ScoredTerm, SourcePage
 from search_api.schema.document import Document
 from search_api.schema.manifest import Manifest
+from search_api.search.public_ids import public_id
 from taxonomy.view import Class, View
 
 _MAIN_TEXTS = ("title", "alt", "caption", "text")  # in every reply and exported line, even if empty
 _LABEL_CHARACTERS = 120
 
 
-def export_line(document: Document, view: View) -> dict[str, Any]:
+def export_line(document: Document, view: View | None) -> dict[str, Any]:
     """The record with all its columns, and what picdex worked out. A column whose name is taken gets `source_`."""
     source = document.source
     line: dict[str, Any] = {
@@ -27,8 +28,8 @@ def export_line(document: Document, view: View) -> dict[str, Any]:
         "license": source.license,
         "date": source.date,
         "keywords": [{"term": term, "score": score} for term, score in document.derived.keywords],
-        "suggested": [{"term": term, "score": score} for term, score in _suggested(document, view)],
-        "categories": [[step.name for step in path] for path in _paths(document, view)],
+        "suggested": [{"term": term, "score": score} for term, score in _suggested(document, view)] if view else [],
+        "categories": [[step.name for step in path] for path in _paths(document, view)] if view else [],
     }
     for field in ("width", "height", "file_type", "captured"):
         if value := getattr(source, field):
@@ -53,7 +54,7 @@ def public_image(document: Document, view: View, manifest: Manifest, related_by:
         if (url := texts.page_url)
     ]
     return Image(
-        id=document.id,
+        id=public_id(document.id),
         image_url=_public_address(source.image_url),
         page_url=_public_address(_first(document, "page_url")),
         **{field: _first(document, field) for field in _MAIN_TEXTS},

@@ -103,4 +103,4 @@ def related_images(snapshot: Snapshot, id: str, view_name: str, limit: int) -> l
     if filing and filing.classes and view.is_shown(filing.classes[0][0]):
         shared.append(Term(label_of_class(view, view.get(filing.classes[0][0])), RELATED.same_class_boost))
     hits = snapshot.reader.search(AnyOf(tuple(shared)), limit + 1)
-    return [snapshot.image(hit.document, view) for hit in hits if hit.document.id != id][:limit]
+    return [snapshot.image(hit.document, view) for hit in hits if hit.document.id != document.id][:limit]

@@ -12,6 +12,7 @@ from search_api.schema.entries import AGAIN, class_label, view_prefix
 from search_api.schema.manifest import Manifest
 from search_api.schema.migration import access_of, decode_view
 from search_api.search.presenting import public_image
+from search_api.search.public_ids import by_public_id
 from search_api.search.withholding import WithdrawnWords, shown_view
 from search_api.stores.base import GenerationGone, Store
 from search_api.stores.match import EVERYTHING, Match
@@ -118,9 +119,10 @@ class Snapshot:
 
     def document(self, id: str) -> Document:
         found = {} if NOT_UTF8.search(id) else self.reader.get([id])
-        if id not in found:
+        document = found.get(id) or by_public_id(self.reader, id)
+        if document is None:
             raise NotFound(f"There is no image with the id {id[:80]!r}.")
-        return found[id]
+        return document
 
     def child_counts(self, view: View, parent: str | None, match: Match = EVERYTHING) -> tuple[int, dict[str, int]]:
         """How many images match, and how many of those are in each class under `parent`, by id."""

@@ -86,8 +86,6 @@ def _split(lines: Iterable[str], separator: str, lines_before: int) -> Iterator[
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
-                if len(taken) > 1 and _are_rows(taken, separator, len(cells)):
-                    raise csv.Error
                 yield number, cells
                 number += len(taken)
                 taken.clear()
@@ -99,15 +97,16 @@ def _split(lines: Iterable[str], separator: str, lines_before: int) -> Iterator[
             taken.clear()
 
 
-def _are_rows(lines: list[str], separator: str, columns: int) -> bool:
+def may_be_several_rows(row: list[str], separator: str) -> bool:
     """Whether the lines of one row each look like a whole row: all its separators, and a first cell of one shape.
 
     In prose, a space follows a comma.
     """
+    lines, columns = separator.join(row).splitlines(), len(row)
     between_cells = re.compile(re.escape(separator) + "(?! )")
     rows = [between_cells.split(line) for line in lines if line.strip()]
     shapes = {_DIGITS.sub("0", _LETTERS.sub("a", cells[0].strip('"')))[:_SHAPE_LENGTH] for cells in rows}
-    return columns > 1 and len(shapes) == 1 and all(len(cells) >= columns for cells in rows)
+    return columns > 1 and len(rows) > 1 and len(shapes) == 1 and all(len(cells) >= columns for cells in rows)
 
 
 def _split_leniently(line: str, separator: str) -> list[str] | None:

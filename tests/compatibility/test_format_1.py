@@ -232,3 +232,16 @@ def test_an_enriched_store_is_rebuilt_and_still_knows_its_index(enriched, server
     server.request("DELETE", f"/{index_name}-photos/_doc/002?refresh=true")
     enriched.run("enrich", f"{enriched.address}-photos")
     assert exported(enriched.address).keys() == {each["id"] for each in then} - {"002"}
+
+
+def test_it_knows_no_sources_and_still_loses_nothing_to_a_later_table(old):
+    header = ",".join([*sources.HEADINGS[:3], "Donor"])
+    Path("same.csv").write_text(f"{header}\n001,001.png,Dog,donor-001\n")
+    Path("cars.csv").write_text("id,image,title\n001,https://a.example/1.jpg,Ford\n002,https://a.example/2.jpg,Volvo\n")
+
+    assert "--force" in picdex("index", "cars.csv", "--store", old.address, check=False).stderr
+    assert "source" in picdex("export", "-o", "same.csv", "--store", old.address, check=False).stderr
+    old.run("export", "-o", "all.csv")
+    for source in ("same.csv", "all.csv"):
+        assert "updated" not in old.run("index", source).stderr
+    assert_nothing_lost(old.address, old.said)

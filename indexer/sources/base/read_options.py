@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from annotator.errors import PicdexError
+from search_api.schema.manifest import KnownTable
 
 FIELDS = (
     *("id", "image_url", "page_url", "title", "alt", "caption", "text", "tags"),
@@ -20,6 +21,11 @@ class ReadOptions(Struct, frozen=True):
     encoding: str = ""  # of CSV and TSV files; detected if empty
     date_order: DateOrder = ""  # for a file whose own dates do not tell
     skip: tuple[str, ...] = ()  # local paths that are no input even inside a source folder, such as the store
+    # Planning sets these for each table.
+    remembered: KnownTable = KnownTable()  # its encoding and date order count only where the file does not tell
+    is_update: bool = False  # it names images that another table brought
+    is_export: bool = False
+    has_picture_column: bool = False
 
 
 def parse_columns(choices: Iterable[str], fields: Sequence[str] = FIELDS) -> dict[str, str]:

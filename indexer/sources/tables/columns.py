@@ -58,6 +58,12 @@ class Layout(Struct, frozen=True):
             named.setdefault("page_url" if "image_url" in self.names else "image_url", link)
         return {field: column for field, column in named.items() if column != field}
 
+    @property
+    def columns(self) -> dict[str, tuple[str, ...]]:
+        """Each field's columns."""
+        compound = {field: tuple(map(".".join, paths)) for field, paths in self.compound}
+        return {field: compound.get(field, (name,)) for field, name in self.names.items()}
+
     def pick(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """The row's values by field."""
         values = {field: row[column] for field, column in self.plain}
@@ -72,9 +78,16 @@ class Several(list[Any]):
     """The values of several columns that make one field."""
 
 
-def find_layout(names: Iterable[str], chosen: Mapping[str, str]) -> Layout:
-    """Maps column names to fields. `chosen` holds the user's `--column` options, which outrank the usual names."""
+def find_layout(names: Iterable[str], chosen: Mapping[str, str], private: Iterable[str] = ()) -> Layout:
+    """Maps column names to fields. `chosen` holds the user's `--column` options, which outrank the usual names.
+
+    No usual name publishes a `private` column, nor one that `--column FIELD=` took from its field.
+    """
     names = list(names)
+    held = set(map(_usual_key, private))
+    if "" in chosen.values():
+        usual = find_layout(names, {field: choice for field, choice in chosen.items() if choice}).columns
+        held.update(_usual_key(name) for field in usual if chosen.get(field) == "" for name in usual[field])
     paths = {field: found for field, choice in chosen.items() if (found := chosen_paths(choice, names))}
     taken = {path[0] for found in paths.values() for path in found if len(path) == 1}
     by_key: dict[str, list[str]] = {}
@@ -88,7 +101,7 @@ def find_layout(names: Iterable[str], chosen: Mapping[str, str]) -> Layout:
             continue
         if field == "link" and "image_url" in paths and "page_url" in paths:
             continue
-        free = [name for key in keys for name in by_key.get(key, ()) if name not in taken]
+        free = [name for key in keys if key not in held for name in by_key.get(key, ()) if name not in taken]
         if free := free if field == "tags" else free[:1]:
             paths[field] = tuple((name,) for name in free)
             taken.update(free)
@@ -120,6 +133,10 @@ def follow(value: Any, path: ColumnPath) -> Any:
         found = (path if path[0] in value else _path_to(".".join(path), list(value), exactly=False)) or ()
         return follow(value[found[0]], found[1:]) if found else None
     return None
+
+
+def has_usual_name(name: str) -> bool:
+    return _usual_key(name) in _ALL_KEYS
 
 
 def name_score(names: Iterable[str], chosen: Mapping[str, str]) -> int:

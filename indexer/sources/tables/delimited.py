@@ -10,7 +10,7 @@ from indexer.sources.base.files import Share, SourceFile
 from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.tables.columns import header_score
 from indexer.sources.tables.grids import NO_DATA_ROW, UNDECODED, Found, bounded_lines, grid_rows
-from taxonomy.io.delimited import MAX_CELL_LENGTH, Table, encoding_of, split_table
+from taxonomy.io.delimited import MAX_CELL_LENGTH, Table, encoding_of, may_be_several_rows, split_table
 
 _SEARCHED_BYTES = 64 << 20
 _BLOCK = 1 << 15
@@ -18,7 +18,7 @@ _UNSPLIT = f"a quote is not closed, or a cell is longer than {MAX_CELL_LENGTH >>
 
 
 def read_delimited(file: SourceFile, options: ReadOptions, share: Share) -> Iterator[Found]:
-    encoding = options.encoding or _encoding(file)
+    encoding = options.encoding or _encoding(file, options.remembered.encoding)
     with file.open() as stream:
         try:
             text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
@@ -33,9 +33,11 @@ def read_delimited(file: SourceFile, options: ReadOptions, share: Share) -> Iter
         yield from grid_rows(table.header, _checked(table, encoding), file.name, "line", share)
 
 
-def _encoding(file: SourceFile) -> str:
+def _encoding(file: SourceFile, remembered: str) -> str:
     lines_before, sample = _first_beyond_ascii(file)
     encoding = encoding_of(sample)
+    if remembered and not encoding.startswith("utf"):  # else it has been saved anew since
+        return remembered
     # One bad byte makes UTF-8 pass for a code page, in which every other accent would be garbled.
     text = sample.decode(errors="surrogateescape")
     bad = [found.start() for found in UNDECODED.finditer(text)]
@@ -57,11 +59,18 @@ def _first_beyond_ascii(file: SourceFile) -> tuple[int, bytes]:
     return lines, b""
 
 
-def _checked(table: Table, encoding: str) -> Iterator[tuple[int, Sequence[str] | str]]:
+def _checked(table: Table, encoding: str) -> Iterator[tuple[int, Sequence[str] | str | LeftOut]]:
     for line, cells in table.rows:
         if cells is None:
             yield line, _UNSPLIT
         elif not (whole := "".join(cells)).isascii() and UNDECODED.search(whole):
             yield line, f"not {encoding} text like the start of the file; name its encoding with --encoding"
+        elif "\n" in whole and may_be_several_rows(cells, table.delimiter):
+            # Two stray quotes look the same, and the rows between them may have private columns.
+            if len(cells) > 2:
+                yield line, "the lines between two quotes look like whole rows; mend the quotes, or save it as .xlsx"
+            else:
+                yield line, LeftOut("lines in a quoted cell that look like rows, read as its text", whole.count("\n"))
+                yield line, cells
         else:
             yield line, cells

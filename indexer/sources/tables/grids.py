@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import Any, TextIO
 
 from indexer.record import LeftOut, Place, Reject
@@ -15,6 +16,7 @@ Found = Row | Reject | LeftOut
 
 EMPTY_ROW = LeftOut("empty rows")
 NO_DATA_ROW = LeftOut("rows of titles, totals or repeated headers")
+HIDDEN = " (hidden)"  # ends the name of a hidden column, so that it is no field's usual name
 
 _TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum:?|summe:?|gesamt:?|итого:?|[合总]计|合計|```\w*", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[][^()\[\]]{0,20}[)\]]")
@@ -42,7 +44,11 @@ def column_names(header: Sequence[object]) -> list[str]:
 
 
 def grid_rows(
-    header: Sequence[object], rows: Iterable[tuple[int, Sequence[Any] | str]], file: str, unit: str, share: Share
+    header: Sequence[object],
+    rows: Iterable[tuple[int, Sequence[Any] | str | LeftOut]],
+    file: str,
+    unit: str,
+    share: Share,
 ) -> Iterator[Found]:
     """Names each row's cells by the header. A row comes as its position and its cells, or why it has none."""
     names = column_names(header)
@@ -53,6 +59,9 @@ def grid_rows(
         place = Place(file, position, unit)
         if isinstance(cells, str):
             yield Reject(place, cells)
+            continue
+        if isinstance(cells, LeftOut):
+            yield cells
             continue
         filled = [cell for cell in cells if cell is not None and cell != ""]
         first = str(filled[0]).strip() if filled else ""
@@ -68,7 +77,7 @@ def grid_rows(
             yield Reject(place, f"one cell under {len(names)} columns")
         else:
             wide = names if len(cells) <= len(names) else column_names([*header, *[""] * (len(cells) - len(names))])
-            yield place, dict(zip(wide, cells, strict=False))
+            yield place, dict(zip_longest(wide, cells, fillvalue=""))
 
 
 def _is_no_data(first: str, filled: list[Any], labels: list[str], count: int) -> bool:

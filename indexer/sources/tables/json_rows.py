@@ -79,7 +79,8 @@ def _odd_line(line: str, place: Place) -> Found:
     except UnicodeError:
         return Reject(place, "not UTF-8 text, as JSON must be")
     except json.JSONDecodeError as error:
-        return Reject(place, f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}")
+        reason = f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
+        return Reject(place, reason, unread=not line.endswith("\n"))  # the file ends in the middle of it
     except (ValueError, RecursionError, ArithmeticError):
         return Reject(place, "not valid JSON: nested too deep, or a number too long")
     return (place, row) if isinstance(row, dict) else Reject(place, _NOT_AN_OBJECT)
@@ -96,7 +97,7 @@ def _document(stream: JsonStream, route: Route, file: str, share: Share) -> Iter
                     yield (place, row) if isinstance(row, dict) else Reject(place, _NOT_AN_OBJECT)
     except BadJson as error:
         if share.is_first:
-            yield Reject(Place(file, error.line, "line"), f"{error}; the rest of the file was not read")
+            yield Reject(Place(file, error.line, "line"), f"{error}; the rest of the file was not read", unread=True)
 
 
 def _route_to_rows(head: str, chosen: Mapping[str, str], one_a_line: bool) -> Route:

@@ -15,7 +15,8 @@ from indexer.sources.base.kinds import PICTURE_ENDING
 from indexer.sources.pictures.lookup import PictureIndex
 
 _ADDRESS = re.compile(r"[a-zA-Z][a-zA-Z\d+.-]+:(?://|(?=image/))|//|www\.|javascript:|data:", re.IGNORECASE)
-_PICTURE_ADDRESS = re.compile(f"{PICTURE_ENDING}(?:$|[?#/])", re.IGNORECASE)
+_PAGE_ADDRESS = re.compile(r"\.[sx]?html?(?:$|[?#])", re.IGNORECASE)
+PICTURE_ADDRESS = re.compile(f"{PICTURE_ENDING}(?:$|[?#/])", re.IGNORECASE)
 # A spreadsheet's =IMAGE("address"), a database's "name (address)", Markdown, or an <img> tag.
 _WRAPPED_ADDRESS = re.compile(r"""(?:\("|src=["'])(https?://[^"']+)|\((https?://\S+)\)""")
 _NEXT_ADDRESS = re.compile(r"(?:\s*[,;|]\s+|[;|\n]|(?<=\.jpg),|(?<=\.png),|\s)(?=https?://)")
@@ -35,13 +36,15 @@ class Locator:
     table: SourceFile | None = None  # relative paths start here; without it no file is read
     pictures: PictureIndex | None = None
     expects_pictures: bool = False
+    has_picture_column: bool = False  # in some row; a `url` beside it is a page
 
     def locate(self, values: Mapping[str, Any], image_id: str) -> Location:
         image, file, link, page = (
             as_link(values.get(field, "")) for field in ("image_url", "file", "link", "page_url")
         )
         source = "image_url" if image else "file"
-        if link and not image and (_PICTURE_ADDRESS.search(link) or not (file or "image_url" in values)):
+        has_own_column = self.has_picture_column or "file" in values or "image_url" in values
+        if link and not image and (PICTURE_ADDRESS.search(link) or not (has_own_column or _PAGE_ADDRESS.search(link))):
             image, link, source = link, "", "link"
         found = Location(page_url=self._address(page or link), used=f"{source} {'page_url' if page else 'link'}")
         if not found.page_url:

@@ -2,21 +2,25 @@
 
 import base64
 import binascii
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
 from annotator.errors import PicdexError
 from annotator.texts import Texts
-from indexer.record import Item, LeftOut, Place, Record, Reject
+from indexer.record import PIPED, Given, Item, LeftOut, Place, Record, Reject
 from indexer.sources.base.cells import as_id, as_pixels, as_plain, as_tags, as_text, without_markup
 from indexer.sources.base.dates import exact_date, needs_order, year_in
-from indexer.sources.base.read_options import DateOrder
+from indexer.sources.base.files import SourceFile
+from indexer.sources.base.read_options import FIELDS, DateOrder, ReadOptions
 from indexer.sources.pictures.decoding import read_picture
 from indexer.sources.pictures.metadata import read_picture_file
 from indexer.sources.tables.columns import Layout, Several, find_layout
+from indexer.sources.tables.exports import PAGE_FIELDS, comparable, own_name
+from indexer.sources.tables.grids import HIDDEN
 from indexer.sources.tables.locating import Location, Locator
 
 _ADDRESS_FIELDS = ("image_url", "file", "link", "page_url")
@@ -27,15 +31,17 @@ _NAMELESS = "no id and no image address"
 
 class RowReader:
     def __init__(
-        self,
-        columns: Mapping[str, str],
-        locator: Locator,
-        date_order: Callable[[], DateOrder] = lambda: "",
+        self, options: ReadOptions, locator: Locator, date_order: Callable[[], DateOrder] = lambda: ""
     ) -> None:
         """`date_order` is asked only when a date needs it."""
-        self._locator, self._date_order = locator, date_order
+        self._options, self._locator, self._date_order = options, locator, date_order
+        self._table = table_address(locator.table) if locator.table else ""
+        self._is_json = bool(locator.table and locator.table.kind == "json")
         # JSON rows need not share their keys.
-        self.layout_of: Callable[[tuple[str, ...]], Layout] = lru_cache(1024)(lambda names: find_layout(names, columns))
+        self.layout_of: Callable[[tuple[str, ...]], Layout] = lru_cache(1024)(
+            lambda names: find_layout(names, options.columns, options.remembered.private)
+        )
+        self._packed_given = lru_cache(1024)(lambda *key: msgpack.encode(self._given(*key)))
 
     def read(self, place: Place, row: dict[str, Any]) -> list[Item]:
         """The record, if the row makes one, and what the user should hear about it."""
@@ -47,7 +53,8 @@ class RowReader:
             return [Reject(place, "a value is nested too deep")]
 
     def _read(self, place: Place, row: dict[str, Any]) -> list[Item]:
-        layout = self.layout_of(tuple(row))
+        names = tuple(row)
+        layout = self.layout_of(names)
         values = layout.pick(row)
         extra = {name: value for name in layout.unmapped if (value := row[name]) is not None and value != ""}
         record = Record(place, _NO_TEXT, as_id(values.get("id", "")))
@@ -72,7 +79,31 @@ class RowReader:
             items.append(LeftOut("picture files that rows name but that are missing"))
         if extra:
             record.extra = as_plain(extra)
+        if self._table:
+            # A cell such as "yes" in the picture's column says nothing of where the picture is.
+            tells_address = bool(record.image_url) or not (values.get("image_url") or values.get("file"))
+            record.table = self._table
+            record.given = self._packed_given(names, tells_address, bool(record.image_url), bool(location.page_url))
+        if self._options.is_export:
+            _as_exported(record, row, layout)
         return items
+
+    def _given(self, names: tuple[str, ...], tells_address: bool, has_address: bool, has_page: bool) -> Given:
+        options, fields = self._options, set(self.layout_of(names).names)
+        if not options.is_update:
+            # A column that has been held back, hidden or given to another field leaves its usual one empty.
+            usual = find_layout((name.removesuffix(HIDDEN) for name in names), {}, options.remembered.private)
+            fields.update(usual.names)
+        fields.update(field for field, choice in options.columns.items() if not choice)
+        if "link" in fields:
+            is_page = has_page or options.has_picture_column
+            fields.update(["page_url"] * is_page + ["image_url"] * (has_address or not is_page))
+        if "file" in fields or has_address:
+            fields.add("image_url")
+        if not tells_address:
+            fields.discard("image_url")
+        columns = frozenset((*names, *(f"{field} (as typed)" for field in fields)))
+        return Given(frozenset(fields), columns, is_sparse=self._is_json)
 
     def _locate(
         self, record: Record, values: dict[str, Any], layout: Layout, extra: dict[str, Any], items: list[Item]
@@ -105,6 +136,24 @@ class RowReader:
         if not record.date:
             record.date = year_in(text)
             _keep_as_typed("date", value, layout, extra)
+
+
+def table_address(file: SourceFile) -> str:
+    """What a collection knows a table by."""
+    return PIPED if file.copied and file.is_local else file.url
+
+
+def _as_exported(record: Record, row: dict[str, Any], layout: Layout) -> None:
+    """Gives back to their fields what `export` wrote in columns of its own, and notes each cell."""
+    field_of = {column: field for field, column in layout.plain if field in FIELDS}
+    field_of |= {column: field for field, column in layout.headings.items()}
+    record.exported = {field_of.get(column, column): comparable(value) for column, value in row.items()}
+    extra = dict(record.extra)
+    extra.pop("file_type", None)
+    record.captured = as_text(extra.pop("captured", ""))
+    of_page = {name: (as_tags if name == "page_tags" else as_text)(extra.pop(name, "")) for name in PAGE_FIELDS}
+    record.texts = replace(record.texts, **of_page)
+    record.extra = {own_name(column): value for column, value in extra.items()}
 
 
 def _texts(values: dict[str, Any], page_url: str, layout: Layout, extra: dict[str, Any]) -> Texts:

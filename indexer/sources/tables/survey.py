@@ -8,8 +8,10 @@ from annotator.errors import PicdexError
 from indexer.record import Reject
 from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.tables.columns import IMAGE_FIELDS, TEXT_FIELDS, chosen_paths, follow
+from indexer.sources.tables.locating import PICTURE_ADDRESS, Location
 from indexer.sources.tables.rows import RowReader
 
+MOST_COLUMNS = 200  # that are noted of a table whose rows bring ever new ones
 _LISTED_COLUMNS = 40
 
 
@@ -24,12 +26,16 @@ class Survey:
     rows: int = 0
     picture_bytes: int = 0  # of the files that these rows name
     picture_files: int = 0
+    pictured: int = 0  # how many of these rows have a picture's file or address
+    linked: int = 0  # and how many an address that may as well be a page's
+    ids: list[str] = field(default_factory=list)
+    addresses: list[str] = field(default_factory=list)  # of the rows without an id
     damage: Reject | None = None  # the first, if no row at all can be read
 
     def add(self, row: dict[str, Any], reader: RowReader, options: ReadOptions) -> None:
         layout = reader.layout_of(tuple(row))
         self.rows += 1
-        if len(self.columns) <= _LISTED_COLUMNS:
+        if len(self.columns) <= MOST_COLUMNS:
             self.columns.update(dict.fromkeys(row))
         self.fields.update(layout.names)
         self.prose.update((name, None) for name in layout.unmapped if str(row[name]).count(" ") > 1)
@@ -37,6 +43,23 @@ class Survey:
             for path in chosen_paths(choice, list(row)):
                 if len(path) == 1 or follow(row, path) is not None:
                     self.chosen.add((name, ".".join(path)))
+
+    def add_image(self, image_id: str, location: Location) -> None:
+        if image_id:
+            self.ids.append(image_id)
+        elif location.image_url:
+            self.addresses.append(location.image_url)
+        if file := location.file:
+            self.picture_files += 1
+            self.picture_bytes += file.size or file.size_now() or 0
+        if location.image_url and (self.has_picture_column or PICTURE_ADDRESS.search(location.image_url)):
+            self.pictured += 1
+        elif location.image_url:
+            self.linked += 1
+
+    @property
+    def has_picture_column(self) -> bool:
+        return "image_url" in self.fields or "file" in self.fields
 
     def fault(self, options: ReadOptions, has_pictures: bool) -> str:
         """Why the table cannot be used, if it cannot."""
@@ -47,7 +70,11 @@ class Survey:
                 return "no header: put a first line above the addresses that names the columns, such as url,caption"
             return f"no column of ids or image addresses: {found}; name one with --column id=NAME or image_url=NAME"
         wordless = TEXT_FIELDS.isdisjoint(self.fields) and TEXT_FIELDS.isdisjoint(options.columns)
-        if wordless and (self.prose or (not shows and len(self.columns) > 1)):
+        if (
+            wordless
+            and not (options.is_update or options.remembered.private or options.remembered.addresses)
+            and (self.prose or (not shows and len(self.columns) > 1))
+        ):
             cure = (
                 f"name one, as in --column caption={next(iter(self.prose), 'NAME')}, or do without: --column caption="
             )

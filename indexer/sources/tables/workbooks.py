@@ -16,16 +16,17 @@ from annotator.errors import PicdexError
 from indexer.record import LeftOut
 from indexer.sources.base.files import Share, SourceFile
 from indexer.sources.base.read_options import ReadOptions
-from indexer.sources.tables.columns import find_layout, header_score
+from indexer.sources.tables.columns import chosen_paths, find_layout, has_usual_name, header_score
 from indexer.sources.tables.delimited import read_delimited
-from indexer.sources.tables.grids import NO_DATA_ROW, Found, column_names, grid_rows
+from indexer.sources.tables.grids import HIDDEN, NO_DATA_ROW, Found, column_names, grid_rows
+from indexer.sources.tables.hidden_cells import Hidden, hidden_in_ods, hidden_in_xls, hidden_in_xlsx
 from taxonomy.io.delimited import HEADER_WITHIN_ROWS
 
 MAX_HELD_BYTES = 1 << 30  # what cannot be streamed: the table of texts of an .xlsx, and older formats whole
 
 _PADDED = re.compile(r"0+(\.0+)?")
 
-Sheet = tuple[str, Iterable[Sequence[Any]] | None]  # None if it is hidden
+Sheet = tuple[str, Iterable[Sequence[Any]] | None, Hidden]  # no cells if all of it is hidden
 
 
 def read_workbook(file: SourceFile, options: ReadOptions, share: Share) -> Iterator[Found]:
@@ -38,28 +39,54 @@ def read_workbook(file: SourceFile, options: ReadOptions, share: Share) -> Itera
     with file.open() as stream, closing(_sheets(stream, file.size)) as sheets:
         unusable: list[tuple[int, list[Found]]] = []
         used = False
-        for title, cells in sheets:
+        for title, cells, hidden in sheets:
             if cells is None:
                 yield LeftOut("hidden sheets", int(share.is_first))
                 continue
             rows = enumerate(cells, 1)
             head = list(islice(rows, HEADER_WITHIN_ROWS))
-            filled = [(number, row) for number, row in head if any(cell not in (None, "") for cell in row)]
+            filled = [(number, row) for number, row in head if _is_filled(row)]
             if not filled:
                 continue
             number, header = max(filled, key=lambda each: header_score(each[1], options.columns))
-            name = f"{file.name}, sheet {title}"
+            name, header = f"{file.name}, sheet {title}", _marked(header, hidden, options)
             if not find_layout(column_names(header), options.columns).identifies:
-                unusable.append((len(filled), list(grid_rows(header, head[number:], name, "row", share))))
+                unusable.append(
+                    (len(filled), list(grid_rows(header, _shown(head[number:], hidden), name, "row", share)))
+                )
                 continue
             used = True
             if number > 1 and share.is_first:
                 yield LeftOut(NO_DATA_ROW.what, number - 1)
-            yield from grid_rows(header, chain(head[number:], rows), name, "row", share)
+            if share.is_first and (count := sum(bool(cell) for n, cell in enumerate(header, 1) if n in hidden.columns)):
+                yield LeftOut("hidden columns", count)
+            yield from grid_rows(header, _shown(chain(head[number:], rows), hidden), name, "row", share)
         if unusable and not used:
             yield from max(unusable, key=lambda sheet: sheet[0])[1]  # so that the message can list its columns
         elif unusable and share.is_first:
             yield LeftOut("sheets with no column of ids or pictures", len(unusable))
+
+
+def _is_filled(row: Sequence[Any]) -> bool:
+    return any(cell not in (None, "") for cell in row)
+
+
+def _shown(rows: Iterable[tuple[int, Sequence[Any]]], hidden: Hidden) -> Iterator[tuple[int, Sequence[Any] | LeftOut]]:
+    for number, row in rows:
+        yield number, LeftOut("hidden rows") if number in hidden.rows and _is_filled(row) else row
+
+
+def _marked(header: Sequence[Any], hidden: Hidden, options: ReadOptions) -> Sequence[Any]:
+    """A hidden column is private whatever its name, unless it holds the ids or `--column` names it."""
+    if not hidden.columns:
+        return header
+    names = column_names(header)
+    wanted = {path[0] for choice in options.columns.values() if choice for path in chosen_paths(choice, names)}
+    wanted.add(find_layout(names, options.columns).names.get("id", ""))
+    return [
+        name + HIDDEN if number in hidden.columns and has_usual_name(name) and name not in wanted else cell
+        for number, (name, cell) in enumerate(zip(names, header, strict=True), 1)
+    ]
 
 
 def _sheets(stream: BinaryIO, size: int) -> Generator[Sheet, None, None]:
@@ -71,7 +98,15 @@ def _sheets(stream: BinaryIO, size: int) -> Generator[Sheet, None, None]:
     if max(held - size, 0 if members else size) > MAX_HELD_BYTES:
         raise PicdexError(f"the workbook unpacks to more than {MAX_HELD_BYTES >> 30} GB; save it as CSV")
     stream.seek(0)
-    yield from _streamed_sheets(stream) if streamed else _whole_sheets(stream)
+    if streamed:
+        yield from _streamed_sheets(stream)
+        return
+    hidden = {} if members else hidden_in_xls(stream.read())
+    if "content.xml" in members:
+        with zipfile.ZipFile(stream) as package, package.open("content.xml") as content:
+            hidden = hidden_in_ods(content)
+    stream.seek(0)
+    yield from _whole_sheets(stream, hidden)
 
 
 def _streamed_sheets(stream: BinaryIO) -> Iterator[Sheet]:
@@ -81,7 +116,9 @@ def _streamed_sheets(stream: BinaryIO) -> Iterator[Sheet]:
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # some writers declare a wrong size
             rows = ([_as_shown(cell) for cell in row] for row in sheet.iter_rows())
-            yield sheet.title, rows if sheet.sheet_state == "visible" else None
+            with sheet._get_source() as xml:  # type: ignore[attr-defined]
+                hidden = hidden_in_xlsx(xml)
+            yield sheet.title, rows if sheet.sheet_state == "visible" else None, hidden
 
 
 def _as_shown(cell: Any) -> Any:
@@ -97,11 +134,11 @@ def _without_point(value: Any) -> Any:
     return int(value) if type(value) is float and value.is_integer() else value
 
 
-def _whole_sheets(stream: BinaryIO) -> Iterator[Sheet]:
+def _whole_sheets(stream: BinaryIO, hidden: dict[str, Hidden]) -> Iterator[Sheet]:
     book = CalamineWorkbook.from_filelike(stream)
     for sheet in book.sheets_metadata:
         if sheet.visible != SheetVisibleEnum.Visible:
-            yield sheet.name, None
+            yield sheet.name, None, Hidden()
         else:
             rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
-            yield sheet.name, (list(map(_without_point, row)) for row in rows)
+            yield sheet.name, (list(map(_without_point, row)) for row in rows), hidden.get(sheet.name, Hidden())

@@ -105,7 +105,7 @@ def _items(records: Iterator[RawRecord | Damage], file: str, share: int, shares:
         place = Place(file, record.offset, "offset")
         if isinstance(record, Damage):
             if share == 0:
-                yield Reject(place, record.reason)
+                yield Reject(place, record.reason, unread=True)
         elif record.headers.get("warc-type", "").lower() in ("response", "resource", "revisit"):
             responses += 1
             if responses % shares != share:

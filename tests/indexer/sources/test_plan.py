@@ -159,7 +159,7 @@ def test_a_table_on_a_web_server_is_fetched_once_and_its_signature_is_not_kept(t
         with pytest.raises(PicdexError, match=r"/gone\.csv: no such file"):
             read(f"{site}/gone.csv?signature=secret")
         server.shutdown()
-    _, record = piece.read()  # after its heading
+    *_, record = piece.read()  # after what it says of its columns
     assert (record.image_url, record.place.file) == (f"{site}/img/a.jpg", f"{site}/rows.csv")
 
 

@@ -106,10 +106,16 @@ def test_a_damaged_row_costs_only_itself(tmp_path):
     assert [reject.place.position for reject in result.rejects] == [2, 5, 6]
 
 
-def test_two_stray_quotes_do_not_make_one_row_of_several():
-    text = 'id,title\n1,"Old mill\n2,Heron\n3,Disk of 5"\n4,"A list,\n5, and more"\n6,"one\ntwo,three"\n'
-    rows = [cells for _, cells in split_table(io.StringIO(text), lambda cells: "id" in cells).rows]
-    assert rows == [None, ["2", "Heron"], ["3", 'Disk of 5"'], ["4", "A list,\n5, and more"], ["6", "one\ntwo,three"]]
+def test_a_quoted_cell_whose_lines_look_like_rows_invents_no_record(tmp_path):
+    result = read(save(tmp_path / "a.csv", 'id,title\n1,"Mill\n2,Heron"\n3,Weir\n'))
+    assert [(record.id, record.texts.title) for record in result.records] == [("1", "Mill\n2,Heron"), ("3", "Weir")]
+    assert (result.rejects, result.passed) == ([], 1)
+
+
+def test_two_stray_quotes_do_not_publish_the_rows_between_them(tmp_path):
+    text = 'id,title,price\n1,"Old mill,90\n2,Heron,80\n3,Disk of 5",70\n4,"A list,\n5, and more",60\n'
+    result = read(save(tmp_path / "a.csv", text))
+    assert (result.ids, [reject.place.position for reject in result.rejects]) == (["4"], [2])
 
 
 def test_an_endless_line_is_refused(tmp_path, monkeypatch):
@@ -149,21 +155,9 @@ def read_back(rows, separator):
     return [cells for _, cells in split_table(text, lambda cells: len({"id", "title"} & {*cells})).rows]
 
 
-def may_pass_for_several(row, separator):
-    """Lines that each hold a separator cannot be told from whole rows between two stray quotes."""
-    text = written([row], separator)
-    return text.count("\n") > 1 and all(separator in line for line in text.split("\n") if line.strip())
-
-
-def test_a_cell_whose_lines_look_like_rows_is_rejected_and_spares_the_next_row():
-    first, *_, last = read_back([["1", "Mill\n2,Heron"], ["3", "Weir"]], ",")
-    assert (first, last) == (None, ["3", "Weir"])
-
-
 @settings(max_examples=300)
 @given(st.sampled_from(",;\t|"), st.lists(st.lists(st.text('ab,;\t|"\né', max_size=6), min_size=2, max_size=2)))
 def test_what_a_csv_writer_wrote_is_read_back(separator, rows):
-    rows = [row for row in rows if not may_pass_for_several(row, separator)]
     assert read_back(rows, separator) == rows
 
 

@@ -10,7 +10,7 @@ from indexer.record import Place, Record
 from indexer.sources.base.addresses import absolute_url, normal_url
 from indexer.sources.base.cells import as_tags
 from indexer.sources.base.dates import iso_date
-from indexer.sources.base.read_options import FIELDS, parse_columns
+from indexer.sources.base.read_options import FIELDS, ReadOptions, parse_columns
 from indexer.sources.tables.locating import Locator
 from indexer.sources.tables.rows import RowReader
 from tests.indexer.sources.reading import read, save
@@ -19,7 +19,7 @@ PAGE, IMAGE = "https://example.org/work/1", "https://example.org/a.jpg"
 
 
 def record_of(row, **columns):
-    return RowReader(columns, Locator()).read(Place("rows"), row)[0]
+    return RowReader(ReadOptions(columns), Locator()).read(Place("rows"), row)[0]
 
 
 @pytest.mark.parametrize(
@@ -193,7 +193,7 @@ CELLS = st.recursive(
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.dictionaries(st.sampled_from([*FIELDS, "url", "filename", "other"]), CELLS))
 def test_any_row_gives_a_storable_record_or_a_reason(row):
-    items = RowReader({}, Locator()).read(Place("rows"), {"id": 1, **row})
+    items = RowReader(ReadOptions(), Locator()).read(Place("rows"), {"id": 1, **row})
     stored = msgspec.msgpack.encode(items[0])
     assert msgspec.msgpack.decode(stored, type=type(items[0])) == items[0]
     assert not isinstance(items[0], Record) or items[0].id or items[0].image_url
