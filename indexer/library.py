@@ -1,27 +1,24 @@
 """The writing interface to a collection, for the command line, the server and Python programs."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from annotator.errors import PicdexError
 from indexer.fetching import failing_the_run
-from indexer.operations import extraction, indexing, views, withdrawal
+from indexer.operations import checking, extraction, indexing, rebuilding, views, withdrawal
 from indexer.operations.update import Update
 from indexer.options import Choices, IndexOptions, Summary
-from indexer.pipeline import packed
-from indexer.pipeline.identity import FURNITURE_PREFIX, Generation
 from indexer.record import Piece, Reject
 from indexer.runtime.cluster import Cluster, ignore
 from indexer.runtime.run import Run
 from indexer.runtime.scratch import Scratch, scratch_folder
 from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.plan import plan
-from search_api.collection import Collection
 from search_api.service import Progress
 from search_api.stores.address import open_store
-from search_api.stores.base import Store
+from search_api.stores.base import Store, StoreDamaged
 from taxonomy.recipe import Recipe
 from taxonomy.view import View
 
@@ -59,19 +56,14 @@ class Library:
             return indexing.ingest(update, pieces, options or IndexOptions(), self.execution.on_reject)
 
     def rebuild(self, choices: Choices | None = None, source: Store | None = None, replace: bool = False) -> Summary:
-        """Refits from stored texts alone: this store's or, to copy a collection here, those of `source`."""
-        with self._update() as update:
+        """Refits from stored texts alone: this store's or, to copy a collection here, those of `source`.
+
+        Of a damaged store it saves what is left, and the summary names what is lost.
+        """
+        with self._update(mending=source is None) as update:
             if source and update.before and not replace:
                 raise PicdexError(f"{self.store} holds a collection already: add --replace to give it up")
-            origin = source or self.store
-            before = Collection(origin).manifest()
-            started = update.start("rebuild", choices, before)
-            stored = Generation(origin, before.generation)
-            count, previous = stored.count(), packed.salvage(origin, before)
-            started.refit(started.read_back(stored, count), count, (choices or Choices()).applied_to(before), previous)
-            if source:
-                self.store.put_blobs(source.get_blobs(list(source.blob_names(FURNITURE_PREFIX))))
-            return Summary(images=count, refitted=True, resumed_tasks=started.run.resumed_tasks)
+            return rebuilding.rebuild(update, choices, source)
 
     def delete(self, ids: Sequence[str]) -> list[str]:
         """Returns the ids that were there."""
@@ -106,18 +98,23 @@ class Library:
             views.delete(update, name)
 
     @contextmanager
-    def _update(self, dry_run: bool = False) -> Iterator[Update]:
+    def _update(self, dry_run: bool = False, mending: bool = False) -> Iterator[Update]:
         execution = self.execution
-        lock, name = (nullcontext(), None) if dry_run else (self.store.lock(), str(self.store))
+        lock, name = (nullcontext(), None) if dry_run else (self.store.lock(mending), str(self.store))
         with lock, _working(execution, name) as (folder, cluster):
-            yield Update(self.store, folder, cluster, execution.progress, self.store.manifest())
+            before = None
+            with suppress(StoreDamaged) if mending else nullcontext():
+                before = self.store.manifest()
+            if before and not mending:
+                checking.refuse_if_damaged(self.store, before)
+            yield Update(self.store, folder, cluster, execution.progress, before)
 
 
 @contextmanager
 def _working(execution: Execution, store: str | None) -> Iterator[tuple[Scratch, Cluster]]:
     with (
         failing_the_run(),
-        scratch_folder(execution.scratch, store) as folder,
+        scratch_folder(execution.scratch, store, shared=bool(execution.scheduler)) as folder,
         Cluster(execution.workers, execution.scheduler, folder, execution.progress) as cluster,
     ):
         yield folder, cluster

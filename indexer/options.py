@@ -70,3 +70,4 @@ class Summary(Struct, kw_only=True):
     without_keywords: int = 0  # of the images that the run annotated: all of them after a refit
     tables: list[TableUse] = []
     refusal: str = ""  # of a dry run: why the run itself would be refused
+    lost: list[str] = []  # what a rebuild could not save of a damaged store

@@ -7,15 +7,27 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from annotator.errors import PicdexError
 from indexer.cli import options as o
 from indexer.cli.connecting import collection_at, store_at
-from indexer.cli.output import print_json, show
+from indexer.cli.output import counted, print_json, say, show
 from indexer.cli.reporting import say_summary, working_on
 from indexer.cli.views import list_views
 
+FAULTS_SHOWN = 4
 
-def status(store: o.StoreAddress = o.DEFAULT_STORE, as_json: o.AsJson = False) -> None:
+
+def status(
+    store: o.StoreAddress = o.DEFAULT_STORE,
+    as_json: o.AsJson = False,
+    check: Annotated[
+        bool, Option("--check", help="Verify all of the store, and say how to save a damaged one.")
+    ] = False,
+) -> None:
     """Show counts, views and the model's age."""
+    if check:
+        _check(store, as_json)
+        return
     collection = collection_at(store)
     manifest, views = collection.manifest(), collection.views()
     facts = {
@@ -41,6 +53,21 @@ def status(store: o.StoreAddress = o.DEFAULT_STORE, as_json: o.AsJson = False) -
         show(f"{name.replace('_', ' '):18} {shown}")
     show("")
     list_views(store)
+
+
+def _check(address: str, as_json: bool) -> None:
+    from indexer.operations.checking import check
+
+    store = store_at(address)
+    found = check(store)
+    if as_json:
+        print_json(found)
+    if found.faults:
+        faults = "; ".join(found.faults[:FAULTS_SHOWN]) + ("; and more" if found.faults[FAULTS_SHOWN:] else "")
+        lost = f"Lost: {'; '.join(found.lost)}" if found.lost else "Nothing is lost"
+        raise PicdexError(f"The store {store} is damaged ({faults}). {lost}. To mend it: {found.cure}.")
+    if not as_json:
+        show(f"{store} is whole: {counted(found.images, 'image')}, {counted(found.thumbnails, 'thumbnail')}")
 
 
 def words(
@@ -74,8 +101,10 @@ def rebuild(
     scheduler: o.Scheduler = "",
     scratch: o.ScratchAddress = "",
 ) -> None:
-    """Refit the model and the views from the store alone."""
+    """Refit the model and the views from the store alone. Saves what is left of a damaged store."""
     choices = o.choices(method, encoder, trust, words, public, replay_url)
     with working_on(to or store, workers, scheduler, scratch) as library:
         summary = library.rebuild(choices, store_at(store) if to else None, replace)
     say_summary(summary, f"in {library.store}")
+    if summary.lost:
+        say(f"Lost to damage: {'; '.join(summary.lost)}. Indexing the sources again brings back images and thumbnails.")

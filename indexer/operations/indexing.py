@@ -10,7 +10,6 @@ from indexer.operations import dry_run
 from indexer.operations.refusals import refusal
 from indexer.operations.update import StartedUpdate, Update
 from indexer.options import IndexOptions, Summary, TableUse
-from indexer.pipeline import packed
 from indexer.pipeline.captures import find_captures
 from indexer.pipeline.documents import Blocklist
 from indexer.pipeline.filing import WITHOUT_KEYWORDS
@@ -59,7 +58,7 @@ def ingest(
         dry_run.annotate(update, changed, manifest, is_anew=not live)
     elif summary.refitted:
         kept = update.read_back(live, update.count_before) if live else Spill()
-        previous = packed.salvage(update.store, update.before) if update.before else None
+        previous = update.previous_models()
         update.refit(kept + changed, summary.images, manifest, previous)
     else:
         update.amend(changed, manifest)

@@ -1,6 +1,7 @@
 """One change to a store, from taking its lock to publishing, and clearing what is no longer used."""
 
 import secrets
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -8,7 +9,7 @@ from functools import partial
 
 import numpy as np
 from more_itertools import chunked
-from msgspec import msgpack, structs
+from msgspec import json, msgpack, structs
 
 from indexer.pipeline import fitting, merging, packed
 from indexer.pipeline.filing import THUMBNAILS_IN_USE, AnnotateAndFile
@@ -24,9 +25,10 @@ from search_api.query import NoCollection
 from search_api.schema.manifest import Manifest
 from search_api.schema.migration import upgraded
 from search_api.service import Progress
-from search_api.stores.base import Store, StoreUnavailable
+from search_api.stores.base import MODEL_PREFIX, Store, StoreDamaged, StoreUnavailable
 
 FILING = "cutting and filing"
+MANIFEST_COPY_PREFIX = "manifest-"
 TYPICAL_RECORD_BYTES = 300
 LONG_RUN = 500_000  # images, for which fresh workers, without what fitting left in memory, are worth their start
 
@@ -51,6 +53,13 @@ class Update:
     def live(self) -> Generation:
         return Generation(self.store, self.manifest.generation)
 
+    def previous_models(self) -> Packed | None:
+        """What a refit starts from. Only where no image is left may it go on without a lost part."""
+        if self.before is None:
+            return None
+        read = packed.fetch if self.before.generation in self.store.generations() else packed.salvage
+        return read(self.store, self.before)
+
     def out_of_reach(self, store: Store) -> bool:
         """Whether tasks that touch this store must run in the client."""
         return bool(self.cluster.scheduler) and not store.is_server
@@ -65,14 +74,25 @@ class Update:
         run = Run(self.folder / name, self.cluster, self.progress)
         token = run.once("token", str, partial(secrets.token_hex, 6))
         # Noted, since by the time a run resumes, its own writes are in the count.
-        count = run.once("count", int, lambda: self.live.count() if self.before else 0)
+        count = run.once("count", int, self._count)
         self._drop_generations(keep={token, self.before.generation if self.before else ""})
         return StartedUpdate(self.store, self.folder, self.cluster, self.progress, self.before, run, token, count)
 
     def publish(self, manifest: Manifest) -> None:
-        self.store.publish(structs.replace(manifest, revision=secrets.token_hex(8)))
+        manifest = structs.replace(manifest, revision=secrets.token_hex(8))
+        # A copy among the blobs outlives the manifest's loss, and with it the blocks and the owner's choices.
+        copy = f"{MANIFEST_COPY_PREFIX}{time.time_ns():020}"
+        self.store.put_blobs({copy: json.encode(manifest)})
+        self.store.publish(manifest)
+        self.store.delete_blobs(set(self.store.blob_names(MANIFEST_COPY_PREFIX)) - {copy})
         self._drop_generations(keep={manifest.generation})
-        self.store.delete_blobs(set(self.store.blob_names(packed.MODEL_PREFIX)) - packed.blob_names(manifest))
+        self.store.delete_blobs(set(self.store.blob_names(MODEL_PREFIX)) - packed.blob_names(manifest))
+
+    def _count(self) -> int:
+        try:
+            return self.live.count() if self.before else 0
+        except StoreDamaged:  # a run that replaces the images needs none of them, and any other fails as it reads
+            return 0
 
     def _drop_generations(self, keep: set[str]) -> None:
         for generation in set(self.store.generations()) - keep:

@@ -132,6 +132,11 @@ def _one_a_file(task: Task, occurrences: list[Occurrence]) -> list[Record]:
     return firsts
 
 
+def thumbnail_name(image_id: str, thumbnail: bytes) -> str:
+    """The id is part of the name, so deleting one image never takes another's thumbnail."""
+    return THUMBNAIL_PREFIX + short_hash(image_id.encode() + thumbnail)
+
+
 def _attach_picture(source: Source, image_id: str, records: list[Record], stored: Source | None) -> bytes:
     """Sets what the picture's bytes tell, from this run or an earlier one. Returns the thumbnail if it is new."""
     pictures = [record.picture for record in records if record.picture]
@@ -140,8 +145,7 @@ def _attach_picture(source: Source, image_id: str, records: list[Record], stored
         source.digest, source.file_type = picture.digest, picture.file_type or source.file_type
         source.width, source.height = picture.width, picture.height
         if picture.thumbnail:
-            # The id is part of the name, so deleting one image never takes another's thumbnail.
-            source.thumbnail = THUMBNAIL_PREFIX + short_hash(image_id.encode() + picture.thumbnail)
+            source.thumbnail = thumbnail_name(image_id, picture.thumbnail)
         return picture.thumbnail
     if stored and stored.digest and stored.image_url == source.image_url:
         for field in ("digest", "file_type", "width", "height", "thumbnail"):

@@ -1,6 +1,7 @@
 """The word model and the views: ready to use, as bytes, and as blobs of a store."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -8,16 +9,13 @@ from typing import TYPE_CHECKING
 from msgspec import Struct, msgpack, structs
 
 from annotator.settings import Settings
-from indexer.runtime.scratch import short_hash
 from search_api.schema.manifest import Manifest, StoredView
-from search_api.stores.base import GenerationGone, Store
+from search_api.stores.base import MODEL_PREFIX, Remains, Store, damaged_error, model_blob_name
 from taxonomy.view import View
 
 if TYPE_CHECKING:
     from annotator.model.word_model import WordModel
     from taxonomy.classify.filer import Filer
-
-MODEL_PREFIX = "model-"
 
 
 class Packed(Struct, frozen=True):
@@ -58,9 +56,15 @@ def blob_names(manifest: Manifest) -> set[str]:
     return {manifest.model, manifest.lexicon, *halves}
 
 
-def salvage(store: Store, manifest: Manifest) -> Packed:
-    """The manifest's models, with empty bytes for any missing part, so that a refit can mend a damaged store."""
-    blobs = defaultdict(bytes, store.get_blobs(blob_names(manifest)))
+def whole_blobs(store: Store | Remains, names: Collection[str]) -> dict[str, bytes]:
+    """The model's blobs among these that are there, and that still have the hash in their names."""
+    found = store.get_blobs([name for name in names if name])
+    return {name: data for name, data in found.items() if name == model_blob_name(data)}
+
+
+def salvage(store: Store | Remains, manifest: Manifest) -> Packed:
+    """The manifest's models, with empty bytes for any lost part, so that a refit can mend a damaged store."""
+    blobs = defaultdict(bytes, whole_blobs(store, blob_names(manifest)))
     views = {name: (blobs[view.tree], blobs[view.filer]) for name, view in manifest.views.items()}
     return Packed(blobs[manifest.model], blobs[manifest.lexicon], views)
 
@@ -68,7 +72,7 @@ def salvage(store: Store, manifest: Manifest) -> Packed:
 def fetch(store: Store, manifest: Manifest) -> Packed:
     packed = salvage(store, manifest)
     if not all((packed.words, packed.lexicon, *chain.from_iterable(packed.views.values()))):
-        raise GenerationGone(f"part of the model in {store} is missing: run `picdex rebuild`")
+        raise damaged_error(str(store), "part of its model is lost")
     return packed
 
 
@@ -77,7 +81,7 @@ def save(store: Store, packed: Packed, manifest: Manifest) -> Manifest:
     blobs = {}
 
     def named(data: bytes) -> str:
-        name = MODEL_PREFIX + short_hash(data)
+        name = model_blob_name(data)
         blobs[name] = data
         return name
 

@@ -7,9 +7,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import fsspec
+from fsspec.implementations.local import LocalFileSystem
 from platformdirs import user_cache_path
 from xxhash import xxh3_128_hexdigest
 
@@ -54,6 +56,12 @@ class Scratch:
                 f"cannot write to the scratch folder: {cause_of(error)}; make room, or use --scratch"
             ) from error
 
+    def make_private(self) -> None:
+        files, folder = self._location
+        if isinstance(files, LocalFileSystem):
+            with suppress(OSError):  # the first write reports an unusable folder
+                Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
+
     def read(self, name: str, start: int | None = None, end: int | None = None) -> bytes:
         """Raises FileNotFoundError, or Unreadable if the file may be there."""
         files, folder = self._location
@@ -78,12 +86,17 @@ class Scratch:
 
 
 @contextmanager
-def scratch_folder(root: str, store: str | None) -> Iterator[Scratch]:
-    """Yields the store's folder under `root`, and removes it afterwards unless the run failed and can resume."""
+def scratch_folder(root: str, store: str | None, shared: bool = False) -> Iterator[Scratch]:
+    """Yields the store's folder under `root`, and removes it afterwards unless the run failed and can resume.
+
+    It holds private columns, so only its owner can read it, unless it is `shared` with a user's cluster.
+    """
     name = f"picdex-{short_hash(store) if store else secrets.token_hex(10)}"
     folder = Scratch(root or os.environ.get("PICDEX_SCRATCH") or _default_root()) / name
     kept, keep_all = folder.names(), False
     try:
+        if not shared:
+            folder.make_private()
         yield folder
         kept = set()
     except BaseException as error:

@@ -7,7 +7,7 @@ publishes the `upgraded` manifest, which an older picdex refuses.
 
 from typing import Any
 
-from msgspec import DecodeError, Struct, ValidationError, convert, json, structs
+from msgspec import Struct, ValidationError, convert, json, structs
 
 from annotator.errors import PicdexError
 from search_api.schema.document import Document
@@ -61,12 +61,9 @@ def upgraded(manifest: Manifest) -> Manifest:
 
 
 def decode_manifest(data: bytes | str, address: str) -> Manifest:
-    """The manifest in JSON from the store at `address`. Raises PicdexError if it is damaged or too new."""
-    try:
-        check_format(json.decode(data, type=_Versioned).format, address)
-        return json.decode(data, type=Manifest)
-    except DecodeError as error:
-        raise PicdexError(f"The manifest of {address} is damaged ({error}): index into a new store.") from error
+    """The manifest in JSON from the store at `address`. Raises DecodeError, or PicdexError if it is too new."""
+    check_format(json.decode(data, type=_Versioned).format, address)
+    return json.decode(data, type=Manifest)
 
 
 def check_format(found: int, address: str) -> None:

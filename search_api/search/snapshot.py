@@ -14,7 +14,7 @@ from search_api.schema.migration import access_of, decode_view
 from search_api.search.presenting import public_image
 from search_api.search.public_ids import by_public_id
 from search_api.search.withholding import WithdrawnWords, shown_view
-from search_api.stores.base import GenerationGone, Store
+from search_api.stores.base import MODEL_PREFIX, Store, damaged_error, model_blob_name
 from search_api.stores.match import EVERYTHING, Match
 from taxonomy.access import Access, is_link
 from taxonomy.recipe import Mined
@@ -37,7 +37,9 @@ class Blobs:
     def read(self, name: str) -> bytes:
         found = self._store.get_blobs([name])
         if name not in found:
-            raise GenerationGone(f"The store {self._store} lacks its part {name}: run `picdex rebuild`.")
+            raise damaged_error(str(self._store), f"it lacks its part {name}")
+        if name.startswith(MODEL_PREFIX) and name != model_blob_name(found[name]):
+            raise damaged_error(str(self._store), f"its part {name} is not as it was written")
         return found[name]
 
 

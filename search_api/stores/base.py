@@ -8,21 +8,28 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from msgspec import Struct, structs
-from xxhash import xxh3_64_intdigest
+from msgspec import DecodeError, Struct, structs
+from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from annotator.errors import PicdexError
 from search_api.schema.document import Document
 from search_api.schema.entries import COUNTED, Entry
 from search_api.schema.manifest import Manifest
+from search_api.schema.migration import decode_manifest
 from search_api.stores.match import Match
 
 RANKS = 1 << 63
+MODEL_PREFIX = "model-"
 
 
 def rank_of(id: str) -> int:
     """An id's hash, below RANKS. It orders scans and equal scores, whatever the order of writing."""
     return xxh3_64_intdigest(id.encode()) >> 1
+
+
+def model_blob_name(data: bytes) -> str:
+    """A part of the model is named by its hash, which also shows whether it is whole."""
+    return MODEL_PREFIX + xxh3_128_hexdigest(data)[:20]
 
 
 def share_of_ranks(part: int, parts: int, among: range = range(RANKS)) -> range:
@@ -36,6 +43,25 @@ class StoreUnavailable(PicdexError):
 
 class GenerationGone(StoreUnavailable):
     """A swap removed what was being read. Reading the manifest again is the cure."""
+
+
+class StoreDamaged(GenerationGone):
+    """A part of the store is missing or is not as it was written. To a reader, a swap can look the same."""
+
+
+def damaged_error(address: str, fault: str) -> StoreDamaged:
+    return StoreDamaged(
+        f"The store {address} is damaged ({fault}): `picdex status --check` names what is lost, "
+        "and `picdex rebuild` saves the rest."
+    )
+
+
+def manifest_in(data: bytes | str, address: str) -> Manifest:
+    """The manifest in JSON of any format. Raises StoreDamaged, or PicdexError if it is too new."""
+    try:
+        return decode_manifest(data, address)
+    except (DecodeError, UnicodeDecodeError) as error:
+        raise damaged_error(address, "its manifest cannot be read") from error
 
 
 class StoreLocked(PicdexError):
@@ -104,6 +130,24 @@ class Writer(Protocol):
         """Makes everything so far durable and visible to new readers."""
 
 
+class Remains(Protocol):
+    """What can still be read of a store, however damaged it is. Changes nothing."""
+
+    def likeliest_generation(self) -> str:
+        """The one that was live, as far as that shows without a manifest. Empty if there is none."""
+
+    def faults(self, generation: str) -> list[str]:
+        """The files or indices that are missing, or that fail their own checks."""
+
+    def documents(self, generation: str) -> Iterator[Document | None]:
+        """With None for each that is known to be lost."""
+
+    def get_blobs(self, names: Collection[str]) -> dict[str, bytes]:
+        """Their bytes may be wrong."""
+
+    def blob_names(self, prefix: str) -> Iterator[str]: ...
+
+
 class Store(Protocol):
     """Picklable, and cheap to open. Its `str` is its address without secrets."""
 
@@ -112,12 +156,15 @@ class Store(Protocol):
         """Whether workers on other machines can reach it."""
 
     def manifest(self) -> Manifest | None:
-        """None if nothing was published yet. Refuses a newer format, and what picdex did not make."""
+        """None if nothing was published yet. Refuses a newer format, a lost manifest, and what picdex did not make."""
 
-    def lock(self) -> AbstractContextManager[None]:
+    def remains(self) -> AbstractContextManager[Remains]: ...
+
+    def lock(self, mending: bool = False) -> AbstractContextManager[None]:
         """Held around every change. Refuses a second writer; a dead run's lock blocks nobody.
 
         If nothing was ever published when it is released, a store that it made leaves no trace.
+        A damaged store is refused unless `mending`, which makes it fit to be written to again.
         """
 
     def publish(self, manifest: Manifest) -> None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from search_api.schema.document import Document
-from search_api.stores.base import GenerationGone, Hit, Position, share_of_ranks
+from search_api.stores.base import GenerationGone, Hit, Position, damaged_error, share_of_ranks
 from search_api.stores.elastic import connection as connections
 from search_api.stores.elastic.connection import READ_PATIENCE, Connection, Refused, describe_error, pauses
 from search_api.stores.elastic.schema import document_of, server_id, translate
@@ -78,6 +78,9 @@ class ElasticReader:
         try:
             yield
         except Refused as error:
+            if error.kind == "index_not_found_exception":
+                fault = f"the index {self._index} is missing, unless a rebuild has just replaced it"
+                raise damaged_error(str(self._connection), fault) from error
             if error.status == 404 or error.status >= 500:
                 raise GenerationGone(str(error)) from error
             raise

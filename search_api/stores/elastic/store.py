@@ -1,13 +1,13 @@
 """The store's promises, kept with a few indices of one server."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 
 from msgspec import json
 
+from search_api.schema.document import Document
 from search_api.schema.manifest import Manifest
-from search_api.schema.migration import decode_manifest
-from search_api.stores.base import Reader, StoreUnavailable, Writer
+from search_api.stores.base import Reader, Remains, StoreDamaged, StoreUnavailable, Writer, damaged_error, manifest_in
 from search_api.stores.elastic import blobs, schema
 from search_api.stores.elastic.bulk import ElasticWriter
 from search_api.stores.elastic.connection import READ_PATIENCE, Connection
@@ -34,25 +34,42 @@ class ElasticStore:
         return ElasticStore, (self.connection,)
 
     def manifest(self) -> Manifest | None:
-        state, _ = self._state.read(None if self._state.is_held else READ_PATIENCE)
-        if state.manifest:
-            return decode_manifest(state.manifest, str(self))
-        self._check_names()
+        patience = None if self._state.is_held else READ_PATIENCE
+        text = self._state.read(patience)[0].manifest
+        if not text:
+            # The alias is made after the first manifest, which a run may have published just now.
+            if not self._check_names():
+                return None
+            text = self._state.read(patience)[0].manifest
+        if not text:
+            raise damaged_error(str(self), f"its manifest in the index {self._indices.home} is missing")
+        return manifest_in(text, str(self))
+
+    def _check_names(self) -> list[str]:
+        """Refuses indices of others under the store's names. Returns those that its alias points to."""
+        live = self._indices.check(self.connection.name)
+        self._indices.check(self._indices.home)
+        return live
+
+    def remains(self) -> AbstractContextManager[Remains]:
+        return nullcontext(_ServerRemains(self, self._indices))
+
+    def _manifest_unless_lost(self, mending: bool) -> Manifest | None:
+        with suppress(StoreDamaged) if mending else nullcontext():
+            return self.manifest()
         return None
 
-    def _check_names(self) -> None:
-        self._indices.check(self.connection.name)
-        self._indices.check(self._indices.home)
-
     @contextmanager
-    def lock(self) -> Iterator[None]:
-        if self.manifest():
+    def lock(self, mending: bool = False) -> Iterator[None]:
+        if self._manifest_unless_lost(mending):
             self._check_names()
         self._indices.create(self._indices.home, _HOME_PROPERTIES)
         with self._state.lock():
             was_empty = not self.generations()
             try:
-                if manifest := self.manifest():  # a run may have died between its swap and the alias's
+                if manifest := self._manifest_unless_lost(
+                    mending
+                ):  # a run may have died between its swap and the alias's
                     self._point_alias(manifest)
                 yield
             finally:
@@ -104,3 +121,27 @@ class ElasticStore:
         """A run that stalled and lost its lock must not clear away what its successor made."""
         if self._state.is_held:
             self._state.confirm()
+
+
+class _ServerRemains:
+    """A server checks its own files, so what can be wrong is that something was deleted."""
+
+    def __init__(self, store: ElasticStore, indices: Indices) -> None:
+        self._store, self._indices = store, indices
+
+    def likeliest_generation(self) -> str:
+        live = self._indices.check(self._store.connection.name)
+        return live[0].removeprefix(self._indices.of("")) if live else ""
+
+    def faults(self, generation: str) -> list[str]:
+        faults = [] if self._indices.check(self._indices.home) else [f"the index {self._indices.home} is missing"]
+        return faults if generation in self._store.generations() else [*faults, "its index of images is missing"]
+
+    def documents(self, generation: str) -> Iterator[Document | None]:
+        return self._store.reader(generation).scan() if generation in self._store.generations() else iter(())
+
+    def get_blobs(self, names: Collection[str]) -> dict[str, bytes]:
+        return self._store.get_blobs(names)
+
+    def blob_names(self, prefix: str) -> Iterator[str]:
+        return self._store.blob_names(prefix)

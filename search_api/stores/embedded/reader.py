@@ -2,22 +2,26 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from msgspec import DecodeError
 from tantivy import DocAddress, Index, Order, Query
 
 from search_api.schema.document import Document
 from search_api.schema.entries import AGAIN
 from search_api.schema.migration import decode_document
-from search_api.stores.base import Hit, Position, share_of_ranks
+from search_api.stores.base import Hit, Position, damaged_error, share_of_ranks
+from search_api.stores.embedded.checksums import damaged_files
 from search_api.stores.embedded.planning import LabelCounter, led_by_rarest, likely_share, scored_afterwards
 from search_api.stores.embedded.schema import SCHEMA, around_ranks, finding, id_term, scoring
 from search_api.stores.match import EVERYTHING, AllOf, AnyOf, Match, Term, can_score, scoring_terms, unscored
 
 _SCAN_STEP = 50_000  # addresses held at a time
+_CHECKED_ON_OPENING = 32 << 20  # bytes. A larger index is checked when all of it is read, or it is changed
 _FIRST_MARGIN = 32
 _LAST_MARGIN = 32_768
 _ROOM_FOR_FILTERS = 4
@@ -27,24 +31,61 @@ _Row = tuple[float, int, DocAddress]  # minus the score, and the rank: ascending
 
 
 def open_reader(folder: Path) -> "EmbeddedReader":
-    if os.access(folder, os.W_OK):
-        return EmbeddedReader(folder)
-    # tantivy writes a lock file even to read, so a read-only store is opened through links. Open files outlive them.
-    with TemporaryDirectory() as links:
-        for path in folder.glob("[!.]*"):
-            Path(links, path.name).symlink_to(path)
-        return EmbeddedReader(Path(links))
+    """Raises StoreDamaged if the generation is missing or is seen to be damaged."""
+    check_generation(folder, _CHECKED_ON_OPENING)
+    with _noticing_damage(folder):
+        if os.access(folder, os.W_OK):
+            return EmbeddedReader(folder, Index.open(str(folder)))
+        # tantivy writes a lock file even to read, so a read-only store is opened through links. Its files stay open.
+        with TemporaryDirectory() as links:
+            for path in folder.glob("[!.]*"):
+                Path(links, path.name).symlink_to(path)
+            return EmbeddedReader(folder, Index.open(links))
+
+
+def check_generation(folder: Path, most_bytes: float = float("inf")) -> None:
+    if names := damaged_files(folder, most_bytes):
+        fault = f"in the index file {names[0]}" if folder.exists() else "its index of images is missing"
+        raise damaged_error(str(folder.parents[1]), fault)
+
+
+def is_from_damage(error: BaseException) -> bool:
+    """tantivy raises ValueError or panics, and a panic's class cannot be imported."""
+    return isinstance(error, ValueError | DecodeError | IndexError) or type(error).__name__ == "PanicException"
+
+
+@contextmanager
+def _noticing_damage(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        if is_from_damage(error):
+            raise damaged_error(str(folder.parents[1]), f"its index cannot be read: {str(error)[:100]}") from error
+        raise
 
 
 class EmbeddedReader:
-    def __init__(self, folder: Path) -> None:
-        index = Index.open(str(folder))
+    def __init__(self, folder: Path, index: Index) -> None:
+        self._folder = folder
         index.config_reader("manual")
         self._searcher = searcher = index.searcher()
         self._share_of = lru_cache(_KEYS_CACHED)(lambda key: searcher.doc_freq("keys", key) / max(1, searcher.num_docs))
         self._labels = LabelCounter(searcher)
 
     def search(self, match: Match, limit: int, offset: int = 0, after: Position | None = None) -> list[Hit]:
+        with self._explaining_failures():
+            return self._search(match, limit, offset, after)
+
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            if is_from_damage(error):
+                check_generation(self._folder)
+            raise
+
+    def _search(self, match: Match, limit: int, offset: int, after: Position | None) -> list[Hit]:
         """tantivy pages by offset alone, so this widens a window around the page until both its ends are sure."""
         if after:
             offset = min(after.passed, self._searcher.num_docs)
@@ -103,7 +144,10 @@ class EmbeddedReader:
         return self._searcher.search(query, size, False, order_by_field="rank", offset=start, order=Order.Asc).hits
 
     def count(self, match: Match, prefix: str = "", covers: bool = False) -> tuple[int, dict[str, int]]:
-        match = unscored(match)
+        with self._explaining_failures():
+            return self._count(unscored(match), prefix, covers)
+
+    def _count(self, match: Match, prefix: str, covers: bool) -> tuple[int, dict[str, int]]:
         query = finding(led_by_rarest(match, self._share_of))
         if covers:
             counts = self._labels.count(query, prefix, likely_share(match, self._share_of) * self._searcher.num_docs)
@@ -115,10 +159,13 @@ class EmbeddedReader:
         if not ids:
             return {}
         query = Query.term_set_query(SCHEMA, "id", [id_term(id) for id in ids])
-        documents = (self._document(address) for _, address in self._searcher.search(query, len(ids), False).hits)
+        with self._explaining_failures():
+            documents = [self._document(address) for _, address in self._searcher.search(query, len(ids), False).hits]
         return {document.id: document for document in documents}
 
     def scan(self, part: int = 0, parts: int = 1, match: Match | None = None) -> Iterator[Document]:
+        if match is None and self._folder.exists():  # a swap may have removed it, and the open files live on
+            check_generation(self._folder)
         match = unscored(match or EVERYTHING)
         query, ranks = finding(match), share_of_ranks(part, parts)
         steps = self.count(match)[0] // parts // _SCAN_STEP + 1

@@ -2,23 +2,36 @@
 
 import os
 import shutil
+import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from msgspec import json
 from tantivy import Index
 
 from annotator.errors import PicdexError
 from search_api.schema.manifest import Manifest
-from search_api.schema.migration import decode_manifest
-from search_api.stores.base import GenerationGone, Reader, StoreUnavailable, Writer, locked_error
+from search_api.stores.base import (
+    Reader,
+    Remains,
+    StoreDamaged,
+    StoreUnavailable,
+    Writer,
+    damaged_error,
+    locked_error,
+    manifest_in,
+)
 from search_api.stores.embedded.blobs import BlobFile
-from search_api.stores.embedded.reader import open_reader
+from search_api.stores.embedded.checksums import damaged_files
+from search_api.stores.embedded.reader import check_generation, open_reader
+from search_api.stores.embedded.remains import FolderRemains
 from search_api.stores.embedded.schema import SCHEMA
 from search_api.stores.embedded.writer import EmbeddedWriter
 
 _MARK = "picdex-store"  # an empty file that says whose folder this is
+_NEW = "picdex-new"  # there until the first manifest is, which tells a killed first run from a lost manifest
 _LOCK = "picdex-lock"
 _MANIFEST = "manifest.json"
 _DRAFT = "manifest.draft"
@@ -45,10 +58,19 @@ class EmbeddedStore:
         with self._reporting():
             if not self._is_marked():
                 return None
+            # Asked first, since a first run may publish at any moment.
+            is_new = (self._folder / _NEW).exists()
             try:
-                return decode_manifest((self._folder / _MANIFEST).read_bytes(), str(self))
+                return manifest_in((self._folder / _MANIFEST).read_bytes(), str(self))
             except FileNotFoundError:
-                return None
+                if is_new or not self.generations():
+                    return None
+        raise damaged_error(str(self), f"{_MANIFEST} is missing")
+
+    @contextmanager
+    def remains(self) -> Iterator[Remains]:
+        with TemporaryDirectory() as spare:
+            yield FolderRemains(self._folder / _GENERATIONS, self._folder / _BLOBS, Path(spare))
 
     def _is_marked(self) -> bool:
         """False if there is room for a store here. Refuses anything else."""
@@ -63,10 +85,11 @@ class EmbeddedStore:
         raise PicdexError(f"{self} exists and is not a picdex store: give --store a new or empty folder.")
 
     @contextmanager
-    def lock(self) -> Iterator[None]:
+    def lock(self, mending: bool = False) -> Iterator[None]:
         from filelock import FileLock, Timeout  # it imports asyncio, which searching does not need
 
-        self.manifest()
+        with suppress(StoreDamaged) if mending else nullcontext():
+            self.manifest()
         made = [folder for folder in (self._folder, *self._folder.parents) if not folder.exists()]
         lock = FileLock(self._folder / _LOCK, thread_local=False)
         with self._reporting():
@@ -77,6 +100,11 @@ class EmbeddedStore:
                 raise locked_error(str(self)) from None
         was_empty = not self.generations()
         try:
+            if mending and not self._is_unused():
+                self._set_damage_aside()
+            elif not mending and (manifest := self.manifest()) and manifest.generation in self.generations():
+                # A merge would copy damaged bytes into a file with a good checksum.
+                check_generation(self._folder / _GENERATIONS / manifest.generation)
             self._prepare()
             self._locked = True
             yield
@@ -92,11 +120,32 @@ class EmbeddedStore:
             if not self._is_marked():
                 self._folder.mkdir(parents=True, exist_ok=True)
                 (self._folder / _MARK).touch()
-        self._blobs.create()
+            if self._is_unused():
+                (self._folder / _NEW).touch()
+                self._blobs.create()
+
+    def _is_unused(self) -> bool:
+        return not ((self._folder / _MANIFEST).exists() or self.generations())
+
+    def _set_damage_aside(self) -> None:
+        """Keeps a copy of each damaged file, for whoever can get more out of it, and renews the file of blobs."""
+        aside, blobs = self._folder / f"damaged-{time.strftime('%Y%m%d-%H%M%S')}", self._folder / _BLOBS
+        folders = [self._folder / _GENERATIONS / name for name in self.generations()]
+        damaged = {folder / name for folder in folders for name in damaged_files(folder)}
+        # With the documents that they belong to.
+        damaged |= {path.with_name(f"{path.name.partition('.')[0]}.store") for path in damaged}
+        blob_fault = self._blobs.fault()
+        with self._reporting():
+            for path in filter(Path.exists, [*damaged, blobs] if blob_fault else damaged):
+                aside.mkdir(exist_ok=True)
+                shutil.copy(path, aside)
+            if blob_fault:
+                self._blobs.copy_readable(draft := blobs.with_suffix(".draft"))
+                draft.replace(blobs)
 
     def _clear(self, made: list[Path]) -> None:
         shutil.rmtree(self._folder / _GENERATIONS, ignore_errors=True)
-        for name in (_BLOBS, f"{_BLOBS}-journal", _DRAFT):
+        for name in (_BLOBS, f"{_BLOBS}-journal", _DRAFT, _NEW):
             (self._folder / name).unlink(missing_ok=True)
         if {path.name for path in self._folder.iterdir()} <= {_MARK, *_HARMLESS}:
             (self._folder / _MARK).unlink(missing_ok=True)
@@ -116,6 +165,7 @@ class EmbeddedStore:
             _sync_folder(self._folder / _GENERATIONS)
             (self._folder / _DRAFT).replace(self._folder / _MANIFEST)
             _sync_folder(self._folder)
+            (self._folder / _NEW).unlink(missing_ok=True)
 
     def generations(self) -> list[str]:
         with self._reporting():
@@ -123,10 +173,8 @@ class EmbeddedStore:
             return sorted(path.name for path in paths if path.is_dir())
 
     def reader(self, generation: str) -> Reader:
-        try:
+        with self._reporting():
             return open_reader(self._folder / _GENERATIONS / generation)
-        except (ValueError, OSError) as error:
-            raise GenerationGone(f"Cannot read the index in {self} ({error}).") from error
 
     @contextmanager
     def writer(self, generation: str) -> Iterator[Writer]:

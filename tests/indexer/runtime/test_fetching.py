@@ -162,6 +162,16 @@ def test_scratch_needs_no_right_to_the_bucket_itself(s3, tmp_path, monkeypatch):
     assert not s3.files.find(bucket)
 
 
+def test_other_users_cannot_read_a_scratch_folder(tmp_path):
+    modes = set()
+
+    def note_mode(*_):
+        modes.update(folder.stat().st_mode & 0o777 for folder in (tmp_path / "scratch").iterdir())
+
+    index(tmp_path / "store", jsonl(tmp_path / "rows.jsonl", records(5)), execution=Execution(progress=note_mode))
+    assert modes == {0o700}
+
+
 def test_a_mistyped_bucket_is_refused_and_not_made(s3, tmp_path):
     source = jsonl(tmp_path / "rows.jsonl", records(5))
     with pytest.raises(PicdexError, match="no bucket mistyped"):

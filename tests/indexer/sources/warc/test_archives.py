@@ -1,6 +1,7 @@
 import gzip
 import io
 import random
+import sys
 import zipfile
 import zlib
 from itertools import accumulate
@@ -23,6 +24,11 @@ from tests.indexer.sources.pages.making import (
     warc_record,
     zipped,
 )
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 BIRDS = ["heron", "egret", "stork"]
 PLAIN = [bird_record(bird) for bird in BIRDS]
@@ -86,6 +92,8 @@ def test_every_form_gives_the_same_records(data):
     [
         (b"Content-Encoding: gzip\r\n", gzip.compress),
         (b"content-encoding: br\r\n", brotli.compress),
+        (b"Content-Encoding: zstd\r\n", zstd.compress),
+        (b"Content-Encoding: gzip, ZSTD\r\n", lambda body: zstd.compress(gzip.compress(body))),
         (b"Content-Encoding: deflate\r\n", zlib.compress),
         (b"Transfer-Encoding: chunked\r\n", chunked),
         (b"Transfer-Encoding: chunked\r\nContent-Encoding: gzip\r\n", lambda body: chunked(gzip.compress(body))),
@@ -183,6 +191,7 @@ def test_a_file_that_is_no_archive_is_one_reject(data):
     ("make", "reason"),
     [
         (lambda: http(b"\x1f\x8bnot gzip", headers=b"Content-Encoding: gzip\r\n"), "damaged"),
+        (lambda: http(b"\x1f\x9d\x90packed", headers=b"Content-Encoding: compress\r\n"), "Content-Encoding compress"),
         (lambda: http(picture()[:60], "image/png"), "picture"),
         (lambda: http(gzip.compress(bytes(MAX_PAGE_BYTES + 1), 1), headers=b"Content-Encoding: gzip\r\n"), "32 MB"),
         (
