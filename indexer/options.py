@@ -3,7 +3,7 @@
 from msgspec import Struct, structs
 
 from annotator.settings import Method, Settings
-from search_api.schema.manifest import Manifest
+from search_api.schema.manifest import KnownIndex, Manifest
 
 
 class WordLists(Struct, frozen=True, forbid_unknown_fields=True):
@@ -21,6 +21,7 @@ class Choices(Struct, frozen=True, kw_only=True):
     words: WordLists | None = None
     public: tuple[str, ...] | None = None
     replay_url: str | None = None
+    enriched: dict[str, KnownIndex] | None = None
 
     def applied_to(self, manifest: Manifest | None) -> Manifest:
         manifest = manifest or Manifest(

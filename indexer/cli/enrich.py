@@ -30,7 +30,9 @@ def enrich(
         str, Option("--since", metavar="FIELD", help="Read only documents in which this field has changed.")
     ] = "",
     refit: Annotated[bool, Option("--refit", help="Refit the model and the views; most values change.")] = False,
-    view: o.ViewName = "default",
+    view: Annotated[
+        str, Option("--view", metavar="NAME", help="The directory to use. By default the last run's.")
+    ] = "",
     force: Annotated[bool, Option("--force", help="Drop what left your index, even if that is most of it.")] = False,
     bump_versions: Annotated[bool, Option("--bump-versions", help="Write although versions are external.")] = False,
     slices: Annotated[
@@ -77,6 +79,8 @@ def enrich(
     with working_on(store, workers, scheduler, scratch, rejects) as library:
         report = enriching.enrich(target, library, options)
     _say_indexed(report, f"in {library.store}")
+    if report.query and not query:
+        say("Only documents that match the last run's --query were read; --query '*' reads all.")
     current = f"{report.documents - report.outdated:,} were up to date"
     if write:
         changed = report.written.written + report.written.removed

@@ -11,6 +11,7 @@ from annotator.errors import PicdexError
 from indexer.enrich.indices import Index, check_versions, describe
 from indexer.enrich.ledger import Change, Ledger, Listed
 from indexer.enrich.reading import DocumentReader, words_digest
+from indexer.enrich.remembering import with_remembered
 from indexer.enrich.syncing import EnrichOptions, Sync, origin_of
 from indexer.enrich.target import Hit, Target, address_of
 from indexer.enrich.values import digest, value_for
@@ -41,10 +42,12 @@ class Report(Struct):
     outdated: int  # documents whose value was missing or stale
     examples: list[Example]
     written: Written
+    query: dict[str, Any] | None = None  # that limited the run
 
 
 def enrich(target: Target, library: Library, options: EnrichOptions) -> Report:
     """Indexes their documents into the library's store and, only with `options.write`, changes their index."""
+    target, options = with_remembered(target, options, library.store.manifest())
     indices = describe(target.connection)
     unread = tuple(sorted({path for index in indices for path in index.bulky_fields}))
     reader = DocumentReader(options.reading, origin_of(target, options.reading), unread, options.since)
@@ -66,7 +69,7 @@ def enrich(target: Target, library: Library, options: EnrichOptions) -> Report:
             _declare_field(target, ledger)
             writer = Writer(target, reader, options.write, library.execution.on_reject)
             written = writer.apply(ledger.changes(), _progress(library.execution, "writing back", outdated))
-    return Report(sync.documents, summary, sync.dropped, outdated, examples, written)
+    return Report(sync.documents, summary, sync.dropped, outdated, examples, written, target.query)
 
 
 def undo(target: Target, options: WriteOptions, execution: Execution) -> Written:

@@ -19,13 +19,12 @@ from indexer.options import Choices, IndexOptions, Summary
 from indexer.sources.base.cells import as_plain
 from indexer.sources.base.read_options import ReadOptions
 from search_api.schema.document import Document
-from taxonomy.view import DEFAULT_VIEW
 
 MAX_AUTOMATIC_SLICES = 4
 DOCUMENTS_A_SLICE = 20_000
 IDS_A_QUERY = 5_000
 MAX_READ_BY_ID = 200_000
-DROPPED_UNASKED = 100
+DROPPED_UNASKED = 10
 
 _WORK_A_DOCUMENT = 400
 
@@ -36,7 +35,7 @@ class EnrichOptions(Struct, frozen=True, kw_only=True):
     slices: int = 0  # 0: by the size of the index
     refit: bool = False
     force: bool = False  # drop what left the index, even if that is most of it
-    view: str = DEFAULT_VIEW
+    view: str = ""  # empty: that of the last run, or the default one
     choices: Choices = Choices()
     write: WriteOptions | None = None  # None: leave their index alone
 

@@ -1,6 +1,6 @@
 """The small record that says what a store holds now. Writing it is what makes a change visible."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -29,6 +29,15 @@ class KnownTable(Struct, frozen=True, omit_defaults=True):
     date_order: Literal["", "dmy", "mdy"] = ""
 
 
+class KnownIndex(Struct, frozen=True, omit_defaults=True):
+    """How `enrich` read a user's index."""
+
+    columns: dict[str, str] = {}
+    date_order: Literal["", "dmy", "mdy"] = ""
+    query: dict[str, Any] | None = None  # None once all of the index has been read
+    view: str = ""
+
+
 class Manifest(Struct, frozen=True, kw_only=True):
     format: int = FORMAT_VERSION
     revision: str  # new at every change, so that readers can cache by it
@@ -43,6 +52,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     public: tuple[str, ...] = ()
     headings: dict[str, str] = {}  # by field: the name of its column in the tables that were read
     tables: tuple[KnownTable, ...] = ()  # the latest first
+    enriched: dict[str, KnownIndex] = {}  # by the index's address
     replay_url: str = ""
     blocked_images: dict[str, list[str]] = {}  # by the name given: the ids, addresses and digests that it stands for
     blocked_sites: tuple[str, ...] = ()

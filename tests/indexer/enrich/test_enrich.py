@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 from annotator.errors import PicdexError
-from indexer.enrich import syncing, target
+from indexer.enrich import target
 from indexer.library import Library
 from taxonomy.io.files import read_tree
+from taxonomy.recipe import Terms
 from tests.made_up import exported, found, index, jsonl
 
 ZEBRA = {"description": "a zebra", "updated": 2}
@@ -168,6 +169,27 @@ def test_nested_fields_an_id_field_and_bulky_fields(photos):
     assert exported(photos.store).keys() == {"A-1", "A-2"}
 
 
+def test_a_run_without_options_publishes_no_more_than_the_last(photos):
+    shown = {"title": "a dog", "description": "valued by Smith", "type": "public"}
+    photos.create(0).put({"a": shown, "b": shown | {"type": "draft"}})
+    photos.enrich("--column", "caption=", "--column", "text=", "--query", "type:public")
+    assert "last run's --query" in photos.enrich().stderr
+    assert exported(photos.store).keys() == {"a"} and not found(photos.store, "smith")
+
+    photos.enrich("--query", "*")
+    photos.enrich("--query", "type:public")
+    photos.put({"c": shown | {"type": "draft"}})
+    photos.enrich()
+    assert exported(photos.store).keys() == {"a", "b", "c"} and not found(photos.store, "smith")
+
+
+def test_a_run_without_a_view_keeps_the_last_ones_classes(photos):
+    photos.create(30).enrich()
+    Library(str(photos.store)).create_views({"mine": Terms({"dog": 3, "boat": 2})})
+    photos.enrich("--view", "mine", "--write")
+    assert "0 documents written" in photos.enrich("--write").stderr.splitlines()[-1][:19]
+
+
 def test_a_blocked_image_loses_its_value(photos):
     photos.create(12).enrich("--write")
     Library(str(photos.store)).block(images=["i0"])
@@ -175,8 +197,7 @@ def test_a_blocked_image_loses_its_value(photos):
     assert [id for id, value in photos.values().items() if not value] == ["i0"]
 
 
-def test_a_half_built_index_does_not_empty_the_store(photos, monkeypatch):
-    monkeypatch.setattr(syncing, "DROPPED_UNASKED", 10)
+def test_a_half_built_index_does_not_empty_the_store(photos):
     photos.create().enrich()
     photos.delete(*(f"i{number}" for number in range(5, 60)))
     with pytest.raises(PicdexError, match=r"55 of 60 images have left .* --force"):

@@ -86,10 +86,11 @@ def test_no_failure_of_an_object_store_is_a_reject(refused, s3, of_every_kind):
 
 def test_passing_failures_cost_nothing(s3, of_every_kind, monkeypatch):
     monkeypatch.setattr(fetching, "PATIENCE_SECONDS", 30)
-    whole = read(of_every_kind)
+    sources = of_every_kind, *(f"{of_every_kind}/{name}" for name in FILES if name.startswith("rows"))
+    whole = read(*sources)
     for refused in (*(f"GET .*/{key}" for key in IN_FOLDER), "list-type"):
         s3.refuse(refused, times=2)
-    assert read(of_every_kind) == whole
+    assert read(*sources) == whole
     assert len(whole.records) == 10 and not whole.rejects and not any(times for *_, times in s3.faults)
 
 
