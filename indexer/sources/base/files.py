@@ -41,6 +41,7 @@ class SourceFile(Struct, frozen=True, gc=False):
     folder: str = ""  # the path of the folder that was given
     named: bool = False  # given by name, not found in a folder
     copied: bool = False  # `path` is a copy in the spool
+    astray: bool = False  # a relative path led out of its bucket, into one that may be anybody's
 
     @property
     def is_local(self) -> bool:
@@ -100,7 +101,8 @@ class SourceFile(Struct, frozen=True, gc=False):
         """The file at a path that is relative to this one. It may not exist."""
         fs, own_path = (LocalFileSystem(), self.folder + "/-") if self.copied else (self.fs, self.path)
         path = posixpath.normpath(posixpath.join(posixpath.dirname(own_path), path))
-        return SourceFile(fs, path, readable(path), address_of(fs, path))
+        astray = fs.async_impl and path.lstrip("/").partition("/")[0] != own_path.lstrip("/").partition("/")[0]
+        return SourceFile(fs, path, readable(path), address_of(fs, path), astray=astray)
 
     def exists(self) -> bool:
         return self.size_now() is not None
@@ -114,7 +116,7 @@ class SourceFile(Struct, frozen=True, gc=False):
             if isinstance(self.fs, LocalFileSystem):
                 found = Path(self.path).stat()
                 return found.st_size if stat.S_ISREG(found.st_mode) else None
-            if len(self.path.encode()) > _LONGEST_KEY_BYTES:
+            if self.astray or len(self.path.encode()) > _LONGEST_KEY_BYTES:
                 return None
             info = self.fs.info(self.path)
             return info["size"] or 0 if info["type"] == "file" else None

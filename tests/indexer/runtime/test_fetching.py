@@ -154,6 +154,13 @@ def test_a_link_is_read_and_one_to_nothing_is_reported(tmp_path):
     assert [reject.reason for reject in read(tmp_path / "in").rejects] == ["it is a link that leads to no file"]
 
 
+def test_a_rows_path_never_leads_into_another_bucket(s3):
+    rows = "id,file,page_url\n1,/images/a.jpg,https://a.example/p\n2,../images/b.jpg,https://a.example/x/p\n"
+    s3.refuse("^\\w+ /images", 403)
+    found = read(s3.bucket({"rows.csv": rows.encode()})).records
+    assert [record.image_url for record in found] == [f"https://a.example/images/{name}.jpg" for name in "ab"]
+
+
 def test_scratch_needs_no_right_to_the_bucket_itself(s3, tmp_path, monkeypatch):
     bucket = s3.bucket()
     s3.refuse(r"^(PUT|HEAD|DELETE) /\w+/?\?$|^GET /\?|^GET /\w+/?\?(?!.*prefix=team)", 403)
