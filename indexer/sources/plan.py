@@ -131,7 +131,10 @@ def _usable(tables: Sequence[Surveyed], rejects: list[Reject], left_out: Counter
     for table, survey in tables:
         file = table.file
         fault = survey.fault(table.options, table.pictures is not None) if survey.rows else ""
-        if not survey.rows and not survey.damage:
+        was_read_before = bool(table.options.remembered.addresses)
+        if was_read_before and not file.size:
+            rejects.append(Reject(Place(file.name), "the file is empty now", unread=True))
+        elif not survey.rows and not survey.damage:
             left_out["tables with no rows"] += 1
         elif survey.damage:
             rejects.append(replace(survey.damage, unread=True))
@@ -140,7 +143,7 @@ def _usable(tables: Sequence[Surveyed], rejects: list[Reject], left_out: Counter
         elif file.named:
             raise PicdexError(f"{file.name} has {fault}")
         else:
-            rejects.append(Reject(Place(file.name), fault))
+            rejects.append(Reject(Place(file.name), fault, unread=was_read_before))
     return usable
 
 

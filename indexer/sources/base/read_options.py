@@ -26,6 +26,7 @@ class ReadOptions(Struct, frozen=True):
     is_update: bool = False  # it names images that another table brought
     is_export: bool = False
     has_picture_column: bool = False
+    with_hidden_rows: bool = False  # only to find the pictures that those withhold
 
 
 def parse_columns(choices: Iterable[str], fields: Sequence[str] = FIELDS) -> dict[str, str]:

@@ -21,6 +21,7 @@ class Hidden:
 
     rows: set[int] = field(default_factory=set)
     columns: set[int] = field(default_factory=set)
+    sheet: bool = False  # all of it
 
 
 def hidden_in_xlsx(sheet: IO[bytes]) -> Hidden:

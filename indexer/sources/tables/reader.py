@@ -7,6 +7,8 @@ from itertools import starmap
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from annotator.errors import PicdexError
 from indexer.record import ColumnUse, Heading, Item, Reject
 from indexer.sources.base.cells import as_id
@@ -98,7 +100,9 @@ class Table:
     def claims(self) -> Iterator[tuple[SourceFile, str]]:
         """The picture files that its rows stand for, each with the path by which it was looked up."""
         reader = self._reader()
-        locations = (self._locate(row, reader)[1] for row in self._rows())
+        # A hidden row's picture must not be published on its own.
+        rows = Table(self.file, replace(self.options, with_hidden_rows=True), self.pictures)._rows()
+        locations = (self._locate(row, reader)[1] for row in rows)
         return ((location.file, location.matched) for location in locations if location.file)
 
     def _has_seen_enough(self, survey: Survey, wanted: set[str]) -> bool:

@@ -6,6 +6,7 @@ import zipfile
 from codecs import BOM_UTF8
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
@@ -26,7 +27,7 @@ MAX_HELD_BYTES = 1 << 30  # what cannot be streamed: the table of texts of an .x
 
 _PADDED = re.compile(r"0+(\.0+)?")
 
-Sheet = tuple[str, Iterable[Sequence[Any]] | None, Hidden]  # no cells if all of it is hidden
+Sheet = tuple[str, Iterable[Sequence[Any]], Hidden]
 
 
 def read_workbook(file: SourceFile, options: ReadOptions, share: Share) -> Iterator[Found]:
@@ -40,7 +41,9 @@ def read_workbook(file: SourceFile, options: ReadOptions, share: Share) -> Itera
         unusable: list[tuple[int, list[Found]]] = []
         used = False
         for title, cells, hidden in sheets:
-            if cells is None:
+            if options.with_hidden_rows:
+                hidden = Hidden(columns=hidden.columns)
+            if hidden.sheet:
                 yield LeftOut("hidden sheets", int(share.is_first))
                 continue
             rows = enumerate(cells, 1)
@@ -118,7 +121,7 @@ def _streamed_sheets(stream: BinaryIO) -> Iterator[Sheet]:
             rows = ([_as_shown(cell) for cell in row] for row in sheet.iter_rows())
             with sheet._get_source() as xml:  # type: ignore[attr-defined]
                 hidden = hidden_in_xlsx(xml)
-            yield sheet.title, rows if sheet.sheet_state == "visible" else None, hidden
+            yield sheet.title, rows, replace(hidden, sheet=sheet.sheet_state != "visible")
 
 
 def _as_shown(cell: Any) -> Any:
@@ -136,9 +139,11 @@ def _without_point(value: Any) -> Any:
 
 def _whole_sheets(stream: BinaryIO, hidden: dict[str, Hidden]) -> Iterator[Sheet]:
     book = CalamineWorkbook.from_filelike(stream)
+
+    def rows(name: str) -> Iterator[list[Any]]:
+        for row in book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False):
+            yield list(map(_without_point, row))
+
     for sheet in book.sheets_metadata:
-        if sheet.visible != SheetVisibleEnum.Visible:
-            yield sheet.name, None, Hidden()
-        else:
-            rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
-            yield sheet.name, (list(map(_without_point, row)) for row in rows), hidden.get(sheet.name, Hidden())
+        is_hidden = sheet.visible != SheetVisibleEnum.Visible
+        yield sheet.name, rows(sheet.name), replace(hidden.get(sheet.name, Hidden()), sheet=is_hidden)

@@ -150,3 +150,18 @@ def test_a_url_beside_an_empty_picture_column_is_the_page(column, name):
         save(Path(name), Path(name).read_text().replace(f', "{column}": ""', ""))
     picdex("index", name)
     assert (shown()["2"]["image_url"], shown()["2"]["page_url"]) == ("", "https://a.example/2")
+
+
+def test_a_hidden_rows_picture_is_not_published_on_its_own():
+    pictures("photos", "1.jpg", "2.jpg", "3.jpg")
+    Path(hidden_xlsx()).rename("photos/a.xlsx")
+    picdex("index", "photos")
+    assert shown().keys() == {"1", "3"}
+
+
+def test_corrections_beside_a_table_are_read_and_customers_with_its_ids_are_not():
+    table("shop/a.csv", "id,name,description,image\n1,Kettle,Of copper,https://a.example/1.jpg")
+    table("shop/b.csv", "id,tags\n1,kitchen")
+    table("shop/c.csv", "id,name,description\n1,Ann Smithers,Pays late")
+    picdex("index", "shop")
+    assert (shown()["1"]["title"], shown()["1"]["tags"]) == ("Kettle", ["kitchen"])

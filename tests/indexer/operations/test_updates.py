@@ -142,3 +142,11 @@ def test_a_dry_run_tells_and_changes_nothing(store):
     assert all(f"1 {what}" in said.stderr for what in ("added", "updated", "unchanged", "removed"))
     assert "4 images would be" in picdex("index", "b.csv", "--dry-run").stderr
     assert (collection(store).manifest(), exported(store)) == (manifest, before)
+
+
+def test_replace_notices_a_table_that_has_lost_all_its_bytes(refused):
+    table("parts/a.csv", listing(BIRDS))
+    table("parts/b.csv", "id,title\n9,Wren")
+    picdex("index", "parts")
+    table("parts/b.csv", "")
+    assert "b.csv" in refused("index", "parts", "--replace")
