@@ -71,7 +71,10 @@ def ingest(
 
 def memory_of(update: Update) -> Memory:
     """What the collection, if there is one, knows of its tables."""
-    return Memory(update.before.tables, update.before.headings, update.live.named) if update.before else Memory()
+    if not update.before:
+        return Memory()
+    live = update.live
+    return Memory(update.before.tables, update.before.headings, live.named, lambda: live.reader().scan())
 
 
 def summarise(run: Run, on_reject: Callable[[Reject], None], public: Sequence[str] = ()) -> Summary:

@@ -8,7 +8,7 @@ from pathlib import Path
 from secrets import token_hex
 from typing import BinaryIO
 
-from indexer.sources.base.kinds import TABLE_KINDS
+from indexer.sources.base.kinds import SNIFFED_BYTES, TABLE_KINDS
 from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.listing import list_source
 from indexer.sources.tables.reader import Table
@@ -25,9 +25,11 @@ def holds_input(path: Path, is_own: Callable[[Collection[str]], bool]) -> bool:
     if file.kind not in TABLE_KINDS:
         return True
     survey = Table(file, ReadOptions()).survey()
-    if survey.damage:
-        return file.kind == "delimited"  # in an encoding that must be named
-    return bool(len(survey.columns) > 1 or survey.fields) and not is_own(survey.columns)
+    if is_own(survey.columns):
+        return False
+    if file.kind == "delimited" and (survey.damage or b"\0" in file.head(SNIFFED_BYTES)):
+        return True  # a table whose encoding must be named, or no text at all, as a store's own files
+    return bool(len(survey.columns) > 1 or survey.fields)
 
 
 @contextmanager

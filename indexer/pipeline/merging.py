@@ -89,14 +89,12 @@ def _source(
     """The stored `source` after each file's row with this id, and then the records without one; and a new thumbnail."""
     thumbnail, last_table = b"", ""
     for record in _one_a_file(task, [each for each in occurrences if each.record.id]):
-        old, pictured = source, [record]
-        if old and record.table:
+        old, pictured, source = source, [record], source_of(record)
+        if old and record.table and (source != old or record.table == PIPED):
             given = given_by(record, old)
             note_overlap(overlaps, record, given, old, is_one_file=record.table == last_table != PIPED)
             source = amended(old, record, given)
             pictured = pictured if "image_url" in given.fields or record.exported is None else []
-        else:
-            source = source_of(record)
         thumbnail, last_table = _attach_picture(source, image_id, pictured, old) or thumbnail, record.table
     if records := [each.record for each in occurrences if not each.record.id]:
         task.counts["merged"] += len(records) - 1

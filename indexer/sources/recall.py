@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from msgspec import json, structs
 
+from annotator.errors import PicdexError
 from indexer.record import PIPED
+from indexer.sources.base.addresses import local_path
 from indexer.sources.base.read_options import FIELDS, ReadOptions
 from indexer.sources.tables.columns import chosen_paths, find_layout
 from indexer.sources.tables.exports import is_export
@@ -21,6 +24,7 @@ MOST_ADDRESSES = 50
 MOST_PLAIN_TABLES = 50
 
 _SHOWN = ("title", "alt", "caption", "text", "credit", "license")
+_SEARCHED_IMAGES = 20_000
 _NEW = KnownTable()
 
 
@@ -31,6 +35,7 @@ class Memory:
     tables: Sequence[KnownTable] = ()
     headings: Mapping[str, str] = field(default_factory=dict)
     stored: Callable[[Sequence[str], Sequence[str]], list[Document]] = lambda ids, addresses: []
+    documents: Callable[[], Iterable[Document]] = tuple
 
     def at(self, address: str) -> KnownTable | None:
         return next((each for each in self.tables if address in each.addresses and address != PIPED), None)
@@ -70,9 +75,14 @@ def recalled(
         if stored := memory.stored(trial.ids, trial.addresses):
             parent = memory.at(stored[0].source.table) or (alike[0] if alike else _of_format_1(memory))
             known = _inherited(parent, columns)
-            known = structs.replace(known, private=(*known.private, *_held_in_format_1(columns, stored)))
+            known = structs.replace(known, private=(*known.private, *_held_in(stored, columns, memory)))
             has_picture_column |= "image_url" in parent.fields or "file" in parent.fields
             table, survey = read_as(known, is_update=True)
+        elif not given.images and not survey.picture_files and (folder := _lost_folder(survey.addresses, memory)):
+            raise PicdexError(
+                f"{table.file.name} names pictures that are not beside it, and the collection has them from {folder}: "
+                "name their folder with --images, which is then remembered"
+            )
         elif held := tuple(name for each in alike if each.chosen for name in each.private):
             # It may be another table altogether, so it takes over only what publishes less.
             table, survey = read_as(KnownTable(private=held))
@@ -129,9 +139,24 @@ def _of_format_1(memory: Memory) -> KnownTable:
     return KnownTable(fields=dict(memory.headings))
 
 
-def _held_in_format_1(columns: list[str], stored: Sequence[Document]) -> list[str]:
+def _lost_folder(addresses: Sequence[str], memory: Memory) -> str:
+    """Where images of no known table have these missing files. Without ids, their rows would be added a second time."""
+    names = {path.stem.casefold() for path in map(local_path, addresses) if path}
+    for document in islice(memory.documents(), _SEARCHED_IMAGES) if names else ():
+        source = document.source
+        if (
+            source.digest
+            and not source.table
+            and (path := local_path(source.image_url))
+            and path.stem.casefold() in names
+        ):
+            return str(path.parent)
+    return ""
+
+
+def _held_in(stored: Sequence[Document], columns: list[str], memory: Memory) -> list[str]:
     """The columns that images of no known table keep private. HTML is kept beside its published words."""
-    extras = [document.source.extra for document in stored if not document.source.table]
+    extras = [document.source.extra for document in stored if not memory.at(document.source.table)]
     candidates = (name for name in columns if not {*_SHOWN, "tags"}.isdisjoint(find_layout([name], {}).names))
     return [name for name in candidates if any(name in extra and "<" not in str(extra[name]) for extra in extras)]
 

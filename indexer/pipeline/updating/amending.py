@@ -41,8 +41,6 @@ def given_by(record: Record, stored: Source) -> Given:
 def amended(stored: Source, record: Record, given: Given) -> Source:
     """The stored image with what a row of its id gives. The caller attaches any new picture."""
     new = source_of(record)
-    if new == stored:
-        return new
     source = replace(stored, **{name: getattr(new, name) for name in _FACTS if name in given.fields})
     source.extra = {
         name: value for name, value in stored.extra.items() if name not in given.columns or name in new.extra

@@ -165,3 +165,15 @@ def test_corrections_beside_a_table_are_read_and_customers_with_its_ids_are_not(
     table("shop/c.csv", "id,name,description\n1,Ann Smithers,Pays late")
     picdex("index", "shop")
     assert (shown()["1"]["title"], shown()["1"]["tags"]) == ("Kettle", ["kitchen"])
+
+
+def test_images_of_no_known_table_keep_their_pictures_and_private_columns(refused, monkeypatch):
+    pictures("scans", "a.jpg")
+    with monkeypatch.context() as as_in_format_1:
+        as_in_format_1.setattr("indexer.sources.tables.rows.table_address", lambda file: "")
+        as_in_format_1.setattr("indexer.operations.indexing.remember", lambda *_: ())
+        picdex("index", table("t.csv", "file,caption\na.jpg,Smithers"), "--images", "scans", "--column", "caption=")
+
+    assert "--images" in refused("index", "t.csv")
+    picdex("index", "t.csv", "--images", "scans")
+    assert len(shown()) == 1 and "Smithers" not in visible()

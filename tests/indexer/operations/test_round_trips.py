@@ -80,6 +80,7 @@ def test_no_output_overwrites_a_source(store, refused):
         assert "source" in refused("index", "data", "--rejects", name)
         assert "source" in refused("extract", "data", "--rejects", name)
     assert Path("data/a.csv").read_text() == text
+    assert "source" in refused("export", "-o", save(Path("blobs.sqlite"), b"SQLite format 3\0"))
     picdex("index", "data")  # over the earlier list of rejects
     picdex("export", "-o", "link.csv", "--force")
     assert "keywords" in Path("data/a.csv").read_text()
