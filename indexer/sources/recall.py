@@ -65,7 +65,7 @@ def recalled(
     own = memory.at(address)
     table, survey = read_as(own or _NEW)
     columns, has_picture_column = list(survey.columns), survey.has_picture_column
-    if is_export(columns):
+    if is_export(columns) or (not own and "tags" not in given.columns and _has_our_keywords(survey, memory)):
         table, survey = read_as(_for_export(columns, memory, []), is_export=True)
         stored = memory.stored(survey.ids, ())
         table, survey = read_as(_for_export(columns, memory, stored), is_export=True, is_update=bool(stored))
@@ -159,6 +159,17 @@ def _held_in(stored: Sequence[Document], columns: list[str], memory: Memory) -> 
     extras = [document.source.extra for document in stored if not memory.at(document.source.table)]
     candidates = (name for name in columns if not {*_SHOWN, "tags"}.isdisjoint(find_layout([name], {}).names))
     return [name for name in candidates if any(name in extra and "<" not in str(extra[name]) for extra in extras)]
+
+
+def _has_our_keywords(survey: Survey, memory: Memory) -> bool:
+    """Knows an export from which columns were deleted: most of its lists are picdex's, in picdex's order."""
+    lists = {image_id: terms for image_id, terms in survey.keywords.items() if len(terms) > 1}
+    stored = memory.stored(list(lists), ()) if lists else []
+    ours = sum(
+        lists[each.id] == tuple(term for term, _ in each.derived.keywords) and lists[each.id] != each.texts[0].tags
+        for each in stored
+    )
+    return 2 * ours > len(stored)
 
 
 def _for_export(columns: list[str], memory: Memory, stored: Sequence[Document]) -> KnownTable:

@@ -90,7 +90,7 @@ class Table:
             elif isinstance(found, tuple):
                 survey.add(found[1], reader, self.options)
                 if survey.rows <= SURVEYED_ROWS:
-                    survey.add_image(*self._locate(found[1], reader))
+                    survey.add_image(*self._locate(found[1], reader), found[1].get("keywords"))
                 if survey.rows >= SURVEYED_ROWS and self._has_seen_enough(survey, wanted):
                     break
         if damage and not survey.rows:

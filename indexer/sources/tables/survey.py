@@ -1,11 +1,13 @@
 """Whether a table's columns can be used, judged from its first rows before any work starts."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from annotator.errors import PicdexError
 from indexer.record import Reject
+from indexer.sources.base.cells import as_tags
 from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.tables.columns import IMAGE_FIELDS, TEXT_FIELDS, chosen_paths, follow
 from indexer.sources.tables.locating import PICTURE_ADDRESS, Location
@@ -30,6 +32,7 @@ class Survey:
     linked: int = 0  # and how many an address that may as well be a page's
     ids: list[str] = field(default_factory=list)
     addresses: list[str] = field(default_factory=list)  # of the rows without an id
+    keywords: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by id, from a column of just that name
     damage: Reject | None = None  # the first, if no row at all can be read
 
     def add(self, row: dict[str, Any], reader: RowReader, options: ReadOptions) -> None:
@@ -44,7 +47,10 @@ class Survey:
                 if len(path) == 1 or follow(row, path) is not None:
                     self.chosen.add((name, ".".join(path)))
 
-    def add_image(self, image_id: str, location: Location) -> None:
+    def add_image(self, image_id: str, location: Location, keywords: object) -> None:
+        if image_id and keywords:
+            with suppress(RecursionError):
+                self.keywords[image_id] = as_tags(keywords)
         if image_id:
             self.ids.append(image_id)
         elif location.image_url:

@@ -98,3 +98,13 @@ def test_a_full_disk_leaves_the_earlier_export(store, refused, monkeypatch):
 
     assert "x.csv" in refused("export", "-o", "x.csv")
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_an_export_is_known_when_only_its_keywords_are_left():
+    picdex("index", table("a.csv", "id,title\n1,Maria with a heron in the reeds"))
+    terms = "; ".join(each["term"] for each in exported("picdex-store")["1"]["keywords"])
+    assert "maria" in terms.lower()
+    picdex("index", table("x.csv", f"id,title,keywords\n1,A heron,{terms}"))
+    assert not found("picdex-store", "maria")
+    picdex("index", table("mine.csv", "id,keywords\n1,wader; marsh"))
+    assert shown()["1"]["tags"] == ["wader", "marsh"]
