@@ -15,6 +15,7 @@ from search_api.schema.document import Derived, Document, Source
 from search_api.schema.entries import make_entry
 from search_api.schema.manifest import StoredView
 from search_api.stores.address import open_store
+from search_api.stores.base import model_blob_name
 from taxonomy.recipe import Mined
 from taxonomy.view import Class, Filing, View
 from tests.search_api.stores.samples import manifest, write
@@ -89,12 +90,14 @@ def fill(address, documents, view=None, blobs=None, **manifest_fields):
     with store.lock():
         old_generations, old_blobs = store.generations(), list(store.blob_names("model-"))
         write(store, entries, token)
-        store.put_blobs({f"model-l{token}": lexicon.to_bytes(), f"model-v{token}": view.to_bytes(), **(blobs or {})})
-        parts = {"lexicon": f"model-l{token}", "views": {"default": StoredView(f"model-v{token}", "")}}
+        models = {model_blob_name(data): data for data in (lexicon.to_bytes(), view.to_bytes())}
+        store.put_blobs(models | (blobs or {}))
+        lexicon_name, view_name = models
+        parts = {"lexicon": lexicon_name, "views": {"default": StoredView(view_name, "")}}
         store.publish(manifest(revision=token, generation=token, **parts, **manifest_fields))
         for generation in old_generations:
             store.drop(generation)
-        store.delete_blobs(old_blobs)
+        store.delete_blobs(set(old_blobs) - models.keys())
     return Collection(store)
 
 
