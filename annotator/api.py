@@ -6,7 +6,8 @@ from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
 from annotator.explanation import Explanation
-from annotator.keywords.annotate import annotate, explain_all
+from annotator.keywords.annotate import annotate
+from annotator.keywords.explain import explain_all
 from annotator.model.encoder import Encoder, load_encoder
 from annotator.model.fit import fit_word_model
 from annotator.model.word_model import WordModel

@@ -11,8 +11,8 @@ class Candidate(Struct, frozen=True):
     count: float  # its mentions, weighted by field
     cluster: int | None  # None if it took no part in the cut
     side: Literal["kept", "dropped"]
-    score: float
-    reason: str  # why it was dropped, or kept without a cut; otherwise empty
+    score: float  # from 0.5 up if it was kept, and below that if it was dropped
+    reason: str  # in plain words
 
 
 class Edge(Struct, frozen=True):

@@ -14,6 +14,8 @@ class Boilerplate(Struct, frozen=True):
     clause_share: float = 0.6
     page_word_share: float = 0.4
     spared_visible: float = 0.6  # a clause about something this visible is spared
+    fewest_stock_titles: int = 12  # different descriptions under one title
+    repeated_title_share: float = 0.5  # of its words that those must repeat, for it to be no stock title
 
 
 class Phrases(Struct, frozen=True):
@@ -38,60 +40,64 @@ class Fitting(Struct, frozen=True):
 
 class Context(Struct, frozen=True):
     meaning_share: float = 0.5  # of two words' similarity; the rest is PMI
-    kin_cosine: float = 0.4  # words nearer than this in meaning confirm each other
-    common_shares: tuple[float, float] = (0.002, 0.015)  # of the images: where a term starts and stops being commoner
-    everyday_familiar: float = 0.75
+    kin_cosine: float = 0.4  # words nearer than this in meaning are kin
+    neutral_similarity: float = 0.3  # words nearer than this are alike, and visible ones further apart are rivals
+    common_shares: tuple[float, float] = (0.001, 0.03)  # of the images: where a term starts and stops being commoner
+    frequency_prior: int = 1000  # images, so that no word of a small collection counts as common by chance
 
 
 class Cut(Struct, frozen=True):
     anchored: bool = True  # whether evidence ties each cluster to a noise vertex, or the tighter side is kept
     cluster_share: float = 0.85  # clusters for each candidate
     evidence_spread: float = 1.5  # how far apart a unit of evidence puts two words for K-means
-    neutral_similarity: float = 0.3  # clusters more alike attract, and the rest repel
-    attraction: float = 1.0
-    repulsion: float = 0.1
     shortest_edge: float = 0.5  # the paper's delta: without an anchor, shorter edges are deleted
-    prose_bonus: float = 0.85
-    strongest_pull: float = 2.0
-    fewest_kept: int = 2
-    least_kept_share: float = 0.25
-    least_pull: float = 0.1  # of the last candidate that those two keep
-    vouched_score: float = 0.9
+    # Costs are in log odds, like the evidence.
+    strongest_pull: float = 1.5  # so that no context makes up for being no noun
+    no_noun_cost: float = 2.0
+    unseen_cost: float = 0.3
+    vague_cost: float = 1.6
+    repeat_cost: float = 2.4  # in the ranking alone
+    most_cost_of_noun: float = 1.0
+    fewest_kept: int = 3  # nouns
+    score_slope: float = 0.5  # this and the next three only spread scores and search weights over their few steps
+    score_shift: float = 1.0
+    search_slope: float = 0.8
+    search_shift: float = 0.8
+    typicality_slope: float = 1.2  # in a search weight, of the image's cosine to the word's other images
+    usual_typicality: float = 0.5
+    vouched_score: float = 0.95
     dropped_weight: float = 0.9  # the share of its search weight that a cut word keeps
 
 
 class Relations(Struct, frozen=True):
-    most_sure: int = 30
-    most_guesses: int = 18
-    most_rivals: int = 10
-    sure_boost: float = 0.5
-    scale: float = 0.25  # among literal matches, related words do little more than break ties
-    # The cosine that two words need if the dictionary links their main senses, a likely one, or a rare one.
-    cosines_by_sense: tuple[float, float, float] = (0.25, 0.55, 0.7)
-    fewest_together: int = 3
+    """Cosines are of vectors without what all words, or all images, share."""
+
+    least_probability: float = 0.4  # by the labels that it was fitted on, which miss much of what a picture shows
+    unchecked_odds: float = 1.0  # of a link between main senses, where there is no encoder
+    most_links: int = 12  # from one term: by the dictionary, and as many guesses
+    least_depth: int = 4  # in WordNet; "object" is less deep, and says nothing
+    least_general: float = 0.3  # for a rare word that the collection lacks to be a target
+    least_typical: float = 0.2  # the cosine of a kind to its hypernym and the other kinds of that
+    least_familiar: float = 0.1  # the weight of an unfamiliar kind among those
+    least_visible: float = 0.5  # of a word that is guessed
+    fewest_together: int = 2
+    least_share: float = 0.08  # of the images of a word, that must have what is guessed from it
+    least_share_in_tags: float = 0.4
     least_lift: float = 2.0
-    enough_gain: float = 0.25  # over a common word's base rate, in place of that lift
-    # Words that seldom meet need to be alike in meaning, visible, and to meet far more often than by chance.
-    seldom_cosine: float = 0.3
-    seldom_visible: float = 0.4
-    seldom_lift: float = 3.0
-    reach: float = 0.12  # the share of the collection, beyond as many images as the word has, that guesses may bring
-    least_boost: float = 0.025
-    meaning_boost: float = 1.5
-    novelty_power: float = 0.4  # how much it counts for a guess that it adds many images
-    topic_visible: float = 0.1
-    topic_noun: float = 0.9
-    thing_visible: float = 0.5
-    least_image_likeness: float = 0.25
-    kind_generality: float = 0.2  # by which a plant or food must be the more general, for a sibling to be its kind
-    # The share of a guess's images that must have the query's word too.
-    least_share: float = 0.025
-    animal_share: float = 0.1  # texts seldom leave an animal out
-    doubtful_share: float = 0.12  # the guess may be a name, or says a person's sex
-    kind_share: float = 0.25  # the guess seems a sibling, but may be a kind
-    unchecked_share: float = 0.5  # the dictionary lacks the word
-    rival_cosine: float = 0.3  # where the dictionary cannot tell
+    least_meaning_of_rest: float = 0.2  # the mean cosine of a guessed word to the images that the guess would add
+    most_rivals: int = 10
     companion_lift: float = 2.0  # siblings that meet this much more often than by chance are no rivals
+
+
+class Expansion(Struct, frozen=True):
+    most_terms: int = 120
+    least_cosine: float = 0.45  # to some term, for a query that has no match to be expanded
+    centroid_prior: float = 5  # in images
+    share_prior: float = 10
+    share_weight: float = 2.0  # of the share of a term's images that match, beside its nearness in meaning
+    least_weight: float = 0.02
+    frequency_power: float = 0.25  # a frequent term is worth its clause more
+    enough_images: int = 200
 
 
 class Parameters(Struct, frozen=True):
@@ -101,6 +107,7 @@ class Parameters(Struct, frozen=True):
     context: Context = Context()
     cut: Cut = Cut()
     relations: Relations = Relations()
+    expansion: Expansion = Expansion()
 
 
 BY_METHOD: dict[Method, Parameters] = {

@@ -29,3 +29,20 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
     for row in rows:
         print(f"| {' | '.join(f'{cell:.3f}' if isinstance(cell, float) else str(cell) for cell in row)} |", flush=True)
+
+
+# How the data sets' few labels are compared with free keywords; the same for every method.
+PEOPLE = {"person", "people", "man", "men", "woman", "women", "child", "children", "boy", "girl"}
+PEOPLE |= {"kid", "guy", "lady", "player"}
+NOT_THEIR_LAST_WORD = {"hot dog", "prairie dog", "sea lion", "teddy bear"}
+
+
+def names(keyword: str, label: str) -> bool:
+    """They end in the same word, plurals aside."""
+    keyword = keyword.lower()
+    if keyword in NOT_THEIR_LAST_WORD:
+        return keyword == label
+    last, wanted = keyword.rpartition(" ")[2], label.rpartition(" ")[2]
+    if label in ("person", "people"):
+        return last in PEOPLE or last.removesuffix("s") in PEOPLE
+    return last in (wanted, f"{wanted}s", f"{wanted}es") or wanted == f"{last}s"

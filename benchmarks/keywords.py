@@ -11,13 +11,14 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from annotator.keywords.annotate import annotate, explain_all
+from annotator.keywords.annotate import annotate
+from annotator.keywords.explain import explain_all
 from annotator.model.encoder import Encoder, load_encoder
 from annotator.model.fit import fit_word_model
 from annotator.model.word_model import WordModel
 from annotator.settings import DEFAULT_ENCODER, Settings
 from annotator.texts import Texts
-from benchmarks.common import argument_parser, load_records, load_truth, print_table
+from benchmarks.common import argument_parser, load_records, load_truth, names, print_table
 from benchmarks.keyword_peers import by_keybert, by_yake
 from benchmarks.paper_examples import EXAMPLES
 from benchmarks.rivals import Cooccurrence, WordNetPruning
@@ -25,27 +26,12 @@ from indexer.evaluation.measures import average_precision, fixed_order, kept_sha
 from indexer.evaluation.methods import Bm25, Search, raw_candidates, sample_search
 from indexer.evaluation.plot import plot_top_n
 from search_api.schema.document import Document, Source
-from search_api.stores.base import rank_of
+from search_api.schema.ids import rank_of
 
 Keywords = dict[str, list[str]]  # by image
 
 SEARCH_DEPTH = 2000
 PARTS = ("keywords", "search", "examples", "speed")
-# How the data sets' few labels are compared with free keywords; the same for every method.
-PEOPLE = {"person", "people", "man", "men", "woman", "women", "child", "children", "boy", "girl"}
-PEOPLE |= {"kid", "guy", "lady", "player"}
-NOT_THEIR_LAST_WORD = {"hot dog", "prairie dog", "sea lion", "teddy bear"}
-
-
-def names(keyword: str, label: str) -> bool:
-    """They end in the same word, plurals aside."""
-    keyword = keyword.lower()
-    if keyword in NOT_THEIR_LAST_WORD:
-        return keyword == label
-    last, wanted = keyword.rpartition(" ")[2], label.rpartition(" ")[2]
-    if label in ("person", "people"):
-        return last in PEOPLE or last.removesuffix("s") in PEOPLE
-    return last in (wanted, f"{wanted}s", f"{wanted}es") or wanted == f"{last}s"
 
 
 @dataclass(frozen=True)

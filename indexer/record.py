@@ -58,6 +58,7 @@ class Record(Struct, tag=True, omit_defaults=True, gc=False):
     segmented: bool = False  # found on a page, so it may yet prove to be the site's furniture
     picture: Picture | None = None
     extra: dict[str, Any] = {}
+    credit_columns: tuple[str, ...] = ()
     table: str = ""  # the address of the table that it is a row of
     given: bytes = b""  # a packed Given, which most runs need not unpack
     exported: dict[str, str] | None = None  # if picdex wrote the table: its cells, by their names in an exported line

@@ -35,7 +35,7 @@ class LocalService:
 
     def explain(self, id: str, view: str) -> Explanation:
 
-        from annotator.keywords.annotate import explain
+        from annotator.keywords.explain import explain
 
         document, models = self._document_and_models(id, view)
         return explain(models.words, document)

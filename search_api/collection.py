@@ -87,8 +87,10 @@ class Collection:
         """A class with its children, or with no id the top of the directory."""
         return self.answer(lambda now: browsing.category(now, view, id, covers))
 
-    def complete(self, prefix: str, view: str = DEFAULT_VIEW, limit: int = 8) -> Completions:
-        return self.answer(lambda now: completion.complete(now, prefix, view, limit))
+    def complete(self, prefix: Query | str, view: str = DEFAULT_VIEW, limit: int = 8) -> Completions:
+        """Given a query, completes its `q` within its view, class and filters."""
+        typed = Query(q=prefix, view=view) if isinstance(prefix, str) else prefix
+        return self.answer(lambda now: completion.complete(now, typed, limit, self._counters))
 
     def filters(self) -> Filters:
         return self.answer(browsing.useful_filters)

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from annotator.errors import PicdexError
 from taxonomy.view import DEFAULT_VIEW
@@ -46,7 +46,8 @@ class Query(Struct, frozen=True, kw_only=True):
     q: str = ""  # words, "a phrase", -word, -"a phrase"
     view: str = DEFAULT_VIEW
     category: str = ""  # a class id, or UNFILED
-    exact: bool = False
+    exact: bool = False  # literal matches alone
+    wide: bool = False  # after the related matches, everything else that may fit
 
     site: str = ""  # a host of the image or of a page that shows it, with its subdomains
     date_from: str = ""  # 1999, 1999-05 or 1999-05-17; both ends are included
@@ -64,8 +65,15 @@ class Query(Struct, frozen=True, kw_only=True):
     cursor: str = ""  # the `next_cursor` of the reply before; it takes the place of `page`
 
 
-def check_text(parameter: str, text: str) -> None:
-    if len(text) > MAX_QUERY_CHARACTERS:
-        raise BadQuery(parameter, f"give at most {MAX_QUERY_CHARACTERS:,} characters")
-    if "\0" in text or NOT_UTF8.search(text):
-        raise BadQuery(parameter, "it has a NUL or bytes that are not UTF-8")
+_FIELDS = Query.__struct_fields__
+FILTERS = _FIELDS[_FIELDS.index("site") : _FIELDS.index("page")]
+
+
+def check_query(query: Query) -> None:
+    for parameter, text in structs.asdict(query).items():
+        if isinstance(text, str) and len(text) > MAX_QUERY_CHARACTERS:
+            raise BadQuery(parameter, f"give at most {MAX_QUERY_CHARACTERS:,} characters")
+        if isinstance(text, str) and ("\0" in text or NOT_UTF8.search(text)):
+            raise BadQuery(parameter, "it has a NUL or bytes that are not UTF-8")
+    if query.exact and query.wide:
+        raise BadQuery("wide", "an exact search cannot be wide: give one of the two")

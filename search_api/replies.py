@@ -1,8 +1,10 @@
 """What a collection answers."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
+
+TierName = Literal["literal", "related", "wide"]
 
 
 class ScoredTerm(Struct, gc=False):
@@ -45,8 +47,9 @@ class Image(Struct):
     suggested: list[ScoredTerm]
     categories: list[list[str]]  # best first, each the class names from the top
     category_ids: list[list[str]]  # the same paths as ids
-    related_by: list[str]  # in a related match, the words that stood in for the query's; else empty
+    related_by: list[str]  # in a related or wide match, the words that stood in for the query's; else empty
     thumbnail_version: str = ""  # changes with the picture, for use as `?v=` in the thumbnail's address
+    tier: TierName = "literal"  # how a search matched it
 
 
 class ClassCount(Struct):
@@ -55,8 +58,16 @@ class ClassCount(Struct):
     count: int
 
 
+class Relaxation(Struct):
+    """A part of a search that found nothing, and what the search finds without it."""
+
+    part: str  # "quotes", an exclusion such as "-toy", a parameter's name, or "all" of these
+    changes: dict[str, Any]  # to the parameters, which take that part away
+    count: int
+
+
 class SearchReply(Struct):
-    """The first `exact_count` of all `result_count` matches are literal; the rest are related."""
+    """Of `result_count` matches the first `exact_count` are literal, the last `wide_count` wide, the rest related."""
 
     result_count: int
     exact_count: int
@@ -67,7 +78,13 @@ class SearchReply(Struct):
     results: list[Image]
     categories: list[ClassCount]  # the child classes that have a match, largest first
     unfiled_count: int  # the matches in no class; 0 within a class
-    did_you_mean: str | None  # only when nothing matches, and this would
+    did_you_mean: str | None  # only when nothing matches, or only widely, and this would
+    wide_count: int = 0
+    relaxations: list[Relaxation] = []  # only when nothing matches
+
+    @property
+    def related_count(self) -> int:
+        return self.result_count - self.exact_count - self.wide_count
 
 
 class ClassTree(Struct):

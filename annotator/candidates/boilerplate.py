@@ -1,18 +1,29 @@
-"""Words that are junk only where they stand: credits, negated words, and what a site repeats beside every image."""
+"""Words that are junk only where they stand: credits, placeholders, negated words, and what a source repeats."""
 
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.arrays import Flags, Hashes
+from annotator.arrays import Flags, Hashes, Ints
 from annotator.candidates.phrase_filter import MIX, hash_texts, sum_runs
-from annotator.candidates.stream import OWN_FIELDS, TAGS, TEXT, Stream
+from annotator.candidates.stream import DESCRIPTIONS, OWN_FIELDS, TAGS, TEXT, TITLE, Stream
 from annotator.candidates.token_table import TokenTable
 from annotator.parameters import Boilerplate
 from annotator.text.junk import Reason
 from annotator.text.wordnet import Kind
-from annotator.text.words import BREAK_TOKEN, BY, CREDITS, KIND, LABELS_CREDIT, NEGATES, STOP, VISIBLE
+from annotator.text.words import (
+    BREAK_TOKEN,
+    BY,
+    CREDITS,
+    FILLS_IN,
+    KIND,
+    LABELS_CREDIT,
+    NEGATES,
+    STANDS_IN,
+    STOP,
+    VISIBLE,
+)
 
 LONGEST_CREDIT = 6
 
@@ -31,8 +42,21 @@ def junk_in_place(table: TokenTable, stream: Stream, boilerplate: Hashes) -> NDA
         reasons[(last_credit > last_break) & (places - last_credit <= LONGEST_CREDIT)] = Reason.LICENCE_OR_CREDIT
     if len(boilerplate) and len(flags):
         reasons[np.isin(_fingerprints(table, stream)[0], boilerplate)] = Reason.BOILERPLATE
+        titles = np.flatnonzero(stream.fields == TITLE)
+        reasons[titles[np.isin(_title_prints(table, stream, titles), boilerplate)]] = Reason.STOCK_TITLE
+    if (flags & STANDS_IN).any():
+        reasons[_is_placeholder(table, stream, flags)] = Reason.PLACEHOLDER
     reasons[_is_foreign_stop_word(table, stream, flags)] = Reason.STOP_WORD
     return reasons
+
+
+def _is_placeholder(table: TokenTable, stream: Stream, flags: NDArray[np.int32]) -> Flags:
+    """Such as "[title not known]" and "Click to enlarge"; but a blank canvas is a canvas."""
+    ends = stream.tokens == BREAK_TOKEN
+    clauses = np.cumsum(ends) - ends
+    says_something = (flags & (STOP | STANDS_IN | FILLS_IN) == 0) & (table.columns["reason"][stream.tokens] == 0)
+    found = (np.bincount(clauses, flags & STANDS_IN) > 0) & (np.bincount(clauses, says_something) == 0)
+    return np.asarray(found[clauses] & (flags & STOP == 0))
 
 
 def _is_foreign_stop_word(table: TokenTable, stream: Stream, flags: NDArray[np.int32]) -> Flags:
@@ -93,5 +117,31 @@ def learn_boilerplate(table: TokenTable, stream: Stream, limits: Boilerplate) ->
     sizes = place_sizes[np.searchsorted(known_places, places[first[at]])]
     share = np.select([is_sentence, is_own], [limits.sentence_share, limits.clause_share], limits.page_word_share)
     fewest = np.where(is_sentence[first[at]], limits.fewest_sentence_repeats, limits.fewest_repeats)
-    found: Hashes = repeated[(repeats >= fewest) & (repeats >= share[first[at]] * sizes)]
+    found = repeated[(repeats >= fewest) & (repeats >= share[first[at]] * sizes)]
+    return np.concatenate([found, _stock_titles(table, stream, limits)])
+
+
+def _title_prints(table: TokenTable, stream: Stream, titles: Ints) -> Hashes:
+    return (
+        sum_runs(table.hashes[stream.tokens[titles]], stream.values[titles]) if len(titles) else np.zeros(0, MIX.dtype)
+    )
+
+
+def _stock_titles(table: TokenTable, stream: Stream, limits: Boilerplate) -> Hashes:
+    """Titles that name a set and not its pictures: many share one, and their own descriptions never speak of it."""
+    words, titles = table.hashes[stream.tokens], np.flatnonzero(stream.fields == TITLE)
+    prints, images = _title_prints(table, stream, titles), stream.images[titles]
+    is_description = np.isin(stream.fields, DESCRIPTIONS)
+    described = np.zeros(stream.size, np.uint64)
+    np.add.at(described, stream.images[is_description], words[is_description])
+    # A title whose words the descriptions and tags mostly repeat is about its pictures.
+    in_image = words * MIX + stream.images.astype(np.uint64)
+    is_repeated = np.isin(in_image[titles], in_image[is_description | (stream.fields == TAGS)])
+    tokens = table.columns[stream.tokens[titles]]
+    counted = (described[images] > 0) & (tokens["reason"] == 0) & (tokens["flags"] & STOP == 0)
+    prints, images, is_repeated = prints[counted], images[counted], is_repeated[counted]
+    shared, title = np.unique(prints, return_inverse=True)
+    witnesses = np.bincount(title[np.unique(prints * MIX + described[images], return_index=True)[1]])
+    repeated_share = np.bincount(title, is_repeated) / np.bincount(title)
+    found: Hashes = shared[(witnesses >= limits.fewest_stock_titles) & (repeated_share < limits.repeated_title_share)]
     return found

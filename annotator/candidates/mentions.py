@@ -13,6 +13,9 @@ from annotator.text.words import BREAK_TOKEN, MODIFIER_SHARE, NOUNISH, SETTING, 
 from annotator.texts import FIELD_WEIGHTS
 
 MOST_CANDIDATES = 48
+# With no better word beside them, these make a field no description. A number or a credit may be a true title.
+_IS_EMPTY = np.zeros(len(Reason), np.int64)
+_IS_EMPTY[[Reason.PLACEHOLDER, Reason.STOCK_TITLE, Reason.ABOUT_THE_PICTURE_OR_PAGE, Reason.FILE_NAME]] = 1
 _WEIGHTS = np.array(list(FIELD_WEIGHTS.values()), np.float32)
 
 
@@ -38,6 +41,8 @@ class Candidates:
     counts: Floats  # mentions that are not junk where they stand, weighted by field
     best_field: Floats
     fields: Ints  # a bit for each
+    empty_fields: Ints  # those where it is a placeholder or the like
+    telling_fields: Ints  # those where it is no junk
     vouched: Flags  # protected, or a trusted tag
     modifier: Floats  # the share of mentions just before another noun
     setting: Floats  # the share of mentions after a preposition of place
@@ -113,6 +118,8 @@ def find_candidates(table: TokenTable, stream: Stream, boilerplate: Hashes) -> C
         counts=counts,
         best_field=over_mentions(np.maximum, weights),
         fields=over_mentions(np.bitwise_or, 1 << stream.fields[at]),
+        empty_fields=over_mentions(np.bitwise_or, _IS_EMPTY[reasons] << stream.fields[at]),
+        telling_fields=over_mentions(np.bitwise_or, (reasons == 0) << stream.fields[at]),
         vouched=is_vouched,
         modifier=total(following & NOUNISH > 0) / mentions,
         setting=total((last_setting > last_break)[at]) / mentions,

@@ -12,7 +12,8 @@ from annotator.text.words import BREAK_TOKEN, NAME_FLAGS
 from annotator.texts import TEXT_FIELDS, Described, field_values
 
 OWN_FIELDS = 5
-TEXT = TEXT_FIELDS.index("text")
+TITLE, TEXT = TEXT_FIELDS.index("title"), TEXT_FIELDS.index("text")
+DESCRIPTIONS = TEXT_FIELDS.index("alt"), TEXT_FIELDS.index("caption")
 TAGS, PAGE_TAGS = TAG_FIELDS = TEXT_FIELDS.index("tags"), TEXT_FIELDS.index("page_tags")
 LONGEST_FIELD = 50_000  # characters
 MOST_TAGS = 2_000

@@ -1,20 +1,23 @@
-"""Images to keywords and search weights, or to the workings behind them, given a fitted model."""
+"""Images to keywords and search weights, given a fitted model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
+from scipy.special import expit, logit
 
-from annotator.arrays import Ints, best_first, stable_order
-from annotator.explanation import Candidate, Edge, Explanation
+from annotator.arrays import Floats, Ints, best_first, stable_order
+from annotator.keywords.implied import implied_words
 from annotator.keywords.select import Verdicts, select_keywords, terms_of
+from annotator.model.context import pair_cosines
 from annotator.model.reading import Reading
+from annotator.model.vectors import Quantised, quantise
 from annotator.model.word_model import WordModel
 from annotator.query.levels import TOP_LEVEL
-from annotator.text.junk import Reason
 from annotator.text.words import BREAK_TOKEN
 from annotator.texts import TEXT_FIELDS, Described
 
@@ -28,20 +31,22 @@ class Annotated:
     model: WordModel
     keywords: list[list[tuple[str, float]]]  # best first
     words: list[str]  # keys in reading order, for phrases
-    levels: list[dict[str, int]]  # every key of its text but stop words, with its search weight
+    levels: list[dict[str, int]]  # every key of its text but stop words, and those that it implies, with their weights
     counts: csr_matrix
+    placeholders: list[list[str]]  # the fields that have words, but none that describes the image
 
 
 def annotate(model: WordModel, images: Sequence[Described], *, cut: bool = True) -> Annotated:
     """Each image's keywords and weights, whatever the other images. Without `cut`, all that is not junk is kept."""
-    keywords, words, levels, counts = [], [], [], []
+    keywords, words, levels, counts, placeholders = [], [], [], [], []
     for reading in model.read(images):
         verdicts = select_keywords(model, reading, cut)
         keywords += _keywords(model, reading, verdicts)
         words += _words(reading)
-        levels += _levels(reading, verdicts)
+        placeholders += _placeholders(reading)
         counts.append(model.count_read(reading))
-    return Annotated(model, keywords, words, levels, vstack(counts, "csr"))
+        levels += _levels(model, reading, verdicts, counts[-1])
+    return Annotated(model, keywords, words, levels, vstack(counts, "csr"), placeholders)
 
 
 def _by_image(items: list[Item], images: Ints, size: int) -> list[list[Item]]:
@@ -51,8 +56,8 @@ def _by_image(items: list[Item], images: Ints, size: int) -> list[list[Item]]:
 def _keywords(model: WordModel, reading: Reading, verdicts: Verdicts) -> list[list[tuple[str, float]]]:
     found = reading.candidates
     kept = np.flatnonzero(verdicts.reasons == 0)
-    kept = kept[best_first(found.images[kept], verdicts.shown_scores[kept])]
-    scores = verdicts.shown_scores[kept].tolist()
+    kept = kept[best_first(found.images[kept], verdicts.scores[kept])]
+    scores = verdicts.scores[kept].tolist()
     return _by_image(list(zip(terms_of(model, reading, kept), scores, strict=True)), found.images[kept], found.size)
 
 
@@ -65,39 +70,40 @@ def _words(reading: Reading) -> list[str]:
     return list(map(" ".join, _by_image(keys, stream.images[~needless], stream.size)))
 
 
-def _levels(reading: Reading, verdicts: Verdicts) -> list[dict[str, int]]:
+def _levels(model: WordModel, reading: Reading, verdicts: Verdicts, counts: csr_matrix) -> list[dict[str, int]]:
     found, parts, table = reading.candidates, reading.candidates.parts, reading.table
-    images = np.concatenate([found.images, found.images[parts.owners]])
-    keys = np.concatenate([found.keys, table.columns["key"][parts.tokens]])
-    weights = np.concatenate([verdicts.weights, verdicts.weights[parts.owners] * parts.shares])
+    vectors = quantise(model.embed_centred(counts))
+    implying, targets, chances = implied_words(model, reading, verdicts, counts, vectors)
+    own = _by_typicality(model, reading, verdicts.weights, vectors)
+    images = np.concatenate([found.images, found.images[parts.owners], implying])
+    numbers = np.concatenate([found.keys, table.columns["key"][parts.tokens]])
+    keys = [*map(table.keys.__getitem__, numbers.tolist()), *map(model.implied_keys.__getitem__, targets.tolist())]
+    weights = np.concatenate([own, own[parts.owners] * parts.shares, chances])
     levels = np.rint(weights * TOP_LEVEL).clip(1, TOP_LEVEL).astype(np.int64)
     # Of a key's levels, the last and highest is the one that its dict keeps.
     order = stable_order(images * (TOP_LEVEL + 1) + levels)
-    texts = _by_image(list(map(table.keys.__getitem__, keys[order].tolist())), images[order], found.size)
+    texts = _by_image(list(map(keys.__getitem__, order.tolist())), images[order], found.size)
     return list(map(dict, map(zip, texts, _by_image(levels[order].tolist(), images[order], found.size))))
 
 
-def explain(model: WordModel, image: Described) -> Explanation:
-    return next(explain_all(model, [image]))
+def _by_typicality(model: WordModel, reading: Reading, weights: Floats, vectors: Quantised) -> Floats:
+    """A word weighs more in an image that is like the word's other images, where the model has their centroid."""
+    found, centroids, limits = reading.candidates, Quantised(*model.links.centroids), model.parameters.cut
+    targets = model.centroid_of_row[reading.row_of_key[found.keys]]
+    at, weights = np.flatnonzero(targets >= 0), weights.copy()
+    cosines = pair_cosines(vectors, found.images[at], centroids, targets[at])
+    weights[at] = expit(logit(weights[at]) + limits.typicality_slope * (cosines - limits.usual_typicality))
+    return weights
 
 
-def explain_all(model: WordModel, images: Sequence[Described]) -> Iterator[Explanation]:
-    for reading in model.read(images):
-        found, verdicts = reading.candidates, select_keywords(model, reading)
-        order = best_first(2 * found.images + (verdicts.reasons > 0), verdicts.shown_scores)
-        candidates: list[list[Candidate]] = [[] for _ in range(found.size)]
-        for at, term in zip(order.tolist(), terms_of(model, reading, order), strict=True):
-            reason = Reason(verdicts.reasons[at])
-            candidate = Candidate(
-                term=term,
-                fields=tuple(name for bit, name in enumerate(TEXT_FIELDS) if found.fields[at] >> bit & 1),
-                count=round(float(found.counts[at]), 2),
-                cluster=int(verdicts.clusters[at]) or None,
-                side="dropped" if reason else "kept",
-                score=float(verdicts.shown_scores[at]),
-                reason=reason.text or ("protected or trusted" if found.vouched[at] else ""),
-            )
-            candidates[found.images[at]].append(candidate)
-        for own, graph in zip(candidates, verdicts.graphs, strict=True):
-            edges = [Edge(a, b, round(float(graph[a, b]), 3)) for a, b in np.argwhere(np.triu(graph)).tolist()]
-            yield Explanation(model.settings.method, own, edges)
+def _placeholders(reading: Reading) -> list[list[str]]:
+    found = reading.candidates
+    empty, telling = np.zeros((2, found.size), np.int64)
+    np.bitwise_or.at(empty, found.images, found.empty_fields)
+    np.bitwise_or.at(telling, found.images, found.telling_fields)
+    return list(map(_field_names, (empty & ~telling).tolist()))
+
+
+@cache
+def _field_names(bits: int) -> list[str]:
+    return [name for bit, name in enumerate(TEXT_FIELDS) if bits >> bit & 1]

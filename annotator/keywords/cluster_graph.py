@@ -17,10 +17,7 @@ from annotator.parameters import Cut
 MOST_CLUSTERS = 13
 VERTICES = MOST_CLUSTERS + 1  # vertex 0 is the anchor, which stands for noise
 MOST_ROUNDS = 10
-# numba takes a named tuple, but no Struct.
-_Limits = namedtuple(
-    "_Limits", "anchored cluster_share evidence_spread neutral_similarity attraction repulsion shortest_edge"
-)
+_Limits = namedtuple("_Limits", "anchored cluster_share evidence_spread shortest_edge")  # numba takes no Struct
 
 
 class Sides(NamedTuple):
@@ -29,28 +26,30 @@ class Sides(NamedTuple):
     graphs: Floats  # images by vertices by vertices
 
 
-def cut_images(starts: Ints, alike: Floats, pulls: Floats, seeds: Hashes, limits: Cut) -> Sides:
-    """Cuts each image's candidates, given their similarities and how hard the evidence pulls each from the anchor."""
+def cut_images(starts: Ints, alike: Floats, bonds: Floats, pulls: Floats, seeds: Hashes, limits: Cut) -> Sides:
+    """Cuts each image's candidates. `bonds` hold pairs together, and `pulls` draw each away from the anchor."""
     size, graphs = starts[-1], np.zeros((len(seeds), VERTICES, VERTICES), np.float32)
     sides = Sides(np.zeros(size, np.int64), np.zeros(size, np.bool_), graphs)
     compiled = _Limits(*(getattr(limits, name) for name in _Limits._fields))
-    _cut_images(starts, alike, pulls, compiled, seeds, sides)
+    _cut_images(starts, alike, bonds, pulls, compiled, seeds, sides)
     return sides
 
 
 @njit(cache=True, nogil=True)
-def _cut_images(starts: Ints, alike: Floats, evidence: Floats, limits: _Limits, seeds: Hashes, out: Sides) -> None:
+def _cut_images(
+    starts: Ints, alike: Floats, bonds: Floats, evidence: Floats, limits: _Limits, seeds: Hashes, out: Sides
+) -> None:
     offset, (clusters, kept, graphs) = 0, out
     for image in range(len(seeds)):
         first, size = starts[image], starts[image + 1] - starts[image]
         if size == 0:
             continue
-        similarity = alike[offset : offset + size * size]
+        similarity, own_bonds = alike[offset : offset + size * size], bonds[offset : offset + size * size]
         offset += size * size
         pulls, members = evidence[first : first + size], clusters[first : first + size]
         count = min(MOST_CLUSTERS, math.ceil(size * limits.cluster_share))
         _k_means(similarity, pulls, limits.evidence_spread, count, members)
-        weights = _edges(similarity, pulls, members, count, limits)
+        weights = _edges(own_bonds, pulls, members, count, limits)
         sides = cut_small(weights, seeds[image])
         keep = True if limits.anchored else _tighter_side(weights, sides)
         for i in range(size):
@@ -110,27 +109,25 @@ def _k_means(similarity: Floats, pulls: Floats, spread: float, count: int, membe
 
 
 @njit(cache=True, nogil=True)
-def _edges(similarity: Floats, pulls: Floats, members: Ints, count: int, limits: _Limits) -> Floats:
-    """Anchored edges are shared among the clusters, so that they sway only what the evidence leaves in doubt."""
+def _edges(bonds: Floats, pulls: Floats, members: Ints, count: int, limits: _Limits) -> Floats:
+    """Anchored, two clusters' edge is minus the sum of their words' bonds. The paper's is their cosine distance."""
     size = len(members)
-    products = np.zeros((count + 1, count + 1), np.float32)
+    sums = np.zeros((count + 1, count + 1), np.float32)
     weights = np.zeros((count + 1, count + 1), np.float32)
     for i in range(size):
         weights[0, members[i]] += pulls[i]
         for j in range(size):
-            products[members[i], members[j]] += similarity[i * size + j]
+            sums[members[i], members[j]] += bonds[i * size + j]
     for a in range(1, count + 1):
+        if limits.anchored:  # words of one cluster never part
+            weights[0, a] += sums[a, a]
         weights[a, 0] = weights[0, a]
         for b in range(1, a):
-            if products[a, a] <= 0 or products[b, b] <= 0:
-                continue
-            cosine = products[a, b] / math.sqrt(products[a, a] * products[b, b])
             if limits.anchored:
-                gap = limits.neutral_similarity - cosine
-                weight = gap * (limits.attraction if gap < 0 else limits.repulsion) / count
-            else:
-                weight = 1 - cosine if 1 - cosine >= limits.shortest_edge else 0.0
-            weights[a, b] = weights[b, a] = weight
+                weights[a, b] = weights[b, a] = -sums[a, b]
+            elif sums[a, a] > 0 and sums[b, b] > 0:
+                distance = 1 - sums[a, b] / math.sqrt(sums[a, a] * sums[b, b])
+                weights[a, b] = weights[b, a] = distance if distance >= limits.shortest_edge else 0.0
     return weights
 
 

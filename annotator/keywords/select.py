@@ -1,83 +1,103 @@
 """From a batch's candidates to a verdict on each."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
 
-from annotator.arrays import Floats, Ints, best_first
+from annotator.arrays import Flags, Floats, Hashes, Ints, best_first, rank_within
 from annotator.candidates.phrase_filter import hash_texts
-from annotator.keywords import features
-from annotator.keywords.cluster_graph import cut_images
-from annotator.keywords.features import mention_features, shown_evidence, subject_evidence, weigh, word_features
-from annotator.model.context import find_context
+from annotator.keywords.cluster_graph import Sides, cut_images
+from annotator.keywords.edges import edge_features, from_dropped, word_pairs
+from annotator.keywords.features import head_groups, mention_features, repeats, shown_evidence, word_features
+from annotator.model.context import Context, find_context
+from annotator.model.linear import Features, Weights, fitted_weights, weigh
 from annotator.model.reading import Reading
 from annotator.model.word_model import WordModel
-from annotator.parameters import Cut
 from annotator.text.junk import Reason
 
-# What sort of word is worth keeping, on the scale of `shown`. Labels cover only a few nouns, so these are judgement.
-WORTH = {"bias": -0.45, "noun": 1.2, "visible": 0.3, "name": 0.5, "tags": -0.35, "vague": -0.8, "modifier": 0.8}
-# Softened, so that scores and the few levels of search weight still tell good from better.
-SCORE = {"bias": 0.8, "subject": 0.5, "repeat": -1.2}
-SEARCH_WEIGHT = {"bias": 0.5, "shown": 0.8, "size": -0.2}
+KEPT_FROM = 0.5  # the least score of a keyword; every other word scores less
+_STEP = 0.001  # scores are shown to three decimals
+
+
+@dataclass(frozen=True)
+class Judged:
+    """What a method makes of the candidates that go to the cut. Arrays have an item for each; numbers run to 1."""
+
+    sides: Sides
+    merits: np.ndarray  # its rank among the words on its side
+    weights: np.ndarray  # how well its image answers a search for it
+    features: Features
 
 
 @dataclass(frozen=True)
 class Verdicts:
-    """An item a candidate."""
+    """Arrays have an item for each candidate."""
 
     reasons: Ints  # 0 for a keyword
-    scores: Floats  # its rank among keywords, from 0 to 1
-    weights: Floats  # how well its image answers a search for it, from 0 to 1
-    clusters: Ints  # from 1; 0 if it took no part in the cut
-    graphs: Floats  # an item an image
-
-    @cached_property
-    def shown_scores(self) -> np.ndarray:
-        """As users see them."""
-        return np.where(self.scores > 0, self.scores.astype(np.float64).round(3).clip(0.001), 0.0)
+    scores: np.ndarray  # as users see them
+    weights: Floats
+    chosen: Ints  # those that went to the cut
+    judged: Judged
 
 
-def select_keywords(model: WordModel, reading: Reading, cut: bool = True) -> Verdicts:
-    """Scores a batch's candidates, and keeps or drops each."""
-    found, context = reading.candidates, find_context(model, reading)
-    chosen, images, limits = context.chosen, found.images[context.chosen], model.parameters.cut
-    if not limits.anchored:
-        pulls = np.zeros(len(chosen), np.float32)
-        score = weight = found.counts[chosen] / (found.counts[chosen] + 1)
+def select_keywords(model: WordModel, reading: Reading, cut: bool = True, weights: Weights | None = None) -> Verdicts:
+    """Scores a batch's candidates, and keeps or drops each. `weights` replace the shipped ones."""
+    found, context, limits = reading.candidates, find_context(model, reading), model.parameters.cut
+    chosen, seeds = context.chosen, hash_texts(image.id for image in reading.images)
+    if limits.anchored:
+        judged = _by_evidence(model, reading, context, seeds, weights or fitted_weights())
     else:
-        mention, words = mention_features(model, reading, context), word_features(model, context)
-        shown = shown_evidence(mention, features.fitted_weights())
-        subject = subject_evidence(mention, words, shown, features.fitted_weights())
-        values = {"shown": shown, "subject": subject} | mention | words
-        values["repeat"] = features.repeats(reading, context, subject)
-        score, weight = expit(weigh(values, SCORE)), expit(weigh(values, SEARCH_WEIGHT))
-        pulls = shown + weigh(values, WORTH) + np.float32(limits.prose_bonus) * (mention["tag"] == 0)
-        pulls = _lifted(pulls, images, context.starts, limits).clip(-limits.strongest_pull, limits.strongest_pull)
+        merits, nothing = found.counts[chosen] / (found.counts[chosen] + 1), np.zeros(len(chosen), np.float32)
+        sides = cut_images(context.starts, context.alike, context.alike, nothing, seeds, limits)
+        kept = sides.kept | (_ranks(found.images[chosen], merits + sides.kept) == 0)
+        judged = Judged(sides._replace(kept=kept), merits, merits, {})
+    kept = judged.sides.kept
 
-    result = cut_images(context.starts, context.alike, pulls, hash_texts(image.id for image in reading.images), limits)
-    kept = result.kept | (not cut)
-    # An image whose words are all cut keeps the best of them.
-    best = best_first(images, score)[context.starts[:-1][np.diff(context.starts) > 0]]
-    kept[best] |= np.bincount(images, kept)[images[best]] == 0
-
-    reasons, clusters = found.reasons.copy(), np.zeros(len(found.reasons), np.int64)
-    scores = np.where(reasons == 0, np.float32(limits.vouched_score), np.float32(0))
-    weights = scores.copy()
-    reasons[chosen], clusters[chosen] = np.where(kept, Reason.NONE, Reason.CUT), result.clusters
-    scores[chosen], weights[chosen] = score, np.where(kept, weight, weight * limits.dropped_weight)
-    return Verdicts(reasons, scores, weights, clusters, result.graphs)
+    reasons = found.reasons.copy()
+    scores = np.where(reasons == 0, limits.vouched_score, 0.0)
+    search_weights = scores.astype(np.float32)
+    reasons[chosen] = np.where(kept | (not cut), Reason.NONE, Reason.CUT)
+    scores[chosen] = kept * KEPT_FROM + (KEPT_FROM * judged.merits).clip(_STEP, KEPT_FROM - _STEP)
+    search_weights[chosen] = np.where(kept | (not cut), judged.weights, judged.weights * limits.dropped_weight)
+    return Verdicts(reasons, scores.round(3), search_weights, chosen, judged)
 
 
-def _lifted(pulls: Floats, images: Ints, starts: Ints, limits: Cut) -> Floats:
-    """A long list of tags speaks against each of them, but its best are still this image's keywords."""
-    ranked = pulls[best_first(images, pulls)]
-    sizes = np.diff(starts)
-    fewest = np.minimum(sizes, limits.fewest_kept + (limits.least_kept_share * sizes).astype(np.int64))
-    marginal = ranked[(starts[:-1] + fewest - 1)[images]]
-    return np.asarray(pulls + np.maximum(0, np.float32(limits.least_pull) - marginal))
+def _by_evidence(model: WordModel, reading: Reading, context: Context, seeds: Hashes, weights: Weights) -> Judged:
+    limits, images = model.parameters.cut, reading.candidates.images[context.chosen]
+    features = mention_features(model, reading, context) | word_features(model, context)
+    features["shown"] = shown = shown_evidence(features, weights)
+    groups, subject = head_groups(reading, context), weigh(features, weights["subject"])
+    features["repeat"] = repeats(groups, subject)
+    features["vague"] *= 1 - features["tag"]  # a tag was chosen, however wide it is
+    # Labels cover only nouns that can be seen, so what the other sorts of word cost is not fitted.
+    costs = {"no_noun": limits.no_noun_cost, "unseen": limits.unseen_cost, "vague": limits.vague_cost}
+    features["cost"] = cost = weigh(features, costs)
+    above = shown - np.where(features["tag"], weights["tag"]["threshold"], weights["prose"]["threshold"])
+    features["pull"] = pulls = np.minimum(above, limits.strongest_pull) - cost
+
+    first, second = word_pairs(context.starts)
+    bonds = weigh(edge_features(context, first, second, groups, model.parameters.context), weights["edges"])
+    # A cut's edges gain when their ends part. Moving each bond's other half to the anchor makes the two agree.
+    anchor_edges = (pulls - np.bincount(first, bonds, len(pulls)) / 2).astype(np.float32)
+    sides = cut_images(context.starts, context.alike, bonds / np.float32(2), anchor_edges, seeds, limits)
+    features["margin"] = margins = pulls - from_dropped(bonds, first, second, sides.kept)
+
+    # However much speaks against them, an image keeps its best few nouns, or else its one best word.
+    is_noun = cost < limits.most_cost_of_noun
+    ranks = _ranks(images, expit(margins) + is_noun + 2 * sides.kept)
+    features["spared"] = ~sides.kept & (ranks < np.where(is_noun, limits.fewest_kept, 1))
+    kept: Flags = sides.kept | features["spared"]
+    rank_scores = expit(limits.score_slope * (subject - limits.repeat_cost * features["repeat"]) + limits.score_shift)
+    search = {"bias": limits.search_shift, "shown": limits.search_slope}
+    merits = np.where(kept, rank_scores, 2 * expit(np.minimum(margins, 0)))
+    return Judged(sides._replace(kept=kept), merits, expit(weigh(features, search)), features)
+
+
+def _ranks(images: Ints, scores: np.ndarray) -> Ints:
+    ranks = np.empty(len(images), np.int64)
+    ranks[best_first(images, scores)] = rank_within(images)
+    return ranks
 
 
 def terms_of(model: WordModel, reading: Reading, candidates: Ints) -> list[str]:

@@ -20,11 +20,20 @@ Pair = tuple[T, T]
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _cosine(vectors: Quantised, a: int, b: int) -> float:
-    numbers, total = vectors.numbers, np.int32(0)
-    for i in range(numbers.shape[1]):
-        total = np.int32(total + np.int32(numbers[a, i]) * np.int32(numbers[b, i]))  # 64 bits would not vectorise
-    return float(total * vectors.steps[a] * vectors.steps[b])
+def _cosine(these: Quantised, a: int, those: Quantised, b: int) -> float:
+    first, second, total = these.numbers, those.numbers, np.int32(0)
+    for i in range(first.shape[1]):
+        total = np.int32(total + np.int32(first[a, i]) * np.int32(second[b, i]))  # 64 bits would not vectorise
+    return float(total * these.steps[a] * those.steps[b])
+
+
+@njit(cache=True, nogil=True)
+def pair_cosines(these: Quantised, first: Ints, those: Quantised, second: Ints) -> Floats:
+    """The dot product of each pair of rows."""
+    cosines = np.empty(len(first), np.float32)
+    for at in range(len(first)):
+        cosines[at] = _cosine(these, first[at], those, second[at])
+    return cosines
 
 
 @njit(cache=True, nogil=True)
@@ -44,8 +53,8 @@ def _compare(
             for j in range(i):
                 if rows[first + j] < 0:
                     continue
-                by_use = _cosine(pmi, rows[first + i], rows[first + j])
-                by_meaning = _cosine(meaning, rows[first + i], rows[first + j])
+                by_use = _cosine(pmi, rows[first + i], pmi, rows[first + j])
+                by_meaning = _cosine(meaning, rows[first + i], meaning, rows[first + j])
                 alike[offset + i * size + j] = alike[offset + j * size + i] = by_use + mix * (by_meaning - by_use)
                 for own, other in ((first + i, first + j), (first + j, first + i)):
                     context[own, 0] = max(context[own, 0], by_use)

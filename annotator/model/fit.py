@@ -1,10 +1,12 @@
 """Fits the word model to a sample of the collection."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
+from msgspec import msgpack
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
@@ -17,14 +19,16 @@ from annotator.model import vectors
 from annotator.model.collocations import finish_spelling, start_spelling
 from annotator.model.context import CONTEXT, find_context
 from annotator.model.encoder import Encoder, same_encoder, with_revision
+from annotator.model.hypernyms import plain_nouns
+from annotator.model.linear import fitted_weights
+from annotator.model.links import Links, find_candidate_links, weighed_links
 from annotator.model.reading import Reading
-from annotator.model.related import link_words
 from annotator.model.term_space import TermSpace
 from annotator.model.vectors import as_stored, inverse_frequency, main_terms, tf_idf, unit_rows
 from annotator.model.vocabulary import Vocabulary, choose_vocabulary, count_terms
 from annotator.model.word_model import WordModel
 from annotator.parameters import BY_METHOD, Fitting, Parameters
-from annotator.query.lexicon import Lexicon
+from annotator.query.lexicon import Lexicon, Relatives
 from annotator.settings import Settings
 from annotator.text.lemmas import Spelling
 from annotator.text.tokens import is_latin
@@ -79,8 +83,10 @@ def fit_word_model(
             traits[:, VISIBLE] = _visibility(vocabulary, encoded[:MOST_ENCODED_TERMS], parameters.fitting)
         parts = parameters, replace(vocabulary, traits=traits), counts, by_use, encoded, fitted
         space = TermSpace(*parts)
-        lexicon = _lexicon(space, reading.table.spelling, together)
-        return WordModel(*parts, settings, lexicon, boilerplate, _usual_context(space, reading))
+        found = find_candidate_links(space, reading.table.spelling, together, encoder)
+        links, _ = weighed_links(space, found, fitted_weights())
+        lexicon = _lexicon(space, reading.table.spelling, links, found.rivals)
+        return WordModel(*parts, settings, lexicon, boilerplate, _usual_context(space, reading), links)
 
 
 def _fitting(sizes: Sequence[int], budget: int) -> int:
@@ -121,10 +127,25 @@ def _read_sample(
     return Reading(sample, table, stream, found, row_of_key), vocabulary, boilerplate
 
 
-def _lexicon(space: TermSpace, spelling: Spelling, together: csr_matrix) -> Lexicon:
-    unlisted, guarded = (set(np.flatnonzero(flags).tolist()) for flags in (space.junk, space.guarded))
-    frequency, links = space.frequency.astype(int).tolist(), link_words(space, spelling, together)
-    return Lexicon(spelling, space.sample.shape[0], space.keys, space.terms, frequency, unlisted, guarded, links)
+def _lexicon(space: TermSpace, spelling: Spelling, links: Links, rivals: dict[int, list[int]]) -> Lexicon:
+    relatives = defaultdict(
+        lambda: Relatives([], []), {space.keys[row]: Relatives([], own) for row, own in rivals.items()}
+    )
+    terms = np.repeat(np.arange(len(space.keys)), np.diff(links.starts))
+    best = np.argsort(-links.odds, kind="stable")
+    for term, target in zip(terms[best].tolist(), links.targets[best].tolist(), strict=True):
+        relatives[links.keys[target]].terms.append((term, 0, False))
+    nouns = plain_nouns(space.keys, ~space.junk & (space.vocabulary.traits[:, NAME] == 0))
+    return Lexicon(
+        spelling=spelling,
+        images=space.sample.shape[0],
+        term_keys=space.keys,
+        terms=space.terms,
+        frequency=space.frequency.astype(int).tolist(),
+        unlisted=set(np.flatnonzero(space.junk).tolist()),
+        links={key: msgpack.encode(own) for key, own in relatives.items()},
+        senses={str(facts.senses[0]): row for row, facts in reversed(nouns.items())},
+    )
 
 
 def _encode_terms(all_terms: list[str], encoder: Encoder, previous: WordModel | None) -> Floats:

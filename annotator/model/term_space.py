@@ -14,6 +14,9 @@ from annotator.text.tokens import is_latin
 from annotator.text.wordnet import Kind
 from annotator.text.words import IDENTITY, KIND, NAME, NOUN, UNKNOWN, VISIBLE
 
+_IMAGES_FOR_MEAN = 4_000
+_CENTRING_PRIOR = 20  # a few words or images share little but chance
+
 
 @dataclass(frozen=True, eq=False)
 class TermSpace:
@@ -87,3 +90,19 @@ class TermSpace:
     def embed(self, counts: csr_matrix) -> Floats:
         """A unit vector for each row of term counts; zero for an image with no known term."""
         return unit_rows(tf_idf(counts, self.idf) @ (self.fitted if self.fitted.shape[1] else self.pmi_vectors))
+
+    @cached_property
+    def mean_meaning(self) -> Floats:
+        """What all words' vectors share."""
+        return np.asarray(self.encoded.sum(axis=0) / (len(self.encoded) + _CENTRING_PRIOR))
+
+    @cached_property
+    def mean_image(self) -> Floats:
+        """What all images' vectors share."""
+        images = self.embed(self.sample[:_IMAGES_FOR_MEAN])
+        return np.asarray(images.sum(axis=0) / (len(images) + _CENTRING_PRIOR))
+
+    def embed_centred(self, counts: csr_matrix) -> Floats:
+        """Like `embed`, without that."""
+        vectors = self.embed(counts)
+        return unit_rows(vectors - self.mean_image * vectors.any(axis=1, keepdims=True))

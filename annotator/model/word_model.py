@@ -10,12 +10,14 @@ import numpy as np
 from msgspec import Struct, msgpack
 from scipy.sparse import csr_matrix, vstack
 
-from annotator.arrays import Floats, Hashes, pack_array, unpack_array
+from annotator.arrays import Floats, Hashes, Ints, pack_array, unpack_array
+from annotator.model.links import Links
 from annotator.model.reading import BatchReader, Reading
 from annotator.model.term_space import TermSpace
 from annotator.model.vectors import Quantised, quantise
 from annotator.model.vocabulary import Vocabulary, count_terms
 from annotator.parameters import BY_METHOD
+from annotator.query.levels import implied_key
 from annotator.query.lexicon import Lexicon
 from annotator.settings import Settings
 from annotator.texts import Described
@@ -30,6 +32,7 @@ class _Stored(Struct):
     spellings: list[str]
     lexicon: bytes
     arrays: Any  # by name; in format 1, the bytes of an .npz file
+    links: Links | None = None  # format 1 has none
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +43,22 @@ class WordModel(TermSpace):
     lexicon: Lexicon
     boilerplate: Hashes
     usual_context: Floats  # each term's mean context features
+    links: Links
 
     @cached_property
     def _batch_reader(self) -> BatchReader:
         return BatchReader(self.lexicon.spelling, self.settings, self.boilerplate, self.vocabulary.rows)
+
+    @cached_property
+    def implied_keys(self) -> list[str]:
+        return list(map(implied_key, self.links.keys))
+
+    @cached_property
+    def centroid_of_row(self) -> Ints:
+        """Each term's place in `links.centroids`, or -1; and a last -1 for the row of an unknown word."""
+        places, has_one = np.full(len(self.keys) + 1, -1), np.flatnonzero(self.links.centroids[0].any(axis=1))
+        places[self.links.rows[has_one]] = has_one
+        return places
 
     def read(self, images: Sequence[Described]) -> Iterator[Reading]:
         """The images' tokens and candidates, a batch at a time."""
@@ -68,12 +83,14 @@ class WordModel(TermSpace):
         }
         for name in _VECTORS:
             arrays[name], arrays[f"{name}_steps"] = quantise(getattr(self, name))
-        stored = _Stored(self.settings, self.keys, self.terms, self.spellings, self.lexicon.to_bytes(), arrays)
+        stored = _Stored(
+            self.settings, self.keys, self.terms, self.spellings, self.lexicon.to_bytes(), arrays, self.links
+        )
         return msgpack.encode(stored, enc_hook=pack_array)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "WordModel":
-        stored = msgpack.decode(data, type=_Stored, ext_hook=unpack_array)
+        stored = msgpack.decode(data, type=_Stored, ext_hook=unpack_array, dec_hook=lambda _, array: array)
         arrays = np.load(io.BytesIO(stored.arrays)) if isinstance(stored.arrays, bytes) else stored.arrays
         starts, reasons = arrays["starts"], arrays["reasons"].astype(np.int64)
         return cls(
@@ -84,5 +101,6 @@ class WordModel(TermSpace):
             lexicon=Lexicon.from_bytes(stored.lexicon),
             boilerplate=arrays["boilerplate"],
             usual_context=arrays["usual_context"],
+            links=stored.links or Links.none(len(stored.keys)),
             **{name: Quantised(arrays[name], arrays[f"{name}_steps"]).floats() for name in _VECTORS},
         )

@@ -2,49 +2,45 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from difflib import get_close_matches
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from annotator.text import wordnet
 from annotator.text.cjk import is_hangul, is_unspaced
 from annotator.text.lemmas import LONGEST_PHRASE, Spelling, is_stop_word, join_keys
 from annotator.text.tokens import BREAK, fold, in_sequence, split
+from annotator.text.wordlists import STOP_WORDS
 
-MOST_CORRECTED = 6
-SHORTEST_CORRECTED = 4
-LEAST_LIKENESS = 0.75
+SHORTEST_HEAD = 3  # of a word that may be two run together
+# Format 1 stored no implied words. Its closest synonyms and kinds match directly, until the collection is rebuilt.
+FORMAT_1_BOOST = 0.13
 
-
-class Related(Struct, frozen=True):
-    """A word that may stand in for a concept. A `sure` one is a synonym or a kind of it; others only go with it."""
-
-    key: str
-    boost: float
-    display: str
-    sure: bool
+Keys = tuple[str, ...]
 
 
 class Concept(Struct, frozen=True):
     """One thing that an image must match.
 
-    It matches literally if the image's levels hold all the keys of any of `ways`, or its words hold `sequence`
-    in a row. It also matches by a related word, but by an unsure one only if the image has none of `rivals`.
+    It matches literally if the image's levels hold all the keys of any of `ways`, or its words hold `sequence` or any
+    of `apart` in a row. It matches as related if the image implies one of `implied`, or has one of `synonyms`.
     """
 
     text: str
-    ways: tuple[tuple[str, ...], ...]
+    ways: tuple[Keys, ...]
     boost: float = 1.0
-    sequence: tuple[str, ...] = ()
-    related: tuple[Related, ...] = ()
-    rivals: tuple[str, ...] = ()
+    sequence: Keys = ()
+    apart: tuple[Keys, ...] = ()  # "stove pipe" for "stovepipe"
+    implied: Keys = ()
+    synonyms: Keys = ()
 
 
-class Links(Struct, array_like=True, gc=False):
-    """A key's related terms, as row, boost and whether sure, and the rows of its rivals."""
+class Relatives(Struct, array_like=True, gc=False):
+    """The rows of the terms that may imply a key, and of its rivals."""
 
-    related: list[tuple[int, float, bool]]
+    terms: list[tuple[int, float, bool]]  # the other two are format 1's: a boost, and whether by the dictionary
     rivals: list[int]
 
 
@@ -57,8 +53,8 @@ class Lexicon(Struct, dict=True):
     terms: list[str] = []
     frequency: list[int] = []
     unlisted: set[int] = set()  # junk, which is not offered as a completion
-    guarded_rows: set[int] = set()
-    links: dict[str, bytes] = {}  # each decoded only when a query needs it
+    links: dict[str, bytes] = {}  # Relatives by key, each decoded only when a query needs it
+    senses: dict[str, int] = {}  # by WordNet sense's number, the commonest term whose main sense it is
 
     def to_bytes(self) -> bytes:
         return msgspec.msgpack.encode(self, order="deterministic")
@@ -68,19 +64,21 @@ class Lexicon(Struct, dict=True):
         return msgspec.msgpack.decode(data, type=cls)
 
     @cached_property
-    def _rows(self) -> dict[str, int]:
+    def rows(self) -> dict[str, int]:
         return {key: row for row, key in enumerate(self.term_keys)}
 
     @cached_property
-    def _folded_terms(self) -> list[tuple[str, str]]:
-        return [(fold(term), term) for row, term in enumerate(self.terms) if row not in self.unlisted]
+    def listed(self) -> dict[str, int]:
+        """The row of each term that may be offered to a visitor, by its text without case or accents."""
+        return {fold(term): row for row, term in enumerate(self.terms) if row not in self.unlisted}
 
     @cached_property
     def _key_of(self) -> Callable[[str], str]:
         return lru_cache(maxsize=50_000)(self.spelling.key_of)
 
     @cached_property
-    def _keys_of_chunk(self) -> Callable[[str], list[str]]:
+    def cached_keys(self) -> Callable[[str], list[str]]:
+        """Like `keys`, for short texts that come again and again."""
         return lru_cache(maxsize=50_000)(self.keys)
 
     def keys(self, text: str) -> list[str]:
@@ -95,95 +93,125 @@ class Lexicon(Struct, dict=True):
 
     def key_set(self, text: str) -> set[str]:
         """The same keys in no order, and much faster for a long text."""
-        return set().union(*map(self._keys_of_chunk, text.split()))
+        return set().union(*map(self.cached_keys, text.split()))
 
     def key_of(self, term: str) -> str:
         """The key of a keyword or phrase."""
         return self._key_of(term)
 
-    def guarded(self, term: str) -> bool:
-        """Whether it is a name or a word for who a person is."""
-        return self._rows.get(self.key_of(term)) in self.guarded_rows
+    def relatives(self, key: str) -> Relatives:
+        return msgspec.msgpack.decode(self.links[key], type=Relatives) if key in self.links else Relatives([], [])
 
     def images_with(self, concept: Concept) -> int:
         """How many images of the fitted sample had a concept; for one of several keys, the rarest of them."""
-        counts = ([self.frequency[self._rows[key]] if key in self._rows else 0 for key in way] for way in concept.ways)
+        counts = ([self.frequency[self.rows[key]] if key in self.rows else 0 for key in way] for way in concept.ways)
         return next(filter(None, map(min, counts)), 0)
 
     def concepts(self, text: str) -> list[Concept]:
         """What an image must match to answer these words. Stop words count only when there is nothing else."""
-        words = split(text)
-        concepts = [
-            self._concept(group) for group in self._group(words) if len(group) > 1 or self._is_content(group[0])
-        ]
-        if not concepts and (keys := self.keys(text)):
-            return [Concept(" ".join(text.split()), (), sequence=tuple(keys))]
-        return list(dict.fromkeys(concepts))
+        codes = [chunk for chunk in text.split() if _is_code(chunk)]
+        groups = list(self._group(split(" ".join(BREAK if chunk in codes else chunk for chunk in text.split()))))
+        concepts = {
+            at: self._concept(group) for at, group in enumerate(groups) if len(group) > 1 or self._is_content(group[0])
+        }
+        for at, (first, second) in enumerate(pairwise(groups)):
+            if at in concepts and at + 1 in concepts:  # "red car" also finds "RedCar"
+                joined = tuple((key,) for key in self._joined([*first, *second]))
+                concepts |= {n: structs.replace(concepts[n], ways=concepts[n].ways + joined) for n in (at, at + 1)}
+        found = [*concepts.values(), *(self._in_a_row(code) for code in codes)]
+        if not found and self.keys(text):
+            return [self._in_a_row(text)]
+        return list(dict.fromkeys(found))
+
+    def spellings(self, phrase: str) -> list[Keys]:
+        """A phrase's keys in a row: as it is, then with two of its words joined, or one of them in two."""
+        words, keys = split(phrase), " ".join(self.keys(phrase)).strip("| ").split()
+        found = [tuple(keys)] if keys else []
+        if len(words) == len(keys):
+            for at in range(len(words)):
+                found += [(*keys[:at], *halves, *keys[at + 1 :]) for halves in self._halves(words[at])]
+                if at and BREAK not in keys[at - 1 : at + 1]:
+                    found += [(*keys[: at - 1], key, *keys[at + 1 :]) for key in self._joined(words[at - 1 : at + 1])]
+        return found
+
+    def _in_a_row(self, text: str) -> Concept:
+        return Concept(" ".join(text.split()), (), sequence=tuple(self.keys(text)))
 
     def _is_content(self, word: str) -> bool:
         return word != BREAK and not self.spelling.is_stop_word_here(word.lower())
+
+    def _is_prefix(self, word: str) -> bool:
+        """The "e" of "e-bike" is a stop word in Italian, but not here."""
+        is_letter = len(word) == 1 and word.isascii() and word.isalpha() and word.lower() not in STOP_WORDS["en"]
+        return is_letter and self.spelling.languages[0] == "en" and is_stop_word(word.lower())
 
     def _group(self, words: list[str]) -> Iterator[list[str]]:
         """Phrases, and the words between them."""
         while words:
             keys = [self.spelling.key(word) for word in words[:LONGEST_PHRASE]]
-            length = next((n for n in range(len(keys), 1, -1) if self.spelling.is_phrase(keys[:n])), 1)
+            least = 2 if len(words) > 1 and self._is_prefix(words[0]) and self._is_content(words[1]) else 1
+            length = next((n for n in range(len(keys), 1, -1) if self.spelling.is_phrase(keys[:n])), least)
             yield words[:length]
             words = words[length:]
 
+    def _joined(self, words: Sequence[str]) -> list[str]:
+        """The keys that these words could have as one."""
+        if any(map(is_unspaced, words)):
+            return []
+        return list(dict.fromkeys([join_keys(list(map(self.spelling.key, words))), self.spelling.key("".join(words))]))
+
+    def _halves(self, word: str) -> Iterator[Keys]:
+        """The pairs of known words that make up this one. A word that the collection has loads no dictionary."""
+        word, known = word.lower(), self.spelling.keys
+
+        def is_word(half: str) -> bool:
+            is_known = half in known or len(half) == 1 or half.isdigit()
+            return half not in STOP_WORDS["en"] and (is_known or (word not in known and wordnet.knows(half)))
+
+        for cut in range(1, len(word) if word.isalnum() and not (is_unspaced(word) or word.isdigit()) else 0):
+            first, second = word[:cut], word[cut:]
+            is_cut = second.isdigit() != first[-1].isdigit() or (word.isalpha() and len(second) >= SHORTEST_HEAD)
+            if is_cut and is_word(first) and is_word(second):
+                yield self.spelling.key(first), self.spelling.key(second)
+
     def _concept(self, words: Sequence[str]) -> Concept:
-        key = join_keys([self.spelling.key(word) for word in words])
-        ways: list[tuple[str, ...]] = [(key,)]
+        keys = [self.spelling.key(word) for word in words]
+        key = join_keys(keys)
+        ways: list[Keys] = [(key,), *((joined,) for joined in (self._joined(words) if len(words) > 1 else ()))]
+        apart = list(self._halves(words[0])) if len(words) == 1 else [tuple(keys)] * self._is_prefix(words[0])
         for spelt in (words, self.spelling.glued.get(key, "").split()):
-            if len(spelt) > 1:
+            if len(spelt) > 1 and not self._is_prefix(spelt[0]):
                 ways.append(tuple(self.spelling.key(word) for word in spelt if not is_stop_word(word.lower())))
         if alias := self.spelling.aliases.get(key):
             ways.append((self.key_of(alias),))
         # A lone Korean syllable is part of too many other words.
         by_character = is_unspaced(key) and not (is_hangul(key) and len(key) == 1)
-        links = msgspec.msgpack.decode(self.links[key], type=Links) if key in self.links else Links([], [])
-        boost = self._rarity(key)
+        implied, synonyms = self._related(key)
         return Concept(
             text=" ".join(words).lower(),
             ways=tuple(dict.fromkeys(way for way in ways if way)),
-            boost=boost,
+            boost=self._rarity(key),
             sequence=tuple(key) if by_character else (),
-            related=tuple(
-                Related(self.term_keys[row], round(boost * share, 4), self.terms[row], sure)
-                for row, share, sure in links.related
-            ),
-            rivals=tuple(self.term_keys[row] for row in links.rivals),
+            apart=tuple(apart),
+            implied=implied,
+            synonyms=synonyms,
         )
 
+    def _related(self, key: str) -> tuple[Keys, Keys]:
+        """The implied keys and the synonyms that answer a word. A rare one goes by the collection's own for it."""
+        if terms := self.relatives(key).terms:
+            return (key,), tuple(self.term_keys[row] for row, boost, sure in terms if sure and boost >= FORMAT_1_BOOST)
+        facts = None if key in self.rows else wordnet.facts_of(key)
+        if facts and facts.senses and not facts.familiar and wordnet.is_plain_noun(facts):
+            row = self.senses.get(str(facts.senses[0]))
+            return ((), ()) if row is None else ((self.term_keys[row],), (self.term_keys[row],))
+        return (), ()
+
     def _rarity(self, key: str) -> float:
-        frequency = self.frequency[self._rows[key]] if key in self._rows else 1
+        frequency = self.frequency[self.rows[key]] if key in self.rows else 1
         return round(1 + math.log((self.images + 1) / (frequency + 1) + 1) / 4, 2)
 
-    def complete(self, prefix: str, limit: int = 10) -> list[str]:
-        """The commonest terms that start so, then those with a later word that does."""
-        start = " ".join(map(fold, prefix.split()))
-        if not start:
-            return []
-        found = [(not folded.startswith(start), term) for folded, term in self._folded_terms if start in folded]
-        later = f" {start}"
-        found = [(is_inner, term) for is_inner, term in found if not is_inner or later in fold(term)]
-        return [term for _, term in sorted(found, key=lambda item: item[0])[:limit]]
 
-    def correct(self, text: str) -> str | None:
-        """The text with each unknown word replaced by the nearest known one, or None if that changes nothing."""
-        words = text.split()
-        corrected = [self._correct_word(word) for word in words[:MOST_CORRECTED]] + words[MOST_CORRECTED:]
-        return " ".join(corrected) if corrected != words else None
-
-    def _correct_word(self, word: str) -> str:
-        known = word.lower() in self.spelling.keys or self.key_of(word) in self._rows
-        if known or len(word) < SHORTEST_CORRECTED or not word.isalpha() or is_stop_word(word.lower()):
-            return word
-        wrong = fold(word)
-        near = {
-            folded: term
-            for folded, term in self._folded_terms
-            if abs(len(folded) - len(wrong)) <= 2 and (folded[0] == wrong[0] or folded[-2:] == wrong[-2:])
-        }
-        best = get_close_matches(wrong, near, 1, LEAST_LIKENESS)
-        return near[best[0]] if best else word
+def _is_code(chunk: str) -> bool:
+    """Such as the accession number 2003.18.4, whose parts mean nothing in another order."""
+    return not chunk.isalnum() and sum(any(map(str.isdigit, word)) for word in split(chunk)) > 1

@@ -28,6 +28,8 @@ class Reason(IntEnum):
     BANNED = 14
     TOO_MANY_CANDIDATES = 15
     CUT = 16
+    PLACEHOLDER = 17
+    STOCK_TITLE = 18
 
     @property
     def text(self) -> str:
@@ -45,6 +47,8 @@ _WHOLE = {
 _WHOLE_PATTERN = re.compile("|".join(f"(?P<{reason.name}>{rule})" for reason, rule in _WHOLE.items()), re.IGNORECASE)
 _LONGEST_WHOLE = 300
 _DIGIT = re.compile(r"\d")
+# In any case up to 39; beyond that in capitals alone, since Liv and Li are names.
+_ROMAN_NUMERAL = re.compile("(?=..)(?:(?i:X{0,3}(?:IX|IV|V?I{0,3}))|C{0,3}(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3}))")
 WIKI_PREFIX = re.compile(r"(file|datei|fichier|archivo):(?=[^\s/])", re.IGNORECASE)
 
 
@@ -55,8 +59,9 @@ def junk_as_a_whole(text: str) -> Reason:
     return Reason[found.lastgroup] if found and found.lastgroup else Reason.NONE
 
 
-def junk_by_shape(word: str) -> Reason:
-    if _DIGIT.search(word):
+def junk_by_shape(word: str, written: str) -> Reason:
+    """For one word, by its key and as it was written."""
+    if _DIGIT.search(word) or _ROMAN_NUMERAL.fullmatch(written):
         return Reason.NUMBER_OR_CODE
     if (len(word) == 1 and not is_unspaced(word)) or (len(word) > LONGEST_UNSPACED_KEYWORD and is_unspaced(word)):
         return Reason.TOO_SHORT_OR_LONG

@@ -2,7 +2,6 @@
 
 import gzip
 import re
-from collections.abc import Iterable
 from enum import IntEnum
 from functools import cache, lru_cache
 
@@ -95,9 +94,18 @@ def singular_of_unknown(word: str) -> str:
     return word[:-1] if _PLURAL.fullmatch(word) else word
 
 
-def keys_with_senses(senses: Iterable[int]) -> list[str]:
-    wanted = set(map(str, senses))
-    return [key for key, row in words().items() if not wanted.isdisjoint(row.rpartition("\t")[2].split())]
+def knows(word: str) -> bool:
+    """Whether a lower-case word is in the dictionary, in any inflection."""
+    return word in words() or word in forms()
+
+
+@cache
+def keys_by_main_sense() -> dict[int, list[str]]:
+    found: dict[int, list[str]] = {}
+    for key, row in words().items():
+        if sense := row.rpartition("\t")[2].partition(" ")[0]:
+            found.setdefault(int(sense), []).append(key)
+    return found
 
 
 @cache

@@ -28,6 +28,7 @@ BREAK_TOKEN = 0
 STOP, CAPITAL, UNCOMMON, NEGATES, CREDITS, LABELS_CREDIT, BY, SETTING, NOUNISH, VOUCHED, UNSPACED, IDENTIFIES = (
     1 << bit for bit in range(12)
 )
+STANDS_IN, FILLS_IN = 1 << 12, 1 << 13  # the words of placeholders
 NAME_FLAGS = CAPITAL | UNCOMMON
 # How much of a phrase's search weight its words get.
 WHOLE_SHARE, MODIFIER_SHARE, UNRELATED_SHARE = 100, 60, 20
@@ -37,6 +38,8 @@ _LISTS = {
     LABELS_CREDIT: wordlists.CREDIT_LABELS,
     BY: frozenset({"by"}),
     SETTING: wordlists.SETTING,
+    STANDS_IN: wordlists.PLACEHOLDERS,
+    FILLS_IN: wordlists.PLACEHOLDER_FILLERS,
 }
 _LISTED_FLAGS = {word: sum(flag for flag in _LISTS if word in _LISTS[flag]) for word in chain(*_LISTS.values())}
 
@@ -97,7 +100,7 @@ def word_token(written: str, spelling: Spelling) -> Token:
         | UNSPACED * unspaced
         | IDENTIFIES * (not colour and (identity or (facts is not None and facts.identity)))
     )
-    reason = Reason.LICENCE_OR_CREDIT if flags & CREDITS else Reason.STOP_WORD if stop else junk_by_shape(key)
+    reason = Reason.LICENCE_OR_CREDIT if flags & CREDITS else Reason.STOP_WORD if stop else junk_by_shape(key, written)
     traits = traits_of(facts, identity=identity, colour=colour)
     return Token(written, lemma, key, traits, facts, flags, reason)
 

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from search_api.replies import SearchReply
 
 Limit = Annotated[int, Option(min=1, max=10_000, metavar="N", help="How many images to list.")]
+_PARTS = {"quotes": "the quotes", "all": "quotes, exclusions and options"} | {
+    name: f"--{name}" for name in ("category", "exact", "site")
+}
 
 
 def search(
@@ -23,6 +26,7 @@ def search(
     queries: Annotated[Path | None, Option(metavar="FILE", help="Run each line of this file as a query.")] = None,
     limit: Limit = 20,
     exact: Annotated[bool, Option("--exact", help="Match the query's own words, and no related ones.")] = False,
+    wide: Annotated[bool, Option("--wide", help="Then list everything else that may fit, best first.")] = False,
     view: o.ViewName = "default",
     category: Annotated[str, Option(metavar="ID", help="Search within this class.")] = "",
     site: Annotated[str, Option(metavar="HOST", help="Only this site, with its subdomains.")] = "",
@@ -35,7 +39,9 @@ def search(
         raise PicdexError("give a query or --queries, not both")
     collection = collection_at(store)
     for text in _lines_of(queries) if queries else [" ".join(query or ())]:
-        reply = collection.search(Query(q=text, view=view, category=category, exact=exact, site=site, page_size=limit))
+        reply = collection.search(
+            Query(q=text, view=view, category=category, exact=exact, wide=wide, site=site, page_size=limit)
+        )
         if as_json:
             print_json(reply)
         else:
@@ -107,11 +113,15 @@ def _lines_of(path: Path) -> list[str]:
 
 
 def _show_results(query: str, reply: "SearchReply") -> None:
-    related = reply.result_count - reply.exact_count
-    found = counted(reply.result_count, "image") + (f", {related:,} of them by related words" if related else "")
+    found = counted(reply.result_count, "image")
+    found += f", {reply.related_count:,} of them by related words" if reply.related_count else ""
+    found += f", {reply.wide_count:,} of them only guesses" if reply.wide_count else ""
     show(f"{query}: {found}" if query else found)
     if reply.did_you_mean:
         say(f"Did you mean: {reply.did_you_mean}")
+    for relaxed in reply.relaxations:
+        part = _PARTS.get(relaxed.part, relaxed.part)
+        say(f"Without {part}: {counted(relaxed.count, 'image')}")
     _show_images(reply)
     if reply.categories:
         show("")

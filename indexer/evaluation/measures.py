@@ -7,7 +7,7 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from search_api.stores.base import rank_of
+from search_api.schema.ids import rank_of
 
 Names = Callable[[str, str], bool]  # whether a keyword names a label
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -18,11 +18,10 @@ from annotator.text.tokens import BREAK
 from annotator.texts import Described
 from search_api.schema.document import Document
 from search_api.schema.entries import make_entry
+from search_api.schema.ids import rank_of
 from search_api.search.compiling import compile_words
 from search_api.search.parsing import Parsed
 from search_api.stores.address import open_store
-from search_api.stores.base import rank_of
-from taxonomy.view import DEFAULT_VIEW, View
 
 K1, B = 1.2, 0.75
 Search = Callable[[str], list[str]]
@@ -69,15 +68,11 @@ class Bm25:
 
 
 @contextmanager
-def sample_search(
-    documents: Sequence[Document], annotated: Annotated, views: Mapping[str, View], images_with: Callable[[str], float]
-) -> Iterator[Search]:
-    """A store of the sample alone ranks it as the whole collection would, since no score depends on other images.
-
-    `views` holds the one view whose suggested terms take part, or none. `images_with` counts in the collection."""
-    lexicon, view_name = annotated.model.lexicon, next(iter(views), DEFAULT_VIEW)
+def sample_search(documents: Sequence[Document], annotated: Annotated) -> Iterator[Search]:
+    """A store of the sample alone ranks it as the whole collection would, since no score depends on other images."""
+    lexicon = annotated.model.lexicon
     parts = zip(documents, annotated.words, annotated.levels, strict=True)
-    entries = [make_entry(document, words, levels, views, lexicon) for document, words, levels in parts]
+    entries = [make_entry(document, words, levels, {}, lexicon) for document, words, levels in parts]
     for entry in entries:
         # Results are read back by the thousand, and only for their ids.
         entry.document = Document(entry.document.id)
@@ -88,8 +83,7 @@ def sample_search(
         reader = store.reader(_GENERATION)
 
         def search(label: str) -> list[str]:
-            compiled = compile_words(Parsed(words=label.split()), lexicon, view_name, False, (), images_with)
-            tiers = [compiled.literal, compiled.related] if compiled.related else [compiled.literal]
-            return [hit.document.id for tier in tiers for hit in reader.search(tier, len(entries))]
+            compiled = compile_words(Parsed(words=label.split()), lexicon, lambda match: reader.count(match)[0] > 0)
+            return [hit.document.id for tier in compiled.tiers for hit in reader.search(tier.own, len(entries))]
 
         yield search

@@ -79,7 +79,7 @@ def evaluate(collection: Collection, sample: Sample, view: str = DEFAULT_VIEW, t
         model = WordModel.from_bytes(blobs.read(snapshot.manifest.model))
         judged = [documents[id] for id in fixed_order(labels)]
         keywords = _keyword_report(model, [image for image in judged if labels[image.id]], labels, top)
-        search = _search_report(snapshot, model, judged, labels, tree, left_out)
+        search = _search_report(model, judged, labels, left_out)
     elif not classes:
         raise PicdexError("No image of the sample that is in the collection has a label with a word in it, or a class.")
     directory = _directory_report(documents, classes, tree) if classes else None
@@ -138,7 +138,7 @@ def _keyword_report(model: WordModel, images: Sequence[Document], labels: Labels
 
 
 def _search_report(
-    snapshot: Snapshot, model: WordModel, images: Sequence[Document], labels: Labels, view: View, left_out: Counter[str]
+    model: WordModel, images: Sequence[Document], labels: Labels, left_out: Counter[str]
 ) -> SearchReport | None:
     showing: dict[str, set[str]] = defaultdict(set)
     for id, shown in labels.items():
@@ -147,7 +147,7 @@ def _search_report(
     commonest = sorted(showing, key=lambda label: (-len(showing[label]), label))[:MAX_QUERIES]
     left_out[f"labels not searched for, being rarer than the {MAX_QUERIES} commonest"] += len(showing) - len(commonest)
     judged, bm25, queries = [image.id for image in images], Bm25(model.lexicon, images), []
-    with sample_search(images, annotate(model, images), {view.name: view}, snapshot.images_with) as search:
+    with sample_search(images, annotate(model, images)) as search:
         for label in commonest:
             try:
                 results = bm25.search(label), search(label)

@@ -31,7 +31,7 @@ def annotate(update: StartedUpdate, documents: Spill, manifest: Manifest, is_ane
         run.once(name, Packed, partial(update.fit_on_one_worker, "fitting words", fit, len(documents)))
     else:
         run.once(name, Packed, partial(packed.fetch, update.store, update.manifest))
-    run.stage("cutting and filing", AnnotateAndFile(name, _discard, frozenset()), documents.partitions())
+    run.stage("cutting and filing", AnnotateAndFile(name, _discard, frozenset(), ()), documents.partitions())
 
 
 def _discard(entries: Sequence[Entry]) -> bytes:

@@ -146,7 +146,8 @@ def _check(update: StartedUpdate, summary: Summary, options: IndexOptions) -> No
 
 
 def _needs_refit(before: Manifest, after: Manifest, changed: int, asked: bool | None) -> bool:
-    if after.settings != before.settings:
+    # Public columns can be searched, so every image is written again when they change.
+    if after.settings != before.settings or set(after.public) != set(before.public):
         return True
     if asked is not None:
         return asked

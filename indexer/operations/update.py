@@ -145,7 +145,7 @@ class StartedUpdate(Update):
         """Writes a whole new generation aside, checks it, and swaps."""
         if self.store.is_server and self.token not in self.store.generations():
             self.run.forget(FILING)
-        self._write(documents, self.token, kept_views)
+        self._write(documents, self.token, manifest.public, kept_views)
         found = Generation(self.store, self.token).count()
         if found != count:
             self.run.scratch.remove()
@@ -157,7 +157,7 @@ class StartedUpdate(Update):
         """Adds to the live generation with the stored model, at a cost in proportion to the change."""
         if documents:
             self._models(partial(packed.fetch, self.store, self.manifest))
-            self._write(documents, manifest.generation)
+            self._write(documents, manifest.generation, manifest.public)
             manifest = upgraded(manifest)
         self.publish(structs.replace(manifest, changed_since_fit=manifest.changed_since_fit + len(documents)))
         self.store.delete_blobs(self.run.spilled(STALE_THUMBNAILS))
@@ -169,7 +169,9 @@ class StartedUpdate(Update):
         """Sizes the cluster anew for these documents: a large input may have held few images."""
         self.cluster.expect(max(len(documents) * TYPICAL_RECORD_BYTES, documents.size // 4))
 
-    def _write(self, documents: Spill, generation: str, kept_views: frozenset[str] = frozenset()) -> None:
+    def _write(
+        self, documents: Spill, generation: str, public: tuple[str, ...], kept_views: frozenset[str] = frozenset()
+    ) -> None:
         if self.before and self.before != upgraded(self.before):
             self.store.publish(upgraded(self.before))
         self._expect_filing(documents)
@@ -179,7 +181,7 @@ class StartedUpdate(Update):
         save = partial(_save_thumbnails, self.store)
         self.run.stage("saving thumbnails", save, thumbnails, self.out_of_reach(self.store))
         with self.store.writer(generation) as writer:
-            work = AnnotateAndFile(f"models-{self.token}", writer.ship, kept_views)
+            work = AnnotateAndFile(f"models-{self.token}", writer.ship, kept_views, public)
             self.run.stage(FILING, work, documents.partitions(), accept=writer.accept)
             self.progress("committing", 0, 1)
             self.cluster.close()  # the store's last merge needs memory too

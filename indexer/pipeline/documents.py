@@ -11,8 +11,8 @@ from annotator.texts import Texts
 from indexer.record import Record
 from search_api.schema.document import Document, Source
 from search_api.schema.file_types import TYPE_BY_EXTENSION
+from search_api.schema.ids import public_id
 from search_api.schema.sites import sites_of_address
-from search_api.search.public_ids import public_id
 
 MAX_OTHER_URLS = 50
 
@@ -34,6 +34,7 @@ def source_of(record: Record) -> Source:
         origin=record.origin,
         table=record.table,
         extra=record.extra,
+        credit_columns=record.credit_columns,
     )
 
 
@@ -63,6 +64,7 @@ def merged(records: Sequence[Record], stored: Source | None) -> Source:
         table=stored.table if stored and stored.table else min(filter(None, (each.table for each in new)), default=""),
         amended=stored.amended if stored else [],
         extra=(stored.extra if stored and kept else {}) | _all_columns(new),
+        credit_columns=_credit_columns(known),
     )
 
 
@@ -95,6 +97,12 @@ def _precedence(source: Source) -> tuple[Any, ...]:
 
 def _earliest(sources: Sequence[Source], field: str) -> str:
     return min(filter(None, (getattr(each, field) for each in sources)), default="")
+
+
+def _credit_columns(sources: Sequence[Source]) -> tuple[str, ...]:
+    """Those that no source holds back."""
+    held = {name for each in sources for name in each.extra if name not in each.credit_columns}
+    return tuple(sorted({name for each in sources for name in each.credit_columns} - held))
 
 
 def _all_columns(sources: Sequence[Source]) -> dict[str, Any]:

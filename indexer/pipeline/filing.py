@@ -25,12 +25,13 @@ class AnnotateAndFile:
     models_file: str  # in scratch; its name is unique, so a worker that has read it once may keep it
     ship: Callable[[Sequence[Entry]], bytes]
     kept_views: frozenset[str]  # the views in which the documents are filed already
+    public: tuple[str, ...]  # columns
 
     def __call__(self, task: Task, partition: Partition) -> None:
         documents = latest_documents(task.scratch, partition)
         models = _load(task.scratch.address, self.models_file)
         with threadpool_limits(1):  # idle BLAS threads spin, on the core that the store's writer needs
-            task.shipment = self.ship(entries_of(documents, models, self.kept_views))
+            task.shipment = self.ship(entries_of(documents, models, self.kept_views, self.public))
         task.counts[WITHOUT_KEYWORDS] += sum(not document.derived.keywords for document in documents)
         for document in documents:
             if document.source.thumbnail:
@@ -38,19 +39,21 @@ class AnnotateAndFile:
         release_freed_memory()
 
 
-def entries_of(documents: Sequence[Document], models: Models, kept_views: frozenset[str]) -> list[Entry]:
+def entries_of(
+    documents: Sequence[Document], models: Models, kept_views: frozenset[str], public: Sequence[str]
+) -> list[Entry]:
     from annotator.keywords.annotate import annotate
 
     annotated = annotate(models.words, documents)
-    for document, keywords in zip(documents, annotated.keywords, strict=True):
-        document.derived.keywords = keywords
+    for document, keywords, placeholders in zip(documents, annotated.keywords, annotated.placeholders, strict=True):
+        document.derived.keywords, document.derived.placeholders = keywords, placeholders
     for name, (view, filer) in models.views.items():
         if name not in kept_views:
             for document, filing in zip(documents, filer.file(view, models.words, annotated), strict=True):
                 document.derived.filings[name] = filing
     trees = {name: view for name, (view, _) in models.views.items()}
     return [
-        make_entry(document, words, levels, trees, models.words.lexicon)
+        make_entry(document, words, levels, trees, models.words.lexicon, public)
         for document, words, levels in zip(documents, annotated.words, annotated.levels, strict=True)
     ]
 

@@ -117,6 +117,7 @@ def _joined(layouts: Sequence[KnownTable]) -> KnownTable:
         layouts[0],
         columns=tuple(sorted({name for each in layouts for name in each.columns}))[:MOST_COLUMNS],
         fields={name: column for each in reversed(layouts) for name, column in each.fields.items()},
+        credits=tuple(sorted({name for each in layouts for name in each.credits})),
         private=tuple(sorted({name for each in layouts for name in each.private} - published)),
     )
 

@@ -1,5 +1,6 @@
 """The stored document, in three parts: what the source said, what picdex derived, and what a person corrected."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct, field
@@ -27,7 +28,11 @@ class Source(Struct, omit_defaults=True, gc=False):
     origin: str = ""  # the Elasticsearch index that it was read from, if any
     table: str = ""  # the address of the table that first had it; empty for other inputs, and in format 1
     amended: list[str] = []  # the fields and columns that other tables have changed since
-    extra: dict[str, Any] = {}  # unmapped columns; private unless the manifest names them
+    extra: dict[str, Any] = {}  # unmapped columns; private unless the manifest or the next field names them
+    credit_columns: tuple[str, ...] = ()  # such as `artist`, where another column is the credit
+
+    def shown_columns(self, public: Sequence[str]) -> dict[str, Any]:
+        return {name: self.extra[name] for name in (*self.credit_columns, *public) if name in self.extra}
 
 
 class Derived(Struct, omit_defaults=True, gc=False):
@@ -35,6 +40,7 @@ class Derived(Struct, omit_defaults=True, gc=False):
 
     keywords: list[tuple[str, float]] = []  # with their scores, best first
     filings: dict[str, Filing] = {}  # by view name
+    placeholders: list[str] = []  # the text fields that describe nothing
 
 
 class Corrections(Struct, omit_defaults=True, gc=False):

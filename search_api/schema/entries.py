@@ -1,7 +1,7 @@
 """What finds a document besides its words. Writing and searching take their labels from here alike."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from msgspec import Struct
@@ -9,8 +9,10 @@ from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
 from annotator.query.levels import level_of
 from annotator.query.lexicon import Lexicon
+from annotator.text.tokens import BREAK
 from search_api.query import UNFILED, Orientation, Size
 from search_api.schema.document import Document
+from search_api.schema.facts import fact_keys, name_labels
 from search_api.schema.file_types import TYPE_BY_EXTENSION
 from search_api.schema.sites import site_name, sites_of
 from taxonomy.view import Filing, View
@@ -40,23 +42,29 @@ class Entry(Struct, gc=False):
 
 
 def make_entry(
-    document: Document, words: str, levels: Mapping[str, int], views: Mapping[str, View], lexicon: Lexicon
+    document: Document,
+    words: str,
+    levels: Mapping[str, int],
+    views: Mapping[str, View],
+    lexicon: Lexicon,
+    public: Sequence[str] = (),
 ) -> Entry:
-    """The entry of a filed document, given the `words` and `levels` that annotating found."""
+    """The entry of a filed document, given the `words` and `levels` that annotating found, and the `public` columns."""
     source = document.source
     labels = [alias_label(alias) for alias in source.aliases]
     labels += [f"site:{site}" for site in sorted(sites_of(document))]
     if source.table:
         labels.append(table_label(source.table))
+    labels += sorted(name_labels(document))
     weights = dict(levels)
+    if facts := fact_keys(document, public, lexicon):
+        words = " ".join([words, *facts])
+        weights = {key: 1 for key in facts if key != BREAK} | weights
     for name, view in views.items():
         filing = document.derived.filings.get(name, _NOT_FILED)
         classes = _class_levels(name, view, filing)
         labels += _class_labels(name, classes)
         weights.update(classes)
-        for term, score in reversed(filing.suggested):
-            if key := lexicon.key_of(term):
-                weights[suggestion_key(name, key)] = level_of(score)
 
     numbers = {}
     if day := day_number(source.date or source.captured):
@@ -117,10 +125,6 @@ def view_prefix(view: str) -> str:
 def class_label(view: str, parent: str | None, id: str = "") -> str:
     """A class's label, and the key of its weight. Siblings share all but the id, and are counted by that prefix."""
     return f"{view_prefix(view)}{parent or ''}/{id}"
-
-
-def suggestion_key(view: str, key: str) -> str:
-    return f"~{view_prefix(view)}{key}"
 
 
 def alias_label(alias: str) -> str:

@@ -22,7 +22,8 @@ class KnownTable(Struct, frozen=True, omit_defaults=True):
     addresses: tuple[str, ...] = ()  # of the latest such tables
     columns: tuple[str, ...] = ()
     fields: dict[str, str] = {}  # each field's column
-    private: tuple[str, ...] = ()  # the columns that have a field's usual name, and yet were not published
+    private: tuple[str, ...] = ()  # the columns that have a field's usual name, and yet fill no field
+    credits: tuple[str, ...] = ()  # those of them that are shown beside the credit, under their own names
     chosen: dict[str, str] = {}  # the `--column` options
     images: str = ""
     encoding: str = ""

@@ -9,12 +9,13 @@ from xxhash import xxh32_intdigest
 
 from search_api.query import MAX_DEPTH, BadQuery, Query
 from search_api.schema.document import Document
-from search_api.stores.base import RANKS, Position, Reader, rank_of
+from search_api.schema.ids import RANKS, rank_of
+from search_api.stores.base import Position, Reader
 from search_api.stores.match import Match
 
 
-class Tier(Struct):
-    """Matches that all come before those of the next tier. Only a tier that the page reaches is scored."""
+class Part(Struct):
+    """A tier's matches, which all come before the next one's. Only a tier that the page reaches is scored."""
 
     match: Match
     count: Callable[[], int]  # may have to wait, so it is asked only when needed
@@ -28,7 +29,7 @@ class Page(Struct):
 
 class _Cursor(Struct, array_like=True):
     search: int
-    tier: Annotated[int, Meta(ge=0, le=1)]
+    tier: Annotated[int, Meta(ge=0, le=2)]
     score: Annotated[float, Meta(ge=0, le=1e30)]
     rank: Annotated[int, Meta(ge=0, le=RANKS - 1)]
     passed: Annotated[int, Meta(ge=0, le=RANKS - 1)]  # within the tier
@@ -47,7 +48,7 @@ def page_count(total: int, page_size: int) -> int:
     return min(-(-total // page_size), MAX_DEPTH // page_size)
 
 
-def fetch_page(reader: Reader, tiers: Sequence[Tier], query: Query) -> Page:
+def fetch_page(reader: Reader, tiers: Sequence[Part], query: Query) -> Page:
     if query.cursor:
         cursor = _decode(query)
         first, offset, after = cursor.tier, cursor.passed, Position(cursor.score, cursor.rank, cursor.passed)

@@ -1,6 +1,7 @@
 """Parses a query: its words, "a phrase", -word and -"a phrase", and its filters. Everything else is plain text."""
 
 import re
+from collections.abc import Mapping
 from datetime import date
 
 from msgspec import Struct
@@ -21,10 +22,15 @@ class Parsed(Struct):
     phrases: list[str] = []
     excluded: list[str] = []  # words and phrases alike
 
-    def with_words(self, words: str) -> str:
-        """The query's text with other free words."""
+    def text(self) -> str:
+        """As it would be typed."""
         excluded = [f'-"{text}"' if " " in text else f"-{text}" for text in self.excluded]
-        return " ".join([words, *(f'"{phrase}"' for phrase in self.phrases), *excluded])
+        return " ".join([*self.words, *(f'"{phrase}"' for phrase in self.phrases), *excluded])
+
+    def respelt(self, spellings: Mapping[str, str]) -> "Parsed":
+        """With some of its free and quoted words replaced."""
+        phrases = [" ".join(spellings.get(word, word) for word in phrase.split()) for phrase in self.phrases]
+        return Parsed([spellings.get(word, word) for word in self.words], phrases, self.excluded)
 
 
 def parse(text: str) -> Parsed:

@@ -1,6 +1,7 @@
 """A stored document as its owner exports it, and as visitors see it."""
 
 import re
+from itertools import chain
 from typing import Any
 from urllib.parse import unquote
 
@@ -8,11 +9,12 @@ from msgspec import to_builtins
 
 from search_api.replies import Image, ScoredTerm, SourcePage
 from search_api.schema.document import Document
+from search_api.schema.ids import public_id
 from search_api.schema.manifest import Manifest
-from search_api.search.public_ids import public_id
 from taxonomy.view import Class, View
 
 _MAIN_TEXTS = ("title", "alt", "caption", "text")  # in every reply and exported line, even if empty
+_LABELS = ("title", "caption", "alt", "heading", "text")
 _LABEL_CHARACTERS = 120
 
 
@@ -46,7 +48,7 @@ def export_line(document: Document, view: View | None) -> dict[str, Any]:
     return line
 
 
-def public_image(document: Document, view: View, manifest: Manifest, related_by: list[str] | None = None) -> Image:
+def public_image(document: Document, view: View, manifest: Manifest) -> Image:
     source, paths = document.source, _paths(document, view)
     pages = [
         SourcePage(_public_address(url), texts.page_title, _replay_address(manifest, url, source.captured))
@@ -70,20 +72,23 @@ def public_image(document: Document, view: View, manifest: Manifest, related_by:
         has_thumbnail=bool(source.thumbnail),
         label=label_of(document),
         pages=pages,
-        extra={name: source.extra[name] for name in manifest.public if name in source.extra},
+        extra=source.shown_columns(manifest.public),
         keywords=[ScoredTerm(term, score) for term, score in document.derived.keywords],
         suggested=[ScoredTerm(term, score) for term, score in _suggested(document, view)],
         categories=[[step.name for step in path] for path in paths],
         category_ids=[[step.id for step in path] for path in paths],
-        related_by=related_by or [],
+        related_by=[],
     )
 
 
 def label_of(document: Document) -> str:
     """The best short text to show with an image."""
-    found = (_first(document, field) for field in ("title", "caption", "alt", "heading", "text"))
-    label: str = next(filter(None, found), "")
-    label = label or ", ".join(term for term, _ in document.derived.keywords[:4]) or _first(document, "page_title")
+    # "[title not known]" is shown only if there is nothing else.
+    derived = document.derived
+    described = (_first(document, field) for field in _LABELS if field not in derived.placeholders)
+    keywords = ", ".join(term for term, _ in derived.keywords[:4])
+    others = (_first(document, field) for field in (*_LABELS, "page_title"))
+    label: str = next(filter(None, chain(described, [keywords], others)), "")
     if len(label) > _LABEL_CHARACTERS:
         return label[:_LABEL_CHARACTERS].rsplit(" ", 1)[0] + "…"
     return label

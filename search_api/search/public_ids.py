@@ -1,22 +1,12 @@
-"""Ids as visitors see them. One that is a local path would tell where the owner keeps files."""
+"""Finds a document by the id that visitors see."""
 
 import re
 
 from search_api.schema.document import Document
-from search_api.schema.file_types import PICTURE_EXTENSIONS
-from search_api.stores.base import RANKS, Reader, rank_of
+from search_api.schema.ids import RANKS, public_id
+from search_api.stores.base import Reader
 
-_ROOTED = re.compile(r"file:|[a-z]:[/\\]|\\\\|(?:~|\.\.?)[/\\]|(?:/[^/]+){3}", re.IGNORECASE)
-_PICTURE_PATH = re.compile(rf"(?!https?://).*\.(?:{'|'.join(PICTURE_EXTENSIONS.split())})", re.IGNORECASE)
 _RANK = re.compile(r"~([0-7][0-9a-f]{15})$")
-
-
-def public_id(id: str) -> str:
-    """The id itself; or of a path, its last name and the hash by which `by_public_id` finds it."""
-    if ("/" in id or "\\" in id) and (_ROOTED.match(id) or _PICTURE_PATH.fullmatch(id)):
-        name = id.replace("\\", "/").rpartition("/")[2]
-        return f"{name}~{rank_of(id):016x}"
-    return id
 
 
 def by_public_id(reader: Reader, id: str) -> Document | None:

@@ -1,16 +1,19 @@
 """Searching by words, class and filters, and finding images like another."""
 
 from concurrent.futures import Executor
+from functools import partial
 
 from msgspec import Struct, structs
 
-from search_api.query import UNFILED, BadQuery, Query, check_text
+from search_api.query import UNFILED, Query, check_query
 from search_api.replies import Image, SearchReply
 from search_api.search.browsing import class_counts
-from search_api.search.compiling import Compiled, compile_words, literal_match, related_by
-from search_api.search.paging import Tier, check_paging, fetch_page, page_count
+from search_api.search.compiling import Compiled, compile_words, literal_match
+from search_api.search.paging import Part, check_paging, fetch_page, page_count
 from search_api.search.parsing import Parsed, filters_of, parse
+from search_api.search.rescuing import did_you_mean, relaxations
 from search_api.search.snapshot import Snapshot, find_class, label_of_class
+from search_api.search.stand_ins import StandIns
 from search_api.stores.match import AllOf, AnyOf, Label, Match, Term
 from taxonomy.view import View
 
@@ -28,30 +31,36 @@ RELATED = RelatedSettings()
 
 def search(snapshot: Snapshot, query: Query, counters: Executor) -> SearchReply:
     """One page of results with its counts, which `counters` works out meanwhile. Raises BadQuery or NotFound."""
-    for parameter, value in structs.asdict(query).items():
-        if isinstance(value, str):
-            check_text(parameter, value)
+    check_query(query)
     check_paging(query)
-    parsed = parse(query.q)
     view = snapshot.view(query.view)
     parent = find_class(view, query.category).id if query.category else None
-    compiled = _compile(snapshot, view, query, parsed)
+    compiled = compile_query(snapshot, view, query)
+    tiers = compiled.tiers
 
-    counting = counters.submit(snapshot.child_counts, view, parent, compiled.everything)
-    literal = counters.submit(snapshot.reader.count, compiled.literal) if compiled.related else counting
-    tiers = [Tier(compiled.literal, lambda: literal.result()[0])]
-    if compiled.related:
-        tiers.append(Tier(compiled.related, lambda: max(0, counting.result()[0] - literal.result()[0])))
-    page = fetch_page(snapshot.reader, tiers, query)
+    counting = counters.submit(snapshot.child_counts, view, parent, tiers[-1].so_far)
+    totals = [*(counters.submit(snapshot.reader.count, tier.so_far) for tier in tiers[:-1]), counting]
 
-    results = []
-    for tier, document in page.documents:
-        words = (related_by(document, compiled.concepts, snapshot.lexicon, view.name) or ["related"]) if tier else []
-        results.append(snapshot.image(document, view, words))
+    def size(at: int) -> int:
+        return max(0, totals[at].result()[0] - (totals[at - 1].result()[0] if at else 0))
+
+    page = fetch_page(snapshot.reader, [Part(tier.own, partial(size, at)) for at, tier in enumerate(tiers)], query)
+    results = [snapshot.image(document, view) for _, document in page.documents]
+    if len(tiers) > 1:
+        stand_ins = StandIns(compiled, snapshot.lexicon)
+        for image, (at, document) in zip(results, page.documents, strict=True):
+            if at:
+                image.tier, image.related_by = tiers[at].name, stand_ins.of(document, tiers[at].name)
+
+    def count(other: Query) -> int:
+        return snapshot.reader.count(compile_query(snapshot, view, other).tiers[-1].so_far)[0]
+
     total, counts = counting.result()
+    wide = size(len(tiers) - 1) if tiers[-1].name == "wide" else 0
+    may_be_misspelt = query.q and total == wide
     return SearchReply(
         result_count=total,
-        exact_count=min(literal.result()[0], total),
+        exact_count=min(size(0), total),
         page_count=page_count(total, query.page_size),
         page=page.number,
         page_size=query.page_size,
@@ -59,32 +68,22 @@ def search(snapshot: Snapshot, query: Query, counters: Executor) -> SearchReply:
         results=results,
         categories=[] if parent == UNFILED else class_counts(view, parent, counts),
         unfiled_count=counts.get(UNFILED, 0),
-        did_you_mean=None if total else _correction(snapshot, view, query, parsed),
+        did_you_mean=did_you_mean(snapshot, structs.replace(query, wide=False), count) if may_be_misspelt else None,
+        wide_count=wide,
+        relaxations=[] if total else relaxations(query, count),
     )
 
 
-def _compile(snapshot: Snapshot, view: View, query: Query, parsed: Parsed) -> Compiled:
-    filters = filters_of(query)
+def compile_query(snapshot: Snapshot, view: View, query: Query) -> Compiled:
+    parsed, filters = parse(query.q), filters_of(query)
     if query.category:
         label = label_of_class(view, find_class(view, query.category))
         by_fit = 0.0 if parsed.words or parsed.phrases else 1.0
         filters.append(Label(label) if query.category == UNFILED else Term(label, by_fit))
     if parsed == Parsed():  # browsing does not load the lexicon
-        return Compiled(AllOf(tuple(filters)), None, AllOf(tuple(filters)), ())
-    return compile_words(parsed, snapshot.lexicon, view.name, query.exact, filters, snapshot.images_with)
-
-
-def _correction(snapshot: Snapshot, view: View, query: Query, parsed: Parsed) -> str | None:
-    words = snapshot.lexicon.correct(" ".join(parsed.words)) if parsed.words else None
-    # A withdrawn word may still find images, by its related words.
-    if not words or snapshot.withdrawn.within(words, view):
-        return None
-    text = parsed.with_words(words)
-    try:
-        compiled = _compile(snapshot, view, query, parse(text))
-    except BadQuery:  # the correction is over a limit
-        return None
-    return text if snapshot.reader.count(compiled.everything)[0] else None
+        return Compiled.without_words(filters)
+    expand = snapshot.expand if query.wide else None
+    return compile_words(parsed, snapshot.lexicon, snapshot.occurs, filters, query.exact, expand)
 
 
 def related_images(snapshot: Snapshot, id: str, view_name: str, limit: int) -> list[Image]:

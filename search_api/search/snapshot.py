@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
-from annotator.query.lexicon import Lexicon
+from annotator.query.lexicon import Concept, Lexicon
 from search_api.query import NOT_UTF8, UNFILED, NotFound
 from search_api.replies import Image
 from search_api.schema.document import Document
@@ -20,6 +21,9 @@ from taxonomy.access import Access, is_link
 from taxonomy.recipe import Mined
 from taxonomy.view import Class, View
 
+if TYPE_CHECKING:
+    from annotator.model.word_model import WordModel
+
 _VIEWS_CACHED = 64
 _ACCESSES_CACHED = 100_000
 _ANSWERS_CACHED = 4096
@@ -33,6 +37,13 @@ class Blobs:
         self.lexicon: Callable[[str], Lexicon] = lru_cache(1)(lambda name: Lexicon.from_bytes(self.read(name)))
         self.view: Callable[[str], View] = lru_cache(_VIEWS_CACHED)(lambda name: decode_view(self.read(name)))
         self.access: Callable[[str], Access] = lru_cache(_ACCESSES_CACHED)(lambda name: access_of(self.view(name)))
+        self.model = lru_cache(1)(self._model)
+
+    def _model(self, name: str) -> "WordModel":
+        """Only a wide search needs it, and the heavy libraries with it."""
+        from annotator.model.word_model import WordModel
+
+        return WordModel.from_bytes(self.read(name))
 
     def read(self, name: str) -> bytes:
         found = self._store.get_blobs([name])
@@ -50,10 +61,11 @@ class Snapshot:
         self.manifest = manifest
         self.reader = store.reader(manifest.generation)
         self._blobs = blobs
-        # For what the directory asks again and again. Visitors' searches are not kept.
+        # For what is asked again and again: the directory, spellings and completions. Results of searches are not kept.
         self.cached_count = lru_cache(_ANSWERS_CACHED)(self.reader.count)
         self.class_sizes = lru_cache(_VIEWS_CACHED)(self._class_sizes)
         self.cached_search = lru_cache(_ANSWERS_CACHED // 4)(self.reader.search)
+        self.expand = lru_cache(_VIEWS_CACHED)(self._expand)
         self.withdrawn = WithdrawnWords(manifest, self.reader, lambda: self.lexicon)
         self._visitor = visitor
         self._shown_view = lru_cache(_VIEWS_CACHED)(self._show)
@@ -62,13 +74,15 @@ class Snapshot:
     def lexicon(self) -> Lexicon:
         return self._blobs.lexicon(self.manifest.lexicon)
 
-    def images_with(self, key: str) -> float:
-        """About how many images have a key: from the model's sample, so it is the same in every store."""
-        return self._frequencies.get(key, 0) * self.manifest.fitted_on / max(1, self.lexicon.images)
+    def occurs(self, match: Match) -> bool:
+        """Whether any image matches."""
+        return self.cached_count(match)[0] > 0
 
-    @cached_property
-    def _frequencies(self) -> dict[str, int]:
-        return dict(zip(self.lexicon.term_keys, self.lexicon.frequency, strict=True))
+    def _expand(self, concepts: tuple[Concept, ...]) -> dict[str, float]:
+        from annotator.model.expansion import expand
+
+        model = self._blobs.model(self.manifest.model)
+        return {model.keys[row]: weight for row, weight in expand(model, concepts).items()}
 
     def view_names(self) -> list[str]:
         """The views that the reader may know of."""
@@ -86,9 +100,9 @@ class Snapshot:
         is_checked = self._visitor or isinstance(view.recipe, Mined)
         return [term for term in found.terms if not (is_checked and self.withdrawn.within(term, view))]
 
-    def image(self, document: Document, view: View, related_by: list[str] | None = None) -> Image:
+    def image(self, document: Document, view: View) -> Image:
         """The document as a reply shows it."""
-        image = public_image(document, view, self.manifest, related_by)
+        image = public_image(document, view, self.manifest)
         image.suggested = [each for each in image.suggested if not self.withdrawn.within(each.term, view)]
         image.thumbnail_version = document.source.thumbnail.rpartition("-")[2]
         return image
@@ -132,9 +146,9 @@ class Snapshot:
         total, counts = (self.cached_count if match == EVERYTHING else self.reader.count)(match, prefix, parent is None)
         return total, {label.removeprefix(prefix): count for label, count in _unmarked(counts).items()}
 
-    def _class_sizes(self, view: str) -> tuple[int, Counter[str]]:
-        """How many images there are, and how many have each class label of a view."""
-        total, counts = self.reader.count(EVERYTHING, view_prefix(view))
+    def _class_sizes(self, view: str, match: Match = EVERYTHING) -> tuple[int, Counter[str]]:
+        """How many images match, and how many have each class label of a view."""
+        total, counts = self.reader.count(match, view_prefix(view))
         return total, _unmarked(counts)
 
 

@@ -9,22 +9,17 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from msgspec import DecodeError, Struct, structs
-from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
+from xxhash import xxh3_128_hexdigest
 
 from annotator.errors import PicdexError
 from search_api.schema.document import Document
 from search_api.schema.entries import COUNTED, Entry
+from search_api.schema.ids import RANKS
 from search_api.schema.manifest import Manifest
 from search_api.schema.migration import decode_manifest
 from search_api.stores.match import Match
 
-RANKS = 1 << 63
 MODEL_PREFIX = "model-"
-
-
-def rank_of(id: str) -> int:
-    """An id's hash, below RANKS. It orders scans and equal scores, whatever the order of writing."""
-    return xxh3_64_intdigest(id.encode()) >> 1
 
 
 def model_blob_name(data: bytes) -> str:

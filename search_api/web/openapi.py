@@ -22,6 +22,7 @@ _SEARCH_PARAMETERS: dict[str, tuple[str, dict[str, int]]] = {
     "view": ("The directory that classes come from.", {}),
     "category": (f"A class id, or `{UNFILED}`.", {}),
     "exact": ("Match the query's own words alone, in any inflection.", {}),
+    "wide": ("After the related matches, give everything else that may fit, best first.", {}),
     "site": ("A host of the picture or of a page that shows it, with its subdomains.", {}),
     "date_from": (f"The earliest date. {_DATE}", {}),
     "date_to": (f"The latest date. {_DATE}", {}),
@@ -49,12 +50,13 @@ def failures() -> _Responses:
     }
 
 
-def search_parameters() -> list[dict[str, Any]]:
+def search_parameters(*names: str) -> list[dict[str, Any]]:
+    """Those named, or else all."""
     parameters = []
     for name, schema in query_schemas().items():
         description, bounds = _SEARCH_PARAMETERS.get(name, ("", {}))
         parameters.append({"name": name, "in": "query", "description": description, "schema": schema | bounds})
-    return parameters
+    return [each for each in parameters if not names or each["name"] in names]
 
 
 class DescribedAPI(FastAPI):

@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from search_api.collection import Collection
 from search_api.query import UNFILED, NotFound, Query
 from search_api.replies import ClassCount, SearchReply
+from search_api.search.parsing import parse
 from search_api.service import IndexerService
 from search_api.web.addresses import QUERY_DEFAULTS, read_query
 from search_api.web.audience import Audience
@@ -18,9 +19,11 @@ from search_api.web.rendering import Renderer
 from taxonomy.view import DEFAULT_VIEW
 
 PAGE_SIZE = 60
+FEW_RESULTS = 30  # below this, a wide search is offered
 RELATED_IMAGES = 12
 _FILTER_LABELS = {
     "exact": "Exact words",
+    "wide": "With guesses",
     "site": "Site: {}",
     "date_from": "From {}",
     "date_to": "Until {}",
@@ -66,6 +69,7 @@ def page_routes(audience: Audience, service: IndexerService | None, renderer: Re
             "results",
             query,
             reply=reply,
+            offers_wide=bool(parse(query.q).words) and not query.wide and reply.result_count < FEW_RESULTS,
             levels=open_levels(collection, query, reply),
             filters=filters,
             useful=collection.filters(),

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from annotator.explanation import Explanation
 from search_api.collection import Collection
-from search_api.query import MAX_QUERY_CHARACTERS, BadQuery, NotFound
+from search_api.query import FILTERS, MAX_QUERY_CHARACTERS, BadQuery, NotFound
 from search_api.replies import Category, ClassTree, Completions, Filters, Image, SearchReply, ViewSummary
 from search_api.service import IndexerService
 from search_api.web.addresses import QUERY_DEFAULTS, read_query
@@ -96,15 +96,17 @@ def directory_routes(audience: Audience) -> APIRouter:
         """Which filters would narrow this collection."""
         return json_reply(audience.collection(request).filters())
 
-    @router.get("/api/completions", responses=answers(Completions))
+    scope = search_parameters("category", *FILTERS)
+
+    @router.get("/api/completions", responses=answers(Completions), openapi_extra={"parameters": scope})
     def completions(
         request: Request,
         q: Annotated[str, Query(max_length=MAX_QUERY_CHARACTERS, description="What has been typed so far.")],
         view: str = DEFAULT_VIEW,
         limit: Annotated[int, Query(ge=1, le=50)] = 8,
     ) -> Response:
-        """The keywords and classes that begin with `q`."""
-        return json_reply(audience.collection(request).complete(q, view, limit))
+        """The searches and classes that begin with `q`, and have results within the class and filters."""
+        return json_reply(audience.collection(request).complete(read_query(request.query_params), view, limit))
 
     return router
 

@@ -110,9 +110,13 @@ def _may_guess(sample: Sample, concepts: list[Concept]) -> bool:
 
 def _opposites(queries: Queries) -> Sparse:
     """Terms by words: the rivals that a search for the term knows, as "night" for "day"."""
-    rows = queries.sample.model.vocabulary.rows
+    relatives = queries.sample.model.lexicon.relatives
     pairs = [
-        (term, rows[key]) for term, concepts in enumerate(queries.concepts) for part in concepts for key in part.rivals
+        (term, row)
+        for term, concepts in enumerate(queries.concepts)
+        for part in concepts
+        if part.ways
+        for row in relatives(part.ways[0][0]).rivals
     ]
     terms, words = np.array(pairs, np.int64).reshape(-1, 2).T
     return arrays.from_entries(np.ones(len(pairs)), terms, words, queries.words.shape)

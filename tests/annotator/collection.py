@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from annotator.keywords.annotate import annotate, explain
+from annotator.keywords.annotate import annotate
+from annotator.keywords.explain import explain
 from annotator.model.encoder import load_encoder
 from annotator.model.fit import fit_word_model
 from annotator.settings import Settings

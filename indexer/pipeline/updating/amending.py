@@ -48,6 +48,8 @@ def amended(stored: Source, record: Record, given: Given) -> Source:
     source.extra |= {
         name: value for name, value in new.extra.items() if record.exported is None or name in given.columns
     }
+    if record.exported is None:
+        source.credit_columns = _credit_columns(record, given, stored)
     for name in _TEXTS:
         value = getattr(new.texts[0], name)
         # A row without words has those of its picture.
@@ -133,4 +135,10 @@ def _filled(record: Record, given: Given, earlier: Texts) -> Record:
 def _with_facts(record: Record, given: Given, stored: Source) -> Record:
     kept = {name: value for name in _FACTS if name not in given.fields and (value := getattr(stored, name))}
     extra = {name: value for name, value in stored.extra.items() if name not in given.columns}
-    return replace(record, extra=extra | record.extra, **kept)
+    return replace(record, extra=extra | record.extra, credit_columns=_credit_columns(record, given, stored), **kept)
+
+
+def _credit_columns(record: Record, given: Given, stored: Source) -> tuple[str, ...]:
+    """Holding back the credit holds them back too."""
+    kept = () if "credit" in given.fields and not record.credit_columns else stored.credit_columns
+    return tuple(sorted({*kept, *record.credit_columns}))

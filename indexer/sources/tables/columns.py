@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from indexer.sources.base.read_options import ReadOptions
 from taxonomy.io.delimited import column_key
 
 # Best first. A recognised column becomes public, so names that often hold private matter (notes, comments) are absent.
@@ -137,6 +138,17 @@ def follow(value: Any, path: ColumnPath) -> Any:
 
 def has_usual_name(name: str) -> bool:
     return _usual_key(name) in _ALL_KEYS
+
+
+def other_credits(layout: Layout, options: ReadOptions) -> tuple[str, ...]:
+    """The columns shown beside the credit, as `artist` is beside `creditLine`. None if the user chose the credit."""
+    known = options.remembered
+    if "credit" in options.columns:
+        return ()
+    named = (name for name in layout.unmapped if _usual_key(name) in _USUAL_KEYS["credit"])
+    held = set(map(_usual_key, known.private))
+    is_shown = "credit" in layout.names
+    return tuple(sorted(name for name in named if name in known.credits or (is_shown and _usual_key(name) not in held)))
 
 
 def name_score(names: Iterable[str], chosen: Mapping[str, str]) -> int:

@@ -16,7 +16,7 @@ from indexer.sources.base.dates import order_shown_by
 from indexer.sources.base.files import WHOLE, Share, SourceFile, guarded
 from indexer.sources.base.read_options import DateOrder, ReadOptions
 from indexer.sources.pictures.lookup import PictureIndex
-from indexer.sources.tables.columns import Layout, has_usual_name
+from indexer.sources.tables.columns import Layout, has_usual_name, other_credits
 from indexer.sources.tables.delimited import read_delimited
 from indexer.sources.tables.exports import as_written
 from indexer.sources.tables.grids import Found
@@ -61,6 +61,7 @@ class Table:
             columns=names,
             fields=layout.names,
             private=(*old.private, *filter(has_usual_name, layout.unmapped)),
+            credits=other_credits(layout, options),
             chosen=options.columns,
             images=_lasting(options.images) or old.images,
             encoding=options.encoding or old.encoding,
@@ -73,9 +74,11 @@ class Table:
             value = getattr(old, name)
             recalled[f"--{name.replace('_', '-')} {value}"] = bool(value) and value == getattr(known, name)
         remembered = "" if options.is_export else " ".join(option for option, holds in recalled.items() if holds)
-        return ColumnUse(
-            self.file.name, layout.columns, layout.unmapped, remembered, None if options.is_export else known
-        )
+        fields = layout.columns
+        if known.credits:
+            fields["credit"] = (*fields.get("credit", ()), *known.credits)
+        private = tuple(name for name in layout.unmapped if name not in known.credits)
+        return ColumnUse(self.file.name, fields, private, remembered, None if options.is_export else known)
 
     def survey(self) -> Survey:
         """Reads on past the first rows only while something that is needed has not turned up."""

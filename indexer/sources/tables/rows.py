@@ -18,7 +18,7 @@ from indexer.sources.base.files import SourceFile
 from indexer.sources.base.read_options import FIELDS, DateOrder, ReadOptions
 from indexer.sources.pictures.decoding import read_picture
 from indexer.sources.pictures.metadata import read_picture_file
-from indexer.sources.tables.columns import Layout, Several, find_layout
+from indexer.sources.tables.columns import Layout, Several, find_layout, other_credits
 from indexer.sources.tables.exports import PAGE_FIELDS, comparable, own_name
 from indexer.sources.tables.grids import HIDDEN
 from indexer.sources.tables.locating import Location, Locator
@@ -41,6 +41,7 @@ class RowReader:
         self.layout_of: Callable[[tuple[str, ...]], Layout] = lru_cache(1024)(
             lambda names: find_layout(names, options.columns, options.remembered.private)
         )
+        self._other_credits = lru_cache(1024)(lambda names: other_credits(self.layout_of(names), options))
         self._packed_given = lru_cache(1024)(lambda *key: msgpack.encode(self._given(*key)))
 
     def read(self, place: Place, row: dict[str, Any]) -> list[Item]:
@@ -79,6 +80,7 @@ class RowReader:
             items.append(LeftOut("picture files that rows name but that are missing"))
         if extra:
             record.extra = as_plain(extra)
+            record.credit_columns = self._other_credits(names)
         if self._table:
             # A cell such as "yes" in the picture's column says nothing of where the picture is.
             tells_address = bool(record.image_url) or not (values.get("image_url") or values.get("file"))

@@ -8,8 +8,9 @@ from xxhash import xxh3_128_hexdigest
 
 from search_api.schema.document import Document
 from search_api.schema.entries import NUMBERS, Entry
+from search_api.schema.ids import rank_of
 from search_api.schema.migration import convert_document
-from search_api.stores.base import by_field, label_field, rank_of
+from search_api.stores.base import by_field, label_field
 from search_api.stores.match import AllOf, AnyOf, Between, Label, Match, Phrase, Term, can_score, split_labels
 
 _MAX_ID_BYTES = 512

@@ -13,7 +13,8 @@ from xxhash import xxh3_128_hexdigest
 
 from annotator.query.levels import TOP_LEVEL
 from search_api.schema.entries import NUMBERS, Entry
-from search_api.stores.base import RANKS, by_field, label_field, rank_of
+from search_api.schema.ids import RANKS, rank_of
+from search_api.stores.base import by_field, label_field
 from search_api.stores.match import AllOf, AnyOf, Between, Label, Match, Phrase, Term, can_score, split_labels
 
 # tantivy orders equal scores by the order of writing. Multiplying each by a factor that falls by 0.14% with

@@ -3,7 +3,8 @@
 const form = document.querySelector(".search");
 const box = form.elements.q;
 const list = document.getElementById("completions");
-const view = form.elements.view ? { view: form.elements.view.value } : {};
+// The view, the class and the filters that the search keeps.
+const scope = Object.fromEntries([...new FormData(form)].filter(([name]) => name !== "q"));
 let active = -1;
 let asking = new AbortController();
 
@@ -39,28 +40,18 @@ function activate(index) {
   else box.setAttribute("aria-activedescendant", list.children[index].id);
 }
 
-async function completions(prefix, signal) {
-  const reply = await fetch(`/api/completions?${new URLSearchParams({ q: prefix, limit: 6, ...view })}`, { signal });
-  if (!reply.ok) throw new Error(reply.statusText);
-  return reply.json();
-}
-
 async function optionsFor(typed, signal) {
-  let [before, found] = ["", await completions(typed, signal)];
-  // When the whole text begins no keyword, its last word may.
-  const [, start, lastWord] = typed.match(/^(.*\s-?)(\S+)$/) ?? [];
-  if (lastWord && !found.keywords.length) {
-    before = start;
-    found.keywords = (await completions(lastWord, signal)).keywords;
-  }
+  const reply = await fetch(`/api/completions?${new URLSearchParams({ q: typed, limit: 6, ...scope })}`, { signal });
+  if (!reply.ok) throw new Error(reply.statusText);
+  const found = await reply.json();
   const search = (text) => () => {
     box.value = text;
     close();
     form.requestSubmit();
   };
-  const browse = (id) => () => location.assign(`/?${new URLSearchParams({ ...view, category: id })}`);
+  const browse = (id) => () => location.assign(`/?${new URLSearchParams({ ...scope, category: id })}`);
   return [
-    ...found.keywords.map((keyword) => option(before + keyword, "", search(before + keyword))),
+    ...found.keywords.map((keyword) => option(keyword, "", search(keyword))),
     ...found.categories.slice(0, 4).map(({ id, path, count }) =>
       option(path.join(" › "), `class of ${count.toLocaleString("en")}`, browse(id))),
   ];

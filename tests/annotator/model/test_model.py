@@ -12,8 +12,9 @@ from scipy.sparse import csr_matrix
 
 from annotator import Annotator, Settings, Texts
 from annotator.errors import PicdexError
-from annotator.keywords.annotate import annotate, explain
+from annotator.keywords.annotate import annotate
 from annotator.keywords.cluster_graph import cut_images
+from annotator.keywords.explain import explain
 from annotator.model.encoder import load_encoder
 from annotator.model.fit import fit_word_model
 from annotator.model.vectors import discounted_pmi, ridge_fit

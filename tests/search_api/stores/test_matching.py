@@ -6,8 +6,9 @@ from collections import Counter
 import pytest
 
 from annotator.query.levels import TOP_LEVEL
+from search_api.schema.ids import rank_of
 from search_api.stores.address import open_store
-from search_api.stores.base import Position, rank_of
+from search_api.stores.base import Position
 from search_api.stores.embedded import planning
 from search_api.stores.embedded import reader as embedded_reader
 from search_api.stores.match import EVERYTHING, NOTHING, AllOf, AnyOf, Between, Label, Phrase, Term

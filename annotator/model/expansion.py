@@ -1,0 +1,65 @@
+"""Query expansion for wide searches: the terms whose images lie nearest to a query and to its own matches."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from annotator.arrays import Flags, Floats
+from annotator.model.encoder import load_fitted_encoder
+from annotator.model.vectors import unit_rows
+from annotator.model.word_model import WordModel
+from annotator.query.lexicon import Concept
+from annotator.text.tokens import is_latin
+from annotator.text.words import IDENTITY
+
+MOST_MATCHES = 5_000  # of the sample, for their centroid
+
+
+def expand(model: WordModel, concepts: Sequence[Concept]) -> dict[int, float]:
+    """The rows of the best terms, each with a weight, best first.
+
+    An image's vector is a sum over its words, so its cosine to the query is close to a sum of such weights.
+    """
+    limits, matches = model.parameters.expansion, _matches(model, concepts)
+    meaning, found = _meaning(model, concepts), int(matches.sum())
+    if not len(model.keys) or not (found or (model.encoded @ meaning).max() >= limits.least_cosine):
+        return {}
+    vectors, mean = model.fitted if model.fitted.shape[1] else model.pmi_vectors, model.mean_image
+    # Rocchio: the query's own meaning, less what all images share, and the centroid of its matches.
+    centroid = unit_rows(model.embed_centred(model.sample[matches][:MOST_MATCHES]).sum(axis=0, keepdims=True))[0]
+    direction = centroid * found / (found + limits.centroid_prior)
+    if meaning.any():
+        direction += unit_rows((meaning - mean * (meaning @ mean) / max(mean @ mean, 1e-6))[None])[0]
+    nearness = ((vectors @ direction) * model.idf).clip(0)
+    base, together = matches.mean(), np.bincount(model.sample[matches].indices, minlength=len(model.keys))
+    gain = ((together + limits.share_prior * base) / (model.frequency + limits.share_prior) - base).clip(0)
+    weights = (nearness / max(nearness.max(), 1e-6)) ** 2 + limits.share_weight * gain
+    # No word for who a person is may be offered in place of another.
+    weights[model.vocabulary.traits[:, IDENTITY] > 0] = 0
+    weights[weights < limits.least_weight] = 0
+    useful = weights * np.minimum(model.frequency, limits.enough_images) ** limits.frequency_power
+    best = np.argsort(-useful, kind="stable")[: min(limits.most_terms, np.count_nonzero(useful))]
+    return {row: float(weights[row]) for row in sorted(best.tolist(), key=lambda row: -weights[row])}
+
+
+def _matches(model: WordModel, concepts: Sequence[Concept]) -> Flags:
+    """Which of the sample's images have every concept."""
+    rows, matches = model.vocabulary.rows, np.ones(model.sample.shape[0], np.bool_)
+    for concept in concepts:
+        has = np.zeros_like(matches)
+        for way in (way for way in concept.ways if all(key in rows for key in way)):
+            has |= model.sample[:, [rows[key] for key in set(way)]].getnnz(axis=1) == len(set(way))
+        matches &= has
+    return matches
+
+
+def _meaning(model: WordModel, concepts: Sequence[Concept]) -> Floats:
+    """The encoder's vector, or zeros. It is loaded only for words that the collection lacks."""
+    text, width = " ".join(concept.text for concept in concepts), model.encoded.shape[1]
+    if not (width and is_latin(text)):
+        return np.zeros(width, np.float32)
+    rows = [model.vocabulary.rows.get(concept.ways[0][0] if concept.ways else "", -1) for concept in concepts]
+    if min(rows) >= 0:
+        return np.asarray(unit_rows(model.encoded[rows].sum(axis=0, keepdims=True))[0])
+    encoder = load_fitted_encoder(model.settings, model.terms, model.encoded)
+    return encoder.encode([text])[0] if encoder else np.zeros(width, np.float32)

@@ -1,0 +1,48 @@
+"""What a result shows besides its description. It can be searched for, but makes no keyword and files nothing."""
+
+import re
+from collections.abc import Iterator, Sequence
+from urllib.parse import unquote
+
+from xxhash import xxh3_64_hexdigest
+
+from annotator.query.lexicon import Lexicon
+from annotator.text.tokens import BREAK
+from search_api.schema.document import Document
+from search_api.schema.ids import public_id
+
+_FILE_NUMBER = re.compile(r"(?<![^\W_])[^\W\d_]{0,5}(\d{3,})(?![^\W_])")  # as in DSC04417, but not inside a hash
+_MOST_NUMBERS = 2
+
+
+def name_label(name: str) -> str:
+    """The label of an id, a file's name or its number, whatever the letter case and the zeros before a number."""
+    name = " ".join(name.casefold().split())
+    return "@" + xxh3_64_hexdigest((name.lstrip("0") if name.isdigit() else name).encode())
+
+
+def name_labels(document: Document) -> set[str]:
+    names, address = {public_id(document.id)}, document.source.image_url
+    if address and not address.startswith("data:"):
+        file_name = unquote(address.partition("?")[0].partition("#")[0].rpartition("/")[2])
+        names.update(_FILE_NUMBER.findall(file_name)[:_MOST_NUMBERS], [file_name])
+    return {name_label(name) for name in names if name}
+
+
+def fact_keys(document: Document, public: Sequence[str], lexicon: Lexicon) -> list[str]:
+    """The keys of the credit and the public columns in reading order, with a break before each value."""
+    source, keys = document.source, []
+    values = [source.credit, *_texts_in(source.shown_columns(public))]
+    if document.id.isalpha():  # a query of ordinary words is not tried as a name
+        values.append(document.id)
+    for value in filter(None, values):
+        keys += [BREAK, *(key for chunk in value.split() for key in lexicon.cached_keys(chunk))]
+    return keys
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(member)
+    elif value is not None:
+        yield str(value)

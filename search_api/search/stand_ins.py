@@ -1,0 +1,41 @@
+"""The words by which an image came to be a related or a wide match."""
+
+from functools import cached_property
+
+from annotator.query.lexicon import Lexicon
+from search_api.replies import TierName
+from search_api.schema.document import Document
+from search_api.search.compiling import Compiled
+
+MOST_SHOWN = 3
+
+
+class StandIns:
+    """For one query. An image's keys are not stored, so its text is read again."""
+
+    def __init__(self, compiled: Compiled, lexicon: Lexicon) -> None:
+        self._compiled, self._lexicon = compiled, lexicon
+
+    def of(self, document: Document, tier: TierName) -> list[str]:
+        """The best first."""
+        lexicon, concepts = self._lexicon, self._compiled.concepts
+        keys = {lexicon.key_of(term) for term, _ in document.derived.keywords}
+        for texts in document.texts:
+            keys |= lexicon.key_set(" ".join(texts.lines()))
+        has = [any(keys.issuperset(way) for way in concept.ways) for concept in concepts]
+        rows = [row for own, is_there in zip(self._relatives, has, strict=True) if not is_there for row in own]
+        if tier == "wide":
+            rows = [lexicon.rows[key] for key in self._compiled.expansion]
+        found = [row for row in rows if lexicon.term_keys[row] in keys]
+        found = found or [row for row in rows if keys.issuperset(lexicon.cached_keys(lexicon.terms[row]))]
+        own = [concept.text for concept, is_there in zip(concepts, has, strict=True) if is_there and tier == "wide"]
+        return list(dict.fromkeys([*own, *(lexicon.terms[row] for row in found)]))[:MOST_SHOWN] or ["related words"]
+
+    @cached_property
+    def _relatives(self) -> list[list[int]]:
+        lexicon = self._lexicon
+        return [
+            [lexicon.rows[key] for key in concept.synonyms]
+            + [row for key in concept.implied for row, _, _ in lexicon.relatives(key).terms]
+            for concept in self._compiled.concepts
+        ]
