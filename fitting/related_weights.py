@@ -28,7 +28,7 @@ from fitting.common import fitted_model, write_weights
 
 SETS = ("coco", "mirflickr", "tate-titles", "tate")
 FEATURES = {
-    "dictionary": ["typical", "doubt", "same_kind", "noun", "senses", "weight", "meaning"],
+    "dictionary": ["typical", "doubt", "same_kind", "noun", "senses", "weight", "modifier", "meaning"],
     "guess": ["like_the_rest", "like_its_own", "rivals", "meaning"],
 }
 MOST_PAIRS_A_CONCEPT = 50

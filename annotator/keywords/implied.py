@@ -47,7 +47,9 @@ def implied_words(
 
 def check_links(links: Links, reading: Reading, verdicts: Verdicts, counts: csr_matrix, vectors: Quantised) -> Checks:
     """What each image says for and against the links from its words. `vectors` are the images', centred."""
-    images, rows, weights, in_prose = _standing_words(reading, verdicts)
+    owners, rows = _standing_words(reading, verdicts)
+    found = reading.candidates
+    images, in_prose = found.images[owners], found.telling_fields[owners] & ~_TAG_BITS > 0
     lengths = links.starts[rows + 1] - links.starts[rows]
     chosen, word = spread(links.starts[rows], lengths), np.repeat(np.arange(len(rows)), lengths)
     # Codes of the pairs of an image and a term that it has; the last is beyond all, so that every search lands.
@@ -62,7 +64,7 @@ def check_links(links: Links, reading: Reading, verdicts: Verdicts, counts: csr_
     fit &= in_prose[word] | (links.sorts[chosen] != GUESS_IN_PROSE)
     chosen, word = chosen[fit], word[fit]
     images, targets = images[word], links.targets[chosen]
-    features: Features = {"weight": weights[word]}
+    features: Features = {"weight": verdicts.weights[owners[word]], "modifier": found.modifier[owners[word]]}
     if links.meanings[0].size:
         guessed = np.flatnonzero(links.sorts[chosen] != BY_DICTIONARY)
         features["meaning"] = pair_cosines(vectors, images, Quantised(*links.meanings), targets)
@@ -74,15 +76,11 @@ def check_links(links: Links, reading: Reading, verdicts: Verdicts, counts: csr_
     return Checks(images, chosen, features)
 
 
-def _standing_words(reading: Reading, verdicts: Verdicts) -> tuple[Ints, Ints, Floats, Flags]:
-    """The image, row and weight of each known candidate and head of a phrase, and whether it is in running text.
-
-    A poodle skirt is no poodle, and Mount Hood no hood.
-    """
+def _standing_words(reading: Reading, verdicts: Verdicts) -> tuple[Ints, Ints]:
+    """The candidate and the row of each known word, and of each head of a phrase. But Mount Hood is no hood."""
     found, parts, table = reading.candidates, reading.candidates.parts, reading.table
     is_head = (parts.shares == 1) & (table.traits[found.tokens[parts.owners], NAME] == 0)
     owners = np.concatenate([np.arange(len(found.keys)), parts.owners[is_head]])
     rows = reading.row_of_key[np.concatenate([found.keys, table.columns["key"][parts.tokens[is_head]]])]
     fit = (rows >= 0) & np.isin(verdicts.reasons[owners], (Reason.NONE, Reason.CUT))
-    owners = owners[fit]
-    return found.images[owners], rows[fit], verdicts.weights[owners], found.telling_fields[owners] & ~_TAG_BITS > 0
+    return owners[fit], rows[fit]

@@ -36,6 +36,9 @@ def expand(model: WordModel, concepts: Sequence[Concept]) -> dict[int, float]:
     weights = (nearness / max(nearness.max(), 1e-6)) ** 2 + limits.share_weight * gain
     # No word for who a person is may be offered in place of another.
     weights[model.vocabulary.traits[:, IDENTITY] > 0] = 0
+    # Nor may a rival: a cat is as near to a dog as any word is, and is surely none.
+    keys = [concept.ways[0][0] for concept in concepts if concept.ways]
+    weights[[row for key in keys for row in model.lexicon.relatives(key).rivals if model.keys[row] not in keys]] = 0
     weights[weights < limits.least_weight] = 0
     useful = weights * np.minimum(model.frequency, limits.enough_images) ** limits.frequency_power
     best = np.argsort(-useful, kind="stable")[: min(limits.most_terms, np.count_nonzero(useful))]

@@ -97,7 +97,7 @@ def explain(
         print_json(structs.asdict(explanation) | {"ranking": ranking})
         return
     candidates = (
-        (each.term, ", ".join(each.fields), each.cluster or "", each.side, f"{each.score:.2f}", each.reason)
+        (each.term, ", ".join(each.fields), each.cluster or "", each.side, f"{each.score:.3f}", each.reason)
         for each in explanation.candidates
     )
     print_table(("candidate", "from", "cluster", "side", "score", "reason"), candidates)

@@ -60,7 +60,8 @@ def _candidates(snapshot: Snapshot, view: View, query: Query, typed: str, scope:
     # The commonest terms of the collection may all be absent from the images that are left.
     hits = snapshot.cached_search(_literal(snapshot, view, query, before), IMAGES_READ)
     nearby = Counter(term for hit in hits for term, _ in hit.document.derived.keywords)
-    for terms in ([term for term, _ in nearby.most_common()], _terms_beginning(snapshot.lexicon, last)):
+    elsewhere = [] if mark == "-" else _terms_beginning(snapshot.lexicon, last)  # which would exclude nothing
+    for terms in ([term for term, _ in nearby.most_common()], elsewhere):
         fitting = (t for t in terms if _folded(t).startswith(start) and said.isdisjoint(_folded(t).split()))
         for term in islice((term for term in fitting if mark != "-" or " " not in term), most):
             text = f"{before}{mark}{term}".replace("“", '"')

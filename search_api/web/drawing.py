@@ -40,7 +40,7 @@ class Drawing(Struct):
     height: int
     boxes: list[Box]
     curves: list[Curve]
-    is_partial: bool
+    has_anchor: bool
     width: int = WIDTH
     box_width: int = BOX_WIDTH
     line_height: int = LINE_HEIGHT
@@ -63,9 +63,13 @@ def draw_cut(explanation: Explanation) -> Drawing:
         column: list[Box] = []
         on_this_side = [number for number, words in clusters.items() if _has_kept(words) == is_kept]
         for number in on_this_side[:_MAX_BOXES]:
-            box_of[number] = _stack(column, is_kept, clusters[number], "noise anchor" if number == _ANCHOR else "")
+            box_of[number] = _stack(
+                column, is_kept, clusters[number], "not in the picture" if number == _ANCHOR else ""
+            )
+        if others := [word for number in on_this_side[_MAX_BOXES:] for word in clusters[number]]:
+            _stack(column, is_kept, others, "other groups")
         if uncut[is_kept]:
-            _stack(column, is_kept, uncut[is_kept], "without a cut" if is_kept else "before the cut")
+            _stack(column, is_kept, uncut[is_kept], "always kept" if is_kept else "never keywords")
         boxes += column
 
     edges = [edge for edge in explanation.edges if edge.weight and edge.source in box_of and edge.target in box_of]
@@ -79,7 +83,7 @@ def draw_cut(explanation: Explanation) -> Drawing:
         for edge in edges
     ]
     height = max((box.y + box.height for box in boxes), default=_TOP) + _GAP
-    return Drawing(height, boxes, curves, is_partial=len(box_of) < len(clusters))
+    return Drawing(height, boxes, curves, has_anchor=_ANCHOR in clusters)
 
 
 def _strongest(edges: list[Edge], clusters: Iterable[int]) -> list[Edge]:

@@ -6,6 +6,7 @@ from annotator.keywords.annotate import annotate
 from annotator.keywords.explain import explain
 from annotator.model.encoder import load_encoder
 from annotator.model.fit import fit_word_model
+from annotator.query.levels import implied_key
 from annotator.settings import Settings
 from annotator.texts import Texts
 
@@ -31,7 +32,9 @@ class Collection:
         return [term for term, _ in self.annotated.keywords[number]]
 
     def reasons(self, number):
-        return {candidate.term: candidate.reason for candidate in explain(self.model, self.images[number]).candidates}
+        """Why each word was dropped; nothing for one that was kept."""
+        candidates = explain(self.model, self.images[number]).candidates
+        return {each.term: each.reason if each.side == "dropped" else "" for each in candidates}
 
     def find(self, query, exact=True):
         units = self.model.lexicon.concepts(query)
@@ -39,8 +42,7 @@ class Collection:
 
     def _matches(self, number, unit, exact):
         keys, words = self.annotated.levels[number].keys(), self.annotated.words[number]
-        if any(keys >= set(way) for way in unit.ways) or (
-            unit.sequence and f" {' '.join(unit.sequence)} " in f" {words} "
-        ):
+        in_a_row = (f" {' '.join(row)} " in f" {words} " for row in (unit.sequence, *unit.apart) if row)
+        if any(keys >= set(way) for way in unit.ways) or any(in_a_row):
             return True
-        return not exact and any(r.key in keys and (r.sure or keys.isdisjoint(unit.rivals)) for r in unit.related)
+        return not exact and not keys.isdisjoint([*map(implied_key, unit.implied), *unit.synonyms])

@@ -147,3 +147,20 @@ def test_a_long_text_has_a_bounded_number_of_candidates_and_every_word_is_found(
     assert len(collection.keywords(0)) <= 48
     assert collection.reasons(0)[words[-1]] == "too many candidates"
     assert collection.find(words[-1]) == {0}
+
+
+@pytest.mark.parametrize(
+    "title", ["[blank]", "[title not known]", "Untitled", "Click to enlarge", "No caption available"]
+)
+def test_a_placeholder_is_no_keyword_and_no_description(title):
+    collection = Collection([Texts(title=title, caption="A heron"), "A blank wall"], encoder="none")
+    assert (collection.keywords(0), collection.annotated.placeholders) == (["heron"], [["title"], []])
+    assert collection.find("blank wall") == {1}
+
+
+def test_roman_numerals_and_stock_titles_are_no_keywords():
+    stock = [Texts(title="Various Cliparts", caption=caption) for caption in varied_captions(20)]
+    collection = Collection(["The Kiss II", "Harbour XIV", *stock], encoder="none")
+    assert (collection.keywords(0), collection.keywords(1)) == (["kiss"], ["harbour"])
+    assert collection.reasons(2)["cliparts"] == "stock title"
+    assert collection.annotated.placeholders[2] == ["title"]

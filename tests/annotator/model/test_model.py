@@ -72,7 +72,7 @@ def test_fitting_repeats_exactly_under_any_hash_seed():
 def test_the_cut_drops_a_tag_that_does_not_belong(collection):
     image = images_of([Texts(tags=(*THEMES[0], "oven"))])[0]
     explanation = explain(collection.model, image)
-    assert {c.term: c.reason for c in explanation.candidates}["oven"] == "cut"
+    assert {c.term: c.reason for c in explanation.candidates}["oven"] == "does not fit the other words"
     assert explanation.keywords == annotate(collection.model, [image]).keywords[0]
     assert len(explanation.keywords) >= 3
     assert {edge.source for edge in explanation.edges} >= {0, 1}
@@ -81,9 +81,18 @@ def test_the_cut_drops_a_tag_that_does_not_belong(collection):
     assert "oven" in dict(annotate(collection.model, [image], cut=False).keywords[0])
 
 
+def test_every_word_has_a_reason_and_a_score_that_agrees_with_its_verdict(collection):
+    images = images_of(
+        [Texts(tags=(*theme, "oven", "by"), caption="A fox sits, a very wild animal") for theme in THEMES]
+    )
+    candidates = [each for image in images for each in explain(collection.model, image).candidates]
+    assert {each.side for each in candidates} == {"kept", "dropped"}
+    assert all(each.reason and (each.score >= 0.5) == (each.side == "kept") for each in candidates)
+
+
 def test_a_threshold_can_be_ablated(collection):
     image = images_of([Texts(tags=(*THEMES[0], "oven"))])
-    lenient = Parameters(cut=Cut(least_kept_share=1.0, least_pull=2.0))
+    lenient = Parameters(cut=Cut(fewest_kept=100))
     model = fit_word_model(collection.images, Settings(), load_encoder(DEFAULT_ENCODER), parameters=lenient)
     assert ["oven" in dict(annotate(each, image).keywords[0]) for each in (collection.model, model)] == [False, True]
 
@@ -102,7 +111,9 @@ def test_k_means_ends_with_each_word_nearest_its_own_centroid(seed):
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     alike = (vectors @ vectors.T).astype(np.float32).ravel()
     paper = BY_METHOD["paper"].cut
-    clusters = cut_images(np.array([0, 24]), alike, np.zeros(24, np.float32), np.zeros(1, np.uint64), paper).clusters
+    clusters = cut_images(
+        np.array([0, 24]), alike, alike, np.zeros(24, np.float32), np.zeros(1, np.uint64), paper
+    ).clusters
     numbers = np.unique(clusters)
     centroids = np.array([vectors[clusters == number].mean(axis=0) for number in numbers])
     assert len(numbers) == 12

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from annotator.query.correction import corrections
 from annotator.settings import DEFAULT_ENCODER
 from annotator.text.wordnet import are_siblings
 from tests.annotator.collection import Collection
@@ -41,7 +42,6 @@ def test_words_that_go_together_match_but_never_for_names_or_identities():
     collection = Collection([*(f"a {other}" for other in asked.values()), *together, *FILLER])
     extra = {word: collection.find(word, exact=False) - collection.find(word) for word in asked}
     assert extra == {"surfboard": {0}, "Jewish": set(), "Obama": set(), "refugee": set(), "woman": set()}
-    assert [collection.model.lexicon.guarded(word) for word in asked] == [False, True, True, True, True]
 
 
 def test_sibling_test():
@@ -60,13 +60,63 @@ def test_stop_words_count_only_alone_and_phrases_stop_at_punctuation():
     assert " ".join(collection.model.lexicon.keys("the Old mills, pond!")) == collection.annotated.words[1]
 
 
-def test_completion_and_correction():
-    lexicon = Collection(["penguins", "a penguin", "a pencil", "a fountain pen", "nikon"], encoder="none").model.lexicon
-    assert lexicon.complete("PEN", 10)[0] == "penguin"
-    assert lexicon.complete("pen", 10)[-1] == "fountain pen"
-    assert lexicon.complete("nik", 10) == lexicon.complete(" ", 10) == []
-    assert lexicon.correct("the pengiun") == "the penguin"
-    assert lexicon.correct("penguins") is lexicon.correct("qzxwv") is None
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("dogg", "dog"),
+        ("bycicle", "bicycle"),
+        ("aple", "apple"),
+        ("pengiuns", "penguins"),
+        ("hosue", "house"),
+        ("horse", None),
+        ("penguins", None),
+        ("qzxwv", None),
+    ],
+)
+def test_corrections_weigh_edits_and_frequency(typed, meant):
+    words = [
+        "a dog",
+        "ogg",
+        "a bicycle",
+        "an icicle",
+        "an apple",
+        "a maple",
+        "penguins",
+        "a house",
+        "a house",
+        "a hose",
+    ]
+    lexicon = Collection(words, encoder="none").model.lexicon
+    assert corrections(lexicon, typed, 1) == [meant] * bool(meant)
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ("T-shirt", "tshirt", "t shirt"),
+        ("daycare", "day care", "day-care"),
+        ("e-bike", "ebike"),
+        ("stovepipe", "stove pipe"),
+    ],
+)
+def test_joined_spaced_and_hyphenated_spellings_find_each_other(spellings):
+    for written in spellings:
+        collection = Collection([f"An old {written} outside", "A pipe and a shirt on a bike, by day"], encoder="none")
+        assert [collection.find(typed) for typed in spellings] == [{0}] * len(spellings), written
+
+
+def test_a_broader_word_or_a_rare_sense_is_no_match():
+    captions = [
+        "Mount Hood at dawn",
+        "A Cisco network switch",
+        "A stop sign, transportation",
+        "A poodle in a park",
+    ]
+    collection = Collection([*captions, *["a bicycle, transportation"] * 20, *FILLER])
+    extra = {
+        word: collection.find(word, exact=False) - collection.find(word) for word in ("horse", "fish", "bicycle", "dog")
+    }
+    assert extra == {"horse": set(), "fish": set(), "bicycle": set(), "dog": {3}}
 
 
 def test_searching_imports_nothing_heavy():

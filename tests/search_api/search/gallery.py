@@ -6,7 +6,8 @@ from msgspec import msgpack, structs
 
 from annotator.keywords.annotate import annotate
 from annotator.model.fit import fit_word_model
-from annotator.query.lexicon import Links
+from annotator.query.levels import implied_key
+from annotator.query.lexicon import Relatives
 from annotator.settings import NO_ENCODER, Settings
 from annotator.texts import Texts
 from search_api.collection import Collection
@@ -20,12 +21,8 @@ from taxonomy.recipe import Mined
 from taxonomy.view import Class, Filing, View
 from tests.search_api.stores.samples import manifest, write
 
-# A word, the words that stand in for it with whether they are sure, and its rivals.
-LINKS = {
-    "dog": ({"puppy": True, "leash": False}, ["cat"]),
-    "cat": ({"kitten": True, "sofa": False}, ["dog"]),
-}
-GUARDED = ["maria"]
+# A word, and those that imply it where no other of these words stands.
+LINKS = {"dog": ["puppy", "leash", "collie"], "cat": ["kitten", "sofa"]}
 CLASSES = [
     ("animals", "Animals", None),
     ("dogs", "Dogs", "animals"),
@@ -62,12 +59,17 @@ def make_lexicon(lexicon):
             lexicon.frequency.append(1)
         return lexicon.term_keys.index(term)
 
-    for term, (related, rivals) in LINKS.items():
+    for term, related in LINKS.items():
         row(term)
-        links = Links([(row(word), 0.5, sure) for word, sure in related.items()], [row(word) for word in rivals])
-        lexicon.links[term] = msgpack.encode(links)
-    lexicon.guarded_rows = {row(term) for term in GUARDED}
+        lexicon.links[term] = msgpack.encode(Relatives([(row(word), 0, False) for word in related], []))
+    row("maria")
     return lexicon
+
+
+def with_implied(levels):
+    own = {key: level for key, level in levels.items() if not key.startswith(implied_key(""))}
+    implied = [term for term, related in LINKS.items() if own.keys() & related and not own.keys() & LINKS]
+    return own | dict.fromkeys(map(implied_key, implied), 8)
 
 
 def fill(address, documents, view=None, blobs=None, **manifest_fields):
@@ -79,9 +81,10 @@ def fill(address, documents, view=None, blobs=None, **manifest_fields):
         make_entry(
             structs.replace(document, derived=Derived(keywords, document.derived.filings)),
             words,
-            levels,
+            with_implied(levels),
             {"default": view},
             lexicon,
+            manifest_fields.get("public", ()),
         )
         for document, keywords, words, levels in zip(
             documents, annotated.keywords, annotated.words, annotated.levels, strict=True

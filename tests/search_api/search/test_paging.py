@@ -25,11 +25,10 @@ def test_equal_scores_page_without_repeats_whatever_the_order_of_writing(store_a
     assert found(collection, "lighthouse") == [id for page in pages for id in page]
 
 
-def test_a_related_word_lifts_a_literal_match_unless_the_search_is_exact(store_address):
+def test_related_words_do_not_reorder_literal_matches(store_address):
     dogs = [image(f"dog-{n}", "dog") for n in range(10)]
-    collection = fill(store_address, [*dogs, image("both", "dog, puppy")])
-    assert found(collection, "dog")[0] == "both"
-    assert found(collection, "dog", exact=True)[0] != "both"
+    collection = fill(store_address, [*dogs, image("both", "dog, puppy"), image("puppy", "puppy")])
+    assert found(collection, "dog") == [*found(collection, "dog", exact=True), "puppy"]
 
 
 def test_the_cursor_reaches_all_of_a_class_that_page_numbers_do_not(store_address):

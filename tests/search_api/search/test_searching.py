@@ -46,7 +46,7 @@ def test_literal_matches_come_first_and_related_ones_are_labelled(collection):
     assert (reply.result_count, reply.exact_count) == (6, 3)
     assert {result.id: result.related_by for result in reply.results[:3]} == {"dog": [], "dogs": [], "dog-sofa": []}
     related = {result.id: result.related_by for result in reply.results[3:]}
-    assert related == {"puppy": ["puppy"], "leash": ["leash"], "collie": ["dog (suggested)"]}
+    assert related == {"puppy": ["puppy"], "leash": ["leash"], "collie": ["collie"]}
 
 
 @pytest.mark.parametrize(
@@ -64,8 +64,8 @@ def test_literal_matches_come_first_and_related_ones_are_labelled(collection):
         ('"car red"', False, ""),
         ('"dog"', False, "dog dogs dog-sofa"),
         ('"dog asleep on a sofa', False, "dog-sofa"),
-        ("farm worker", False, "collie"),
-        ("farm worker", True, ""),
+        ("farm worker", False, ""),  # a suggested term finds nothing
+        ("porcelain", False, "vase"),
         ("maria", False, ""),
         ("富士山", False, "fuji"),
         ("the who", False, "band"),
@@ -198,9 +198,59 @@ def test_completion_and_correction(collection):
     completions = collection.complete("Jag")
     assert [term.lower() for term in completions.keywords] == ["jaguar"]
     assert [found.path for found in completions.categories] == [["Cars", "Jaguar"], ["Animals", "Jaguar"]]
+    assert collection.complete(Query(q="kit", category="cars")).keywords == []
     assert collection.complete("mari").keywords == []  # the lexicon knows it, and no image has it
     assert collection.search("pupy -sofa").did_you_mean == "puppy -sofa"
     assert collection.search("pupy -beach").did_you_mean is None
+    assert collection.search('"brwon dog"').did_you_mean == '"brown dog"'
+    assert collection.search(Query(q="kiten", category="cats", file_type="jpg")).did_you_mean == "kitten"
+    assert collection.search(Query(q="kiten", category="cars")).did_you_mean is None
+    assert collection.search("porcelain vaes").did_you_mean == "porcelain vase"
+
+
+@pytest.mark.parametrize(
+    ("typed", "scope", "expected"),
+    [
+        ("red c", {}, ["red car"]),
+        ('"red c', {}, ['"red car"']),
+        ("dog -b", {}, ["dog -beach", "dog -brown"]),
+        ("b", {"category": "dogs", "site": "art.example"}, ["beach"]),
+    ],
+)
+def test_every_completion_has_results_within_the_class_and_filters(collection, typed, scope, expected):
+    completions = collection.complete(Query(q=typed, **scope)).keywords
+    assert completions
+    assert completions[0] in expected
+    assert all(found(collection, text, **scope) for text in completions)
+
+
+def test_classes_are_completed_within_the_class_and_filters(collection):
+    def classes(**scope):
+        return [(each.id, each.count) for each in collection.complete(Query(q="jag", **scope)).categories]
+
+    assert (classes(category="cars"), classes(file_type="jpg"), classes(site="none.example")) == (
+        [("make", 2)],
+        [("wild", 1)],
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("asked", "expected"),
+    [
+        ({"q": '"car red"'}, {"quotes": 2}),
+        ({"q": "puppy -beach -sofa"}, {"-beach": 1}),
+        ({"q": "kitten", "category": "cars"}, {"category": 1}),
+        ({"q": "kitten", "file_type": "png", "size": "large"}, {"file_type": 1}),
+        ({"q": "dog", "exact": True, "file_type": "png"}, {"exact": 1, "file_type": 3}),
+        ({"q": "kitten", "category": "cars", "file_type": "png"}, {"all": 1}),
+        ({"q": "xqzzy", "category": "cars"}, {}),
+    ],
+)
+def test_an_empty_result_names_the_part_that_emptied_it(collection, asked, expected):
+    relaxations = collection.search(Query(**asked)).relaxations
+    assert {each.part: each.count for each in relaxations} == expected
+    assert [len(found(collection, **asked | each.changes)) for each in relaxations] == list(expected.values())
 
 
 def test_related_images(collection):

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from search_api.collection import Collection
+from search_api.schema.ids import public_id
 from search_api.web.addresses import segment
 from taxonomy.recipe import tree_recipe
 from tests.search_api.web.samples import AWKWARD_IDS
@@ -157,13 +158,14 @@ def test_what_is_absent_is_a_404(api, path):
 
 @pytest.mark.parametrize("id", AWKWARD_IDS)
 def test_any_id_works_in_an_address(api, id):
-    assert api.get(f"/api/images/{segment(id)}").json()["id"] == id
+    assert api.get(f"/api/images/{segment(id)}").json()["id"] == public_id(id)
+    assert api.get(f"/api/images/{segment(public_id(id))}").json()["id"] == public_id(id)
     assert isinstance(api.get(f"/api/images/{segment(id)}/related").json(), list)
     assert f"Walrus {AWKWARD_IDS.index(id)}</h1>" in api.get(f"/images/{segment(id)}").text
 
 
 def test_slashes_in_an_id_may_stay_unescaped(api):
-    assert api.get("/api/images/a/b.jpg").json()["id"] == "a/b.jpg"
+    assert api.get("/api/images/a/b.jpg").json()["id"] == public_id("a/b.jpg")
 
 
 def test_a_thumbnail_is_served_and_revalidated(api):
