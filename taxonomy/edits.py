@@ -2,12 +2,13 @@
 
 from annotator.errors import PicdexError
 from taxonomy.access import PUBLIC, private_access
+from taxonomy.history import begin_edit
 from taxonomy.recipe import MAX_GIVEN_DEPTH, Tree, check_name, fold
 from taxonomy.view import DEFAULT_VIEW, Class, View
 
 
 def rename(view: View, id: str, name: str) -> View:
-    view = view.copy()
+    view = begin_edit(view, f"Renamed “{view.get(id).name}” to “{name.strip()}”")
     renamed = view.get(id)
     check_name(name)
     _refuse_namesake(view, renamed, name, renamed.parent)
@@ -17,7 +18,7 @@ def rename(view: View, id: str, name: str) -> View:
 
 def hide(view: View, id: str, hidden: bool = True) -> View:
     """Hides a class and all below it, or shows it again. Its images stay in their other classes."""
-    view = view.copy()
+    view = begin_edit(view, f"{'Hid' if hidden else 'Showed'} “{view.get(id).name}”")
     changed = view.get(id)
     changed.hidden, changed.edited = hidden, True
     return view
@@ -25,7 +26,7 @@ def hide(view: View, id: str, hidden: bool = True) -> View:
 
 def move(view: View, id: str, parent: str | None) -> View:
     """Puts a class under another, or at the top level."""
-    view = view.copy()
+    view = begin_edit(view, f"Moved “{view.get(id).name}”")
     moved = view.get(id)
     if parent is not None:
         target = view.get(parent)
@@ -41,7 +42,7 @@ def move(view: View, id: str, parent: str | None) -> View:
 
 def merge(view: View, id: str, into: str) -> View:
     """Gives a class's images, terms and children to another. Its id then leads to that class."""
-    view = view.copy()
+    view = begin_edit(view, f"Merged “{view.get(id).name}” into “{view.get(into).name}”")
     source, target = view.get(id), view.get(into)
     _refuse_loop(view, source, target, "merge into")
     view.detach(source)

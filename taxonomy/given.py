@@ -1,5 +1,6 @@
 """A person's own tree as it was given. Edits change a view's classes, but never what fills them."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from taxonomy.recipe import GivenClass, Tree, fold
@@ -46,6 +47,24 @@ def seeds_of(recipe: Tree) -> list[Seed]:
         paths = entry.filled_by or (() if entry.terms else (entry.path,))
         seeds += [Seed(path[-1], found.id, path, True) for path in paths]
     return seeds
+
+
+def as_given(view: View) -> list[GivenClass]:
+    """The entries of a tree that has the view's classes as they are now, each filled as it is now."""
+    filled_by = defaultdict(list)
+    for seed in seeds_of(view.recipe) if isinstance(view.recipe, Tree) else ():
+        if seed.is_name:
+            filled_by[view.get(seed.owner).id].append(seed.path)
+    return [
+        GivenClass(
+            tuple(step.name for step in view.path(found.id)),
+            found.id,
+            tuple(found.terms),
+            found.hidden,
+            tuple(filled_by[found.id]),
+        )
+        for found in view.walk(hidden=True)
+    ]
 
 
 def folded(path: tuple[str, ...]) -> tuple[str, ...]:

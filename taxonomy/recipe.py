@@ -58,7 +58,7 @@ def terms_recipe(queries: Iterable[str] | Mapping[str, int]) -> Terms:
 
 
 def tree_recipe(paths: Iterable[Sequence[str]]) -> Tree:
-    return checked(Tree(tuple(GivenClass(path) for path in sorted({tuple(path) for path in paths}))))
+    return checked(Tree(tuple(GivenClass(path) for path in dict.fromkeys(map(tuple, paths)))))
 
 
 def fold(name: str) -> str:

@@ -9,10 +9,11 @@ from typing import Literal
 from msgspec import Struct, msgpack
 
 from annotator.errors import PicdexError
-from taxonomy.access import Access
+from taxonomy.access import Access, is_link
 from taxonomy.recipe import Recipe
 
 DEFAULT_VIEW = "default"
+MAX_VIEW_NAME = 100
 
 
 class Class(Struct, omit_defaults=True):
@@ -25,6 +26,14 @@ class Class(Struct, omit_defaults=True):
     edited: bool = False  # a person chose its name, place or members, so no refit removes or splits it
 
 
+class Step(Struct, frozen=True, array_like=True):
+    """An edit that can be undone."""
+
+    label: str
+    before: bytes  # the view as it was, compressed
+    refitted: bool = False  # the filer has been fitted anew since
+
+
 class View(Struct):
     name: str
     recipe: Recipe
@@ -35,6 +44,10 @@ class View(Struct):
     access: Access | None = None  # None until it is decided: `migration.access_of` then takes the safe side
     attested: list[str] = []  # the folded names and terms whose words the collection had at some fit
     lapsed: list[str] = []  # those of them whose words it lacked at the last fit
+    history: list[Step] = []  # oldest first
+    needs_fit: bool = (
+        False  # set by an edit that the filer cannot follow: build it again, from itself, before storing it
+    )
 
     def to_bytes(self) -> bytes:
         return msgpack.encode(self)
@@ -106,10 +119,13 @@ def class_id(seed: str, taken: Container[str] = ()) -> str:
 
 
 def check_view_name(name: str) -> None:
-    if not re.fullmatch(r"\w[\w .@+-]{0,99}", name):
+    """Any visible text will do, but for what an address could not hold or would take for a link."""
+    # Persian, the Indic scripts and emoji need the two joiners.
+    is_visible = re.sub("[\u200c\u200d]", "", name).isprintable() and name[:1].strip(" \u200c\u200d")
+    if not is_visible or len(name) > MAX_VIEW_NAME or is_link(name) or re.search(r"[/\\|]|^\.+$", name):
         raise PicdexError(
-            f"{name[:40]!r} cannot name a view: use up to 100 letters, digits, spaces and . @ + -, "
-            "and start with a letter or digit."
+            f"{name[:40]!r} cannot name a view: use up to {MAX_VIEW_NAME} visible characters, "
+            "with no slash or bar, and no ~ or space at the start."
         )
 
 

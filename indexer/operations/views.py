@@ -53,6 +53,11 @@ def edit(update: Update, name: str, change: Callable[[View], View]) -> None:
     models = _models_with(update, name)
     tree, filer = models.views[name]
     edited = change(decode_view(tree))
+    if edited.needs_fit:
+        started = update.start("refit view", name, edited)
+        fit = partial(with_views, models, {name: edited.recipe}, previous={name: edited})
+        started.refile(partial(started.fit_on_one_worker, "building views", fit, started.count_before), [name])
+        return
     models = structs.replace(models, views=models.views | {name: (edited.to_bytes(), filer)})
     if _shape(edited) == _shape(View.from_bytes(tree)):
         # An older picdex would serve a private view to everyone, so it must refuse the store.

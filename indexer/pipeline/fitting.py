@@ -58,7 +58,9 @@ def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed
     return Models(words, views).pack()
 
 
-def with_views(packed: Packed, recipes: Mapping[str, Recipe], progress: Progress) -> Packed:
+def with_views(
+    packed: Packed, recipes: Mapping[str, Recipe], progress: Progress, previous: Mapping[str, View] | None = None
+) -> Packed:
     from annotator.model.encoder import load_fitted_encoder
     from annotator.model.word_model import WordModel
     from taxonomy.builders.build import build_view
@@ -68,7 +70,7 @@ def with_views(packed: Packed, recipes: Mapping[str, Recipe], progress: Progress
     views = dict(packed.views)
     for done, (name, recipe) in enumerate(recipes.items()):
         progress("building views", done, len(recipes))
-        view, filer = build_view(name, recipe, words, encoder)
+        view, filer = build_view(name, recipe, words, encoder, (previous[name], None) if previous else None)
         views[name] = view.to_bytes(), filer.to_bytes()
     progress("building views", len(recipes), len(recipes))
     return Packed(packed.words, packed.lexicon, views)

@@ -12,6 +12,7 @@ from taxonomy.builders.mined_view import grow_from_topics
 from taxonomy.builders.term_view import grow_from_terms, mined_queries
 from taxonomy.classify.filer import Filer
 from taxonomy.features.space import Sample
+from taxonomy.history import note_fit
 from taxonomy.parameters import METHODS, Parameters
 from taxonomy.recipe import Mined, Recipe, Terms, Tree, checked, fold
 from taxonomy.tree.name_parts import is_stock_name, name_parts
@@ -50,6 +51,7 @@ def build_view(
         else:
             filer = grow_from_topics(view, sample, encoder, old_filer)
     _note_lapsed(view, attested, model.lexicon)
+    note_fit(view)
     return view, filer
 
 

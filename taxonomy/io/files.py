@@ -3,12 +3,12 @@
 import json
 import re
 import tomllib
-from collections import Counter, defaultdict
+from collections import Counter
 
 import msgspec
 
 from annotator.errors import PicdexError
-from taxonomy.given import seeds_of
+from taxonomy.given import as_given
 from taxonomy.io.delimited import column_key, split_table
 from taxonomy.io.query_logs import EVERYBODY, lines_of, read_terms
 from taxonomy.recipe import GivenClass, Tree, checked, fold, tree_recipe
@@ -88,16 +88,11 @@ def _line_paths(lines: list[str]) -> list[list[str]]:
 def export_view(view: View) -> str:
     """TOML with one table a class."""
     blocks = [_PREFACE, "private = true\n"] if view.access and view.access.private else [_PREFACE]
-    filled_by = defaultdict(list)
-    for seed in seeds_of(view.recipe) if isinstance(view.recipe, Tree) else ():
-        if seed.is_name:
-            filled_by[view.get(seed.owner).id].append(seed.path)
-    for found in view.walk(hidden=True):
-        fields: dict[str, object] = {"path": [step.name for step in view.path(found.id)], "id": found.id}
-        fields |= {"terms": found.terms} if found.terms else {}
-        fields |= {"filled_by": filled_by[found.id]} if found.id in filled_by else {}
-        lines = [f"{name} = {_toml(value)}\n" for name, value in fields.items()]
-        blocks.append("".join(["[[class]]\n", *lines, "hidden = true\n" if found.hidden else ""]))
+    for entry in as_given(view):
+        fields = {name: getattr(entry, name) for name in ("path", "id", "terms", "filled_by", "hidden")}
+        blocks.append(
+            "".join(["[[class]]\n", *(f"{name} = {_toml(value)}\n" for name, value in fields.items() if value)])
+        )
     if view.unplaced:
         blocks.append(f"# Terms in no class: {_toml(view.unplaced)}\n")
     return "\n".join(blocks)

@@ -1,0 +1,46 @@
+"""What a view was before each of its last edits, so that they can be undone."""
+
+import zlib
+
+from msgspec import structs
+
+from annotator.errors import PicdexError
+from taxonomy.recipe import Mined
+from taxonomy.view import Step, View
+
+MAX_STEPS = 30
+MAX_HISTORY_BYTES = 1 << 19  # a view is read whole, so a large one keeps fewer steps
+
+
+def begin_edit(view: View, label: str) -> View:
+    """A copy of the view to change, which remembers the present state. `label` says what is about to be done."""
+    edited = view.copy()
+    before = structs.replace(view, history=[], access=None)
+    edited.history = [*edited.history, Step(label, zlib.compress(before.to_bytes(), 1))][-MAX_STEPS:]
+    while len(edited.history) > 1 and sum(len(step.before) for step in edited.history) > MAX_HISTORY_BYTES:
+        del edited.history[0]
+    return edited
+
+
+def undo(view: View) -> View:
+    """The view as it was before its last edit. Its name and who may see it stay as they are now."""
+    if not view.history:
+        raise PicdexError("There is no edit to undo.")
+    *earlier, last = view.history
+    before = View.from_bytes(zlib.decompress(last.before))
+    return structs.replace(
+        before,
+        attested=sorted({*before.attested, *view.attested}),
+        name=view.name,
+        access=view.access,
+        history=earlier,
+        needs_fit=last.refitted,
+    )
+
+
+def note_fit(view: View) -> None:
+    """Earlier states no longer match the filer. A person's terms fit them again, but mined topics are gone."""
+    view.needs_fit = False
+    view.history = (
+        [] if isinstance(view.recipe, Mined) else [Step(each.label, each.before, True) for each in view.history]
+    )
