@@ -1,7 +1,6 @@
 """Keywords and search: picdex's methods, the annotation paper's rivals, YAKE and KeyBERT on the same images."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -116,11 +115,9 @@ def search_map(search: Search, truth: Mapping[str, Any]) -> float:
 
 
 def search_row(name: str, data: DataSet) -> list[object]:
-    """With no directory, and so without suggested terms."""
     row: list[object] = [name, search_map(Bm25(data.default.lexicon, data.images).search, data.truth)]
     for model, cut in (data.paper, True), (data.default, False), (data.default, True):
-        frequency = Counter(dict(zip(model.keys, model.lexicon.frequency, strict=True)))
-        with sample_search(data.images, annotate(model, data.images, cut=cut), {}, frequency.__getitem__) as search:
+        with sample_search(data.images, annotate(model, data.images, cut=cut)) as search:
             row.append(search_map(search, data.truth))
     return row
 

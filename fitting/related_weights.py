@@ -28,7 +28,7 @@ from fitting.common import fitted_model, write_weights
 
 SETS = ("coco", "mirflickr", "tate-titles", "tate")
 FEATURES = {
-    "dictionary": ["typical", "doubt", "same_kind", "noun", "senses", "weight", "modifier", "meaning"],
+    "dictionary": ["typical", "doubt", "same_kind", "noun", "senses", "weight", "meaning"],
     "guess": ["like_the_rest", "like_its_own", "rivals", "meaning"],
 }
 MOST_PAIRS_A_CONCEPT = 50
@@ -77,7 +77,9 @@ def label(folder: Path) -> Labelled:
     for reading in model.read(images):
         counts = model.count_read(reading)
         vectors = quantise(model.embed_centred(counts))
-        checks = check_links(links, reading, select_keywords(model, reading), counts, vectors)
+        checks = check_links(
+            links, reading, select_keywords(model, reading), counts, vectors, model.parameters.relations
+        )
         part = {name: values[places[checks.links]] for name, values in found.pairs.features.items()} | checks.features
         part |= {"image": checks.images + done, "link": checks.links}
         parts.append({name: values[is_labelled[links.targets[checks.links]]] for name, values in part.items()})

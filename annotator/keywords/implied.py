@@ -19,6 +19,7 @@ from annotator.model.links import BY_DICTIONARY, GUESS_IN_PROSE, NO_RIVAL, Links
 from annotator.model.reading import Reading
 from annotator.model.vectors import Quantised
 from annotator.model.word_model import WordModel
+from annotator.parameters import Relations
 from annotator.text.junk import Reason
 from annotator.text.words import NAME
 
@@ -37,15 +38,17 @@ def implied_words(
     model: WordModel, reading: Reading, verdicts: Verdicts, counts: csr_matrix, vectors: Quantised
 ) -> tuple[Ints, Ints, Floats]:
     """The image, the target and the probability of each link that is sure enough. A target may come twice."""
-    links, weights = model.links, fitted_weights()
-    images, chosen, features = check_links(links, reading, verdicts, counts, vectors)
+    links, weights, limits = model.links, fitted_weights(), model.parameters.relations
+    images, chosen, features = check_links(links, reading, verdicts, counts, vectors, limits)
     own = (weigh(features, weights[name] | {"bias": 0}) for name in ("dictionary", "guess"))
     chances = expit(links.odds[chosen] + np.where(links.sorts[chosen] == BY_DICTIONARY, *own))
-    sure = chances >= model.parameters.relations.least_probability
+    sure = chances >= limits.least_probability
     return images[sure], links.targets[chosen[sure]], chances[sure]
 
 
-def check_links(links: Links, reading: Reading, verdicts: Verdicts, counts: csr_matrix, vectors: Quantised) -> Checks:
+def check_links(
+    links: Links, reading: Reading, verdicts: Verdicts, counts: csr_matrix, vectors: Quantised, limits: Relations
+) -> Checks:
     """What each image says for and against the links from its words. `vectors` are the images', centred."""
     owners, rows = _standing_words(reading, verdicts)
     found = reading.candidates
@@ -62,9 +65,10 @@ def check_links(links: Links, reading: Reading, verdicts: Verdicts, counts: csr_
 
     fit = ~has(images[word], links.rows[links.targets[chosen]])
     fit &= in_prose[word] | (links.sorts[chosen] != GUESS_IN_PROSE)
+    fit &= (found.modifier[owners[word]] < limits.most_as_modifier) | (links.sorts[chosen] != BY_DICTIONARY)
     chosen, word = chosen[fit], word[fit]
     images, targets = images[word], links.targets[chosen]
-    features: Features = {"weight": verdicts.weights[owners[word]], "modifier": found.modifier[owners[word]]}
+    features: Features = {"weight": verdicts.weights[owners[word]]}
     if links.meanings[0].size:
         guessed = np.flatnonzero(links.sorts[chosen] != BY_DICTIONARY)
         features["meaning"] = pair_cosines(vectors, images, Quantised(*links.meanings), targets)

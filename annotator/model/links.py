@@ -69,10 +69,10 @@ def find_candidate_links(
     space: TermSpace, spelling: Spelling, together: csr_matrix, encoder: Encoder | None
 ) -> Candidates:
     """Every link that passes the fixed rules. `together` counts the images that each two terms share."""
-    traits = space.vocabulary.traits
+    traits, limits = space.vocabulary.traits, space.parameters.relations
     usable = ~space.junk & space.english & (traits[:, NAME] + traits[:, IDENTITY] == 0)
     usable &= traits[:, KIND] != Kind.COLOUR
-    terms, targets, doubts, others = dictionary_pairs(space.keys, usable, space.parameters.relations)
+    terms, targets, doubts, others = dictionary_pairs(space.keys, usable, limits)
     keys = [*space.keys, *others]
     if encoder is None:  # nothing can check a sense, so only main senses count
         sure, nothing = doubts == 0, np.zeros((len(keys), 0), np.float32)
@@ -80,8 +80,13 @@ def find_candidate_links(
         return Candidates(pairs, keys, nothing, nothing, find_rivals(space, together, set()))
 
     texts = [wordnet.words()[key].partition("\t")[0] or key for key in others]
-    meanings = unit_rows(np.vstack([space.encoded, as_stored(encoder.encode(texts))]) - space.mean_meaning)
-    kinds = _by_dictionary(space, keys, meanings, terms, targets, doubts)
+    encoded = np.vstack([space.encoded, as_stored(encoder.encode(texts))])
+    meanings = unit_rows(encoded - space.mean_meaning)
+    # A familiar word is a category of its own unless it is very near: nobody calls the sun a star.
+    # Living things do nest as the dictionary has them.
+    near = dot_products(encoded, encoded, terms, targets) >= limits.nearness_for_familiar * traits[terms, FAMILIAR]
+    near |= np.isin(traits[terms, KIND], (Kind.PERSON, Kind.ANIMAL, Kind.PLANT))
+    kinds = _by_dictionary(space, keys, meanings, terms[near], targets[near], doubts[near])
     guesses, centroids = _guesses(space, spelling, together, usable, meanings, set(zip(terms, targets, strict=True)))
     features = {
         name: np.concatenate([own.features.get(name, np.zeros(len(own.terms))) for own in (kinds, guesses)])

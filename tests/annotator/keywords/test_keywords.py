@@ -159,8 +159,8 @@ def test_a_placeholder_is_no_keyword_and_no_description(title):
 
 
 def test_roman_numerals_and_stock_titles_are_no_keywords():
-    stock = [Texts(title="Various Cliparts", caption=caption) for caption in varied_captions(20)]
+    stock = [Texts(title="Spring Sampler", caption=caption) for caption in varied_captions(20)]
     collection = Collection(["The Kiss II", "Harbour XIV", *stock], encoder="none")
     assert (collection.keywords(0), collection.keywords(1)) == (["kiss"], ["harbour"])
-    assert collection.reasons(2)["cliparts"] == "stock title"
+    assert collection.reasons(2)["sampler"] == "stock title"
     assert collection.annotated.placeholders[2] == ["title"]

@@ -110,13 +110,16 @@ def test_a_broader_word_or_a_rare_sense_is_no_match():
         "Mount Hood at dawn",
         "A Cisco network switch",
         "A stop sign, transportation",
+        "A poodle skirt",
+        "The sun over a castle",
         "A poodle in a park",
     ]
     collection = Collection([*captions, *["a bicycle, transportation"] * 20, *FILLER])
     extra = {
-        word: collection.find(word, exact=False) - collection.find(word) for word in ("horse", "fish", "bicycle", "dog")
+        word: collection.find(word, exact=False) - collection.find(word)
+        for word in ("horse", "fish", "bicycle", "star", "house", "dog")
     }
-    assert extra == {"horse": set(), "fish": set(), "bicycle": set(), "dog": {3}}
+    assert extra == {"horse": set(), "fish": set(), "bicycle": set(), "star": set(), "house": set(), "dog": {5}}
 
 
 def test_searching_imports_nothing_heavy():
