@@ -26,7 +26,19 @@ from fitting.common import fitted_model, write_weights
 
 TAG_SETS, PROSE_SETS = ("social20", "mirflickr"), ("coco-long", "coco")
 RANKED_SETS = (*TAG_SETS, "coco-long")
-TAG_FEATURES = "rivals kin mean_meaning closest_pmi outlier place half other_names other_scenes person".split()  # noqa: SIM905
+TAG_FEATURES = [
+    "rivals",
+    "kin",
+    "mean_meaning",
+    "closest_pmi",
+    "outlier",
+    "place",
+    "confirmed",
+    "half",
+    "other_names",
+    "other_scenes",
+    "person",
+]
 PROSE_FEATURES = ["mention_share", "modifier", "setting", "closest_pmi", "rivals"]
 SUBJECT_FEATURES = "shown place size noun visible phrase common_noun common_sight moving object".split()  # noqa: SIM905
 # The share of right words that the threshold keeps. A caption is seldom wrong, so little is gained by cutting it.
@@ -209,8 +221,7 @@ def rows(sets: Mapping[str, Labelled], name: str, weights: Weights) -> Iterator[
     above = found["pull"] > np.quantile(found["pull"][judged], 1 - fmean(found["kept"][judged]))
     yield row("a threshold that keeps as many", above, ranks(data, found["subject"] - 100 * ~above, above))
     everything = np.ones_like(above)
-    yield row("no cut, by score", everything, ranks(data, found["score"], True))
-    yield row("no cut, by the subject model alone", everything, ranks(data, found["subject"], True))
+    yield row("no cut", everything, ranks(data, found["subject"], True))
 
 
 def main() -> None:

@@ -74,7 +74,7 @@ def _reasons(model: WordModel, judged: Judged) -> list[str]:
     grounds = {
         "among the best words that this image has": features["spared"],
         "named in several places": features["fields"] > 0,
-        "says much the same as a better keyword": features["repeat"],
+        "another of its words confirms it": features["confirmed"],
         "a name": features["name"] > 0,
         "fits the other words": against["does not fit the other words"] < 0,
         "names something that can be seen": features["unseen"] == 0,

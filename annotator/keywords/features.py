@@ -6,10 +6,11 @@ what sort of word it is. Their weights are in data/weights.json, exactly as fitt
 
 import numpy as np
 
-from annotator.arrays import Flags, Floats, best_first, rank_within
+from annotator.arrays import Flags, Floats, Ints, best_first, rank_within, spread
 from annotator.candidates.stream import TAGS
 from annotator.model.context import CONTEXT, Context
 from annotator.model.linear import Features, Weights, weigh
+from annotator.model.links import BY_DICTIONARY
 from annotator.model.reading import Reading
 from annotator.model.word_model import WordModel
 from annotator.text.wordnet import Kind
@@ -40,11 +41,22 @@ def mention_features(model: WordModel, reading: Reading, context: Context) -> Fe
         "mention_share": np.log(mentions / over_image(np.maximum, mentions)),
         "modifier": found.modifier[chosen],
         "setting": found.setting[chosen],
+        "confirmed": _confirmed(model, images, rows),
         "half": found.half[chosen],
         "outlier": (outlier + 0.5) / size - 0.5,
         "fields": np.log(np.bitwise_count(found.fields[chosen]).astype(np.float32)),
         "weaker_field": over_image(np.maximum, found.best_field[chosen]) - found.best_field[chosen],
     }
+
+
+def _confirmed(model: WordModel, images: Ints, rows: Ints) -> Flags:
+    """Whether another of the image's words is a synonym or a kind of it, as "penguin" is of "bird"."""
+    links, known, width = model.links, np.flatnonzero(rows >= 0), len(model.keys) + 1
+    lengths = links.starts[rows[known] + 1] - links.starts[rows[known]]
+    chosen = spread(links.starts[rows[known]], lengths)
+    targets = np.where(links.sorts[chosen] == BY_DICTIONARY, links.rows[links.targets[chosen]], -1)
+    confirmed = (np.repeat(images[known], lengths) * width + targets)[targets >= 0]
+    return np.asarray(np.isin(images * width + rows, confirmed) & (rows >= 0))
 
 
 def word_features(model: WordModel, context: Context) -> Features:

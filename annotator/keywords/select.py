@@ -46,24 +46,26 @@ def select_keywords(model: WordModel, reading: Reading, cut: bool = True, weight
     found, context, limits = reading.candidates, find_context(model, reading), model.parameters.cut
     chosen, seeds = context.chosen, hash_texts(image.id for image in reading.images)
     if limits.anchored:
-        judged = _by_evidence(model, reading, context, seeds, weights or fitted_weights())
+        judged = _by_evidence(model, reading, context, seeds, weights or fitted_weights(), cut)
     else:
         merits, nothing = found.counts[chosen] / (found.counts[chosen] + 1), np.zeros(len(chosen), np.float32)
         sides = cut_images(context.starts, context.alike, context.alike, nothing, seeds, limits)
-        kept = sides.kept | (_ranks(found.images[chosen], merits + sides.kept) == 0)
+        kept = sides.kept | (_ranks(found.images[chosen], merits + sides.kept) == 0) | (not cut)
         judged = Judged(sides._replace(kept=kept), merits, merits, {})
     kept = judged.sides.kept
 
     reasons = found.reasons.copy()
     scores = np.where(reasons == 0, limits.vouched_score, 0.0)
     search_weights = scores.astype(np.float32)
-    reasons[chosen] = np.where(kept | (not cut), Reason.NONE, Reason.CUT)
+    reasons[chosen] = np.where(kept, Reason.NONE, Reason.CUT)
     scores[chosen] = kept * KEPT_FROM + (KEPT_FROM * judged.merits).clip(_STEP, KEPT_FROM - _STEP)
-    search_weights[chosen] = np.where(kept | (not cut), judged.weights, judged.weights * limits.dropped_weight)
+    search_weights[chosen] = np.where(kept, judged.weights, judged.weights * limits.dropped_weight)
     return Verdicts(reasons, scores.round(3), search_weights, chosen, judged)
 
 
-def _by_evidence(model: WordModel, reading: Reading, context: Context, seeds: Hashes, weights: Weights) -> Judged:
+def _by_evidence(
+    model: WordModel, reading: Reading, context: Context, seeds: Hashes, weights: Weights, cut: bool
+) -> Judged:
     limits, images = model.parameters.cut, reading.candidates.images[context.chosen]
     features = mention_features(model, reading, context) | word_features(model, context)
     features["shown"] = shown = shown_evidence(features, weights)
@@ -87,7 +89,7 @@ def _by_evidence(model: WordModel, reading: Reading, context: Context, seeds: Ha
     is_noun = cost < limits.most_cost_of_noun
     ranks = _ranks(images, expit(margins) + is_noun + 2 * sides.kept)
     features["spared"] = ~sides.kept & (ranks < np.where(is_noun, limits.fewest_kept, 1))
-    kept: Flags = sides.kept | features["spared"]
+    kept: Flags = sides.kept | features["spared"] | (not cut)
     rank_scores = expit(limits.score_slope * (subject - limits.repeat_cost * features["repeat"]) + limits.score_shift)
     search = {"bias": limits.search_shift, "shown": limits.search_slope}
     merits = np.where(kept, rank_scores, 2 * expit(np.minimum(margins, 0)))
