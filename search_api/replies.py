@@ -50,6 +50,7 @@ class Image(Struct):
     related_by: list[str]  # in a related or wide match, the words that stood in for the query's; else empty
     thumbnail_version: str = ""  # changes with the picture, for use as `?v=` in the thumbnail's address
     tier: TierName = "literal"  # how a search matched it
+    filed_because: list[str] = []  # a sentence for each of `categories`
 
 
 class ClassCount(Struct):

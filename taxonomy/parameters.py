@@ -189,6 +189,22 @@ class TrainingParameters(Struct, frozen=True):
     adoption_narrowness: float = 0.3  # above it, broad queries adopt themes
     min_adoption_share: float = 0.4
     max_adoption_similarity: float = 0.4  # a theme nearer to an anchor belongs to that one
+    spanning_images: int = 300  # the fewest from which a tree's classes can be learnt
+    spanning_images_per_class: int = 20
+    spanning_narrowness: float = 0.4  # up to it, a tree spans its collection
+    min_named: int = 3  # of the images that a class wins, so many must name it
+    min_named_share: float = 0.005
+
+
+class RuleParameters(Struct, frozen=True):
+    min_thing_visibility: float = 0.8  # from which an object or a place is filed by its words alone, like an animal
+    min_thing_familiarity: float = 0.55
+    min_other_sense: float = 0.1  # the share of a word's images with a phrase for another sense, to bar its modifier
+    max_vetoes: int = 4
+    max_synonyms: int = 8
+    named_score: float = 0.9
+    implied_score: float = 0.6
+    max_suggested: int = 5
 
 
 class FilingParameters(Struct, frozen=True):
@@ -205,6 +221,9 @@ class FilingParameters(Struct, frozen=True):
     vote_norm: float = 8  # the p of a p-norm: at 8 the nearest anchor all but decides, and 1 is a plain sum
     max_classes: int = 3
     runner_up_ratio: float = 0.7
+    min_likeness: float = 0.25  # the score with which an image may enter a given class that it does not name
+    tie_ratio: float = 0.95  # of the best score, from which another given class is as good
+    named_ratio: float = 0.8  # the same for a class that the image names
     max_keyword_distance: float = 0.85  # the paper's delta, from the anchors of the image's classes
 
 
@@ -222,6 +241,7 @@ class SelectionParameters(Struct, frozen=True):
 class Parameters(Struct, frozen=True):
     mine_topics: bool = True  # for the default view's leaves; otherwise frequent terms stand in for a query log
     ngram_anchors: bool = False  # untrained, in place of self-trained anchors among word vectors
+    sure_only: bool = True  # a person's classes take images by rules, and only implied terms are suggested
     centring_prior: float = 10  # the few rows of a short list share little but chance
     space: SpaceParameters = SpaceParameters()
     queries: QueryParameters = QueryParameters()
@@ -232,6 +252,7 @@ class Parameters(Struct, frozen=True):
     levels: LevelParameters = LevelParameters()
     names: NameParameters = NameParameters()
     training: TrainingParameters = TrainingParameters()
+    rules: RuleParameters = RuleParameters()
     filing: FilingParameters = FilingParameters()
     selection: SelectionParameters = SelectionParameters()
 
@@ -241,6 +262,7 @@ METHODS: dict[Method, Parameters] = {
     "paper": Parameters(
         mine_topics=False,
         ngram_anchors=True,
+        sure_only=False,
         levels=LevelParameters(term_linkage="complete", prefer_separated=True, distance_only=True),
         filing=FilingParameters(neighbours=10, vote_norm=1),
     ),

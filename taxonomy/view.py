@@ -44,6 +44,7 @@ class View(Struct):
     access: Access | None = None  # None until it is decided: `migration.access_of` then takes the safe side
     attested: list[str] = []  # the folded names and terms whose words the collection had at some fit
     lapsed: list[str] = []  # those of them whose words it lacked at the last fit
+    by_words: bool = False  # its rules alone file images, so it needs no classifier
     history: list[Step] = []  # oldest first
     needs_fit: bool = (
         False  # set by an edit that the filer cannot follow: build it again, from itself, before storing it
@@ -129,11 +130,19 @@ def check_view_name(name: str) -> None:
         )
 
 
-class Filing(Struct, array_like=True, gc=False):
-    """Up to three leaf class ids and the suggested terms, each with its score, best first. No class means unfiled."""
+class Reason(Struct, frozen=True, array_like=True, gc=False):
+    """The name or term by which an image entered a class."""
+
+    term: str
+    literally: bool  # its text has it; or else surely implies it
+
+
+class Filing(Struct, array_like=True, omit_defaults=True, gc=False):
+    """Class ids and the suggested terms, each with its score, best first. No class means unfiled."""
 
     classes: list[tuple[str, float]]
     suggested: list[tuple[str, float]]
+    reasons: dict[str, Reason] = {}  # by class id; a class without one took the image by likeness
 
 
 class RankedTerm(Struct, frozen=True):

@@ -86,15 +86,18 @@ def explain(
     view: o.ViewName = "default",
     as_json: o.AsJson = False,
 ) -> None:
-    """Show why an image has its keywords."""
+    """Show why an image has its keywords and its classes."""
     from msgspec import structs
 
     from indexer.service import LocalService
 
-    service = LocalService(collection_at(store))
+    collection = collection_at(store)
+    service, image = LocalService(collection), collection.image(image_id, view)
+    classes = list(zip(image.categories, image.filed_because, strict=True))
     explanation, ranking = service.explain(image_id, view), service.ranking(image_id, view)
     if as_json:
-        print_json(structs.asdict(explanation) | {"ranking": ranking})
+        filed = [{"path": path, "because": because} for path, because in classes]
+        print_json(structs.asdict(explanation) | {"ranking": ranking, "classes": filed})
         return
     candidates = (
         (each.term, ", ".join(each.fields), each.cluster or "", each.side, f"{each.score:.3f}", each.reason)
@@ -104,6 +107,11 @@ def explain(
     show("")
     show(f"Ranked together with the terms of its classes in the view {view}:")
     print_table(("term", "from", "score"), ((each.term, each.source, f"{each.score:.2f}") for each in ranking))
+    show("")
+    for path, because in classes:
+        show(f"In {' > '.join(path)}: {because}")
+    if not classes:
+        show("Unfiled: nothing in its text shows that it belongs in a class of this view.")
 
 
 def _lines_of(path: Path) -> list[str]:

@@ -1,6 +1,7 @@
 """A stored document as its owner exports it, and as visitors see it."""
 
 import re
+from collections.abc import Callable
 from itertools import chain
 from typing import Any
 from urllib.parse import unquote
@@ -16,6 +17,7 @@ from taxonomy.view import Class, View
 _MAIN_TEXTS = ("title", "alt", "caption", "text")  # in every reply and exported line, even if empty
 _LABELS = ("title", "caption", "alt", "heading", "text")
 _LABEL_CHARACTERS = 120
+_WORDS_SHARED = 3
 
 
 def export_line(document: Document, view: View | None) -> dict[str, Any]:
@@ -79,6 +81,24 @@ def public_image(document: Document, view: View, manifest: Manifest) -> Image:
         category_ids=[[step.id for step in path] for path in paths],
         related_by=[],
     )
+
+
+def filing_reasons(document: Document, view: View, may_show: Callable[[str], bool]) -> list[str]:
+    """For each of the image's classes, why it is there. Of the view's own terms, only those that it `may_show`."""
+    filing, sentences = document.derived.filings.get(view.name), []
+    for id, _ in filing.classes if filing else ():
+        if not (filing and view.is_shown(id)):
+            continue
+        if reason := filing.reasons.get(id):
+            term = f"“{reason.term}”" if may_show(reason.term) else "what the class is for"
+            sentences.append(f"Its text {'names' if reason.literally else 'implies'} {term}.")
+        else:
+            terms = view.get(id).terms
+            shared = ", ".join([f"“{term}”" for term, _ in document.derived.keywords if term in terms][:_WORDS_SHARED])
+            sentences.append(
+                f"Its text is like those of the class's other images{shared and f': they share {shared}'}."
+            )
+    return sentences
 
 
 def label_of(document: Document) -> str:

@@ -12,7 +12,7 @@ from search_api.schema.document import Document
 from search_api.schema.entries import AGAIN, class_label, view_prefix
 from search_api.schema.manifest import Manifest
 from search_api.schema.migration import access_of, decode_view
-from search_api.search.presenting import public_image
+from search_api.search.presenting import filing_reasons, public_image
 from search_api.search.public_ids import by_public_id
 from search_api.search.withholding import WithdrawnWords, shown_view
 from search_api.stores.base import MODEL_PREFIX, Store, damaged_error, model_blob_name
@@ -104,6 +104,7 @@ class Snapshot:
         """The document as a reply shows it."""
         image = public_image(document, view, self.manifest)
         image.suggested = [each for each in image.suggested if not self.withdrawn.within(each.term, view)]
+        image.filed_because = filing_reasons(document, view, lambda term: not self.withdrawn.within(term, view))
         image.thumbnail_version = document.source.thumbnail.rpartition("-")[2]
         return image
 

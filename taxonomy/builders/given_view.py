@@ -2,16 +2,18 @@
 
 import numpy as np
 
+from annotator.arrays import Flags
 from annotator.model.encoder import Encoder
 from annotator.model.vectors import unit_rows
-from taxonomy.arrays import Floats, quantised
+from taxonomy.arrays import Floats, entry_rows, kept, quantised
 from taxonomy.classify.filer import Filer
-from taxonomy.classify.selection import fit_selector
-from taxonomy.classify.self_training import fit_classifier
-from taxonomy.features.queries import parse_queries
+from taxonomy.classify.selection import Selector, fit_selector
+from taxonomy.classify.self_training import Classifier, fit_classifier
+from taxonomy.features.queries import Queries, parse_queries
 from taxonomy.features.space import Sample
 from taxonomy.given import Seed, folded, lay_out, seeds_of
 from taxonomy.recipe import Tree, fold
+from taxonomy.rules.rule import RuleMaker
 from taxonomy.view import View
 
 
@@ -20,14 +22,38 @@ def fill_given_tree(view: View, recipe: Tree, sample: Sample, encoder: Encoder |
     if not view.classes:
         lay_out(view, recipe)
     seeds = seeds_of(recipe)
-    queries = parse_queries(sample, [seed.text for seed in seeds], encoder)
+    parameters, p = sample.parameters, sample.parameters.training
+    rules = RuleMaker(sample.model.lexicon, parameters.rules).rules(seeds)
+    things = {rule.seed for rule in rules} - {rule.seed for rule in rules if not rule.names_a_thing}
     parents = {folded(seed.path[:depth]) for seed in seeds for depth in range(1, len(seed.path))}
     fallbacks = [at for at, seed in enumerate(seeds) if seed.is_name and folded(seed.path) in parents]
-    weight = sample.parameters.training.parent_weight
-    fitted = fit_classifier(queries, fallbacks, lambda prototypes: _in_context(prototypes, seeds, weight))
+    is_small = sample.size < max(p.spanning_images, p.spanning_images_per_class * len(view.classes))
+    view.by_words = parameters.sure_only and (is_small or len(things.union(fallbacks)) == len(seeds))
+    if view.by_words:
+        return Filer.untrained()
+    queries = parse_queries(sample, [seed.text for seed in seeds], encoder)
+    fitted = fit_classifier(queries, fallbacks, lambda prototypes: _in_context(prototypes, seeds, p.parent_weight))
+    owners = [seeds[at].owner for at in fitted.query_of]
+    if parameters.sure_only:
+        trusted = _is_learnt(fitted, queries) & ~np.isin(fitted.query_of, list(things))
+        view.by_words = fitted.anchors.narrowness > p.spanning_narrowness or not trusted.any()
+        if view.by_words:
+            return Filer.untrained()
+        return Filer(fitted.space, fitted.anchors, owners, Selector.plain([], []), trusted=trusted.tolist())
     first = np.array(sorted({fold(seed.text): at for at, seed in reversed(list(enumerate(seeds)))}.values()))
     selector = fit_selector(queries.subset(first), first, fitted.labels, len(fitted.query_of))
-    return Filer(fitted.space, fitted.anchors, [seeds[at].owner for at in fitted.query_of], selector)
+    return Filer(fitted.space, fitted.anchors, owners, selector)
+
+
+def _is_learnt(fitted: Classifier, queries: Queries) -> Flags:
+    """Whether each anchor stands for its query: an adopted theme does, and one that wins images which name it."""
+    p, count = queries.sample.parameters, len(fitted.query_of)
+    naming = kept(queries.results, queries.results.data > p.filing.literal_share)
+    is_won = fitted.labels[naming.indices] == entry_rows(naming)
+    named = np.bincount(entry_rows(naming)[is_won], minlength=count)
+    won = np.bincount(fitted.labels[fitted.labels >= 0], minlength=count)
+    is_adopted = np.arange(count) >= len(queries.texts)
+    return np.asarray(is_adopted | (named >= np.maximum(p.training.min_named, p.training.min_named_share * won)))
 
 
 def _in_context(prototypes: Floats, seeds: list[Seed], parent_weight: float) -> Floats:

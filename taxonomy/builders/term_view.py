@@ -12,6 +12,8 @@ from taxonomy.classify.topics import mine_terms, subject_weights
 from taxonomy.features.queries import parse_queries
 from taxonomy.features.space import Sample, fit_space
 from taxonomy.features.subjects import load_subjects
+from taxonomy.features.term_features import term_features
+from taxonomy.recipe import Terms
 from taxonomy.tree.arrange import arrange
 from taxonomy.tree.naming import Items
 from taxonomy.view import View
@@ -24,8 +26,10 @@ def grow_from_terms(view: View, counts: Mapping[str, int], sample: Sample, encod
     placed = asked.is_placeable | np.array([term in old_owners for term in asked.texts], bool)
     view.unplaced = [term for term, is_placed in zip(asked.texts, placed, strict=True) if not is_placed]
     queries = asked.subset(np.flatnonzero(placed))
-    fitted = fit_classifier(queries)
-    subjects, features = load_subjects(encoder, sample.parameters), fitted.features()
+    view.by_words = sample.parameters.sure_only and isinstance(view.recipe, Terms)
+    fitted = None if view.by_words else fit_classifier(queries)
+    features = fitted.features() if fitted else term_features(queries, fit_space(sample, subject_weights(sample))[1])
+    subjects = load_subjects(encoder, sample.parameters)
     terms = list(queries.texts)
     items = Items(
         labels=terms,
@@ -38,6 +42,8 @@ def grow_from_terms(view: View, counts: Mapping[str, int], sample: Sample, encod
     )
     owners = arrange(view, items, [old_owners.get(term, "") for term in terms], sample)
     view.set_terms(zip(owners, terms, strict=True))
+    if fitted is None:
+        return Filer.untrained()
     selector = fit_selector(queries, np.arange(len(terms)), fitted.labels, len(fitted.query_of))
     return Filer(fitted.space, fitted.anchors, [owners[term] for term in fitted.query_of], selector)
 

@@ -1,23 +1,28 @@
 """Files images in a view's classes by their nearest anchors, and ranks their keywords with those classes' terms."""
 
+from functools import cached_property
+
 import numpy as np
 from msgspec import Struct, msgpack
 
 from annotator.arrays import pack_array, unpack_array
 from annotator.keywords.annotate import Annotated
 from annotator.model.word_model import WordModel
-from taxonomy.arrays import Floats, Ints, batches, best_columns, presence
+from taxonomy.arrays import Floats, Ints, batches, best_columns, no_entries, presence
 from taxonomy.classify.anchors import Anchors
+from taxonomy.classify.own_filing import file_by_likeness, file_by_words
 from taxonomy.classify.selection import Selector
-from taxonomy.classify.topics import Profiles
+from taxonomy.classify.topics import Profiles, subject_weights
 from taxonomy.features.ngrams import GramSpace
 from taxonomy.features.queries import parse_queries
-from taxonomy.features.space import Sample, Space, weigh
+from taxonomy.features.space import Sample, Space, fit_space, weigh
 from taxonomy.parameters import METHODS, FilingParameters, Parameters
+from taxonomy.rules.placing import RuleIndex
+from taxonomy.rules.rule import RuleMaker, seeds_in
 from taxonomy.view import Filing, RankedTerm, View
 
 
-class Filer(Struct):
+class Filer(Struct, dict=True):
     """The half of a view that only filing needs. It belongs to one word model."""
 
     space: Space | GramSpace
@@ -25,13 +30,27 @@ class Filer(Struct):
     owners: list[str]  # each anchor's class, before any edit
     selector: Selector
     profiles: Profiles | None = None
+    trusted: list[bool] = []  # in a tree that spans the collection: the anchors that may take an image by likeness
+
+    @staticmethod
+    def untrained() -> "Filer":
+        """For a view that files `by_words`."""
+        nothing = no_entries(0, 0)
+        return Filer(GramSpace(nothing), Anchors.plain(np.zeros((0, 0), np.float32), 0), [], Selector.plain([], []))
 
     def file(
         self, view: View, model: WordModel, annotated: Annotated, parameters: Parameters | None = None
     ) -> list[Filing]:
         """A filing for each image, which does not depend on the others. `parameters` default to the method's."""
         parameters = parameters or METHODS[model.settings.method]
+        if view.by_words:
+            return file_by_words(view, self._rule_index(view, model, parameters), annotated, parameters)
         weighted = weigh(model, annotated.counts)
+        if self.trusted:
+            vectors, p = self.space.project(model, weighted, parameters), parameters.filing
+            near = self.anchors.nearest(vectors, weighted, p.neighbours, p)
+            index = self._rule_index(view, model, parameters)
+            return file_by_likeness(view, index, annotated, self.owners, self.trusted, near, parameters)
         ids = sorted({view.get(owner).id for owner in set(self.owners) if view.is_shown(owner)})
         numbers = {id: number for number, id in enumerate(ids)}
         class_of = np.array([numbers.get(view.merged.get(owner, owner), -1) for owner in self.owners], np.int64)
@@ -46,8 +65,21 @@ class Filer(Struct):
             classes += _vote(class_of[found], scores, ids, parameters.filing)
             nearest[rows] = np.where((scores[:, 0] > 0) & (class_of[found[:, 0]] >= 0), found[:, 0], -1)
         allowed = class_of[self.selector.anchors] >= 0
-        suggested = self.selector.suggest(annotated, weighted, nearest, allowed, parameters.selection)
+        if parameters.sure_only:
+            suggested = self.selector.implied(annotated, allowed, parameters.selection)
+        else:
+            suggested = self.selector.suggest(annotated, weighted, nearest, allowed, parameters.selection)
         return list(map(Filing, classes, suggested))
+
+    def _rule_index(self, view: View, model: WordModel, parameters: Parameters) -> RuleIndex:
+        key = tuple(seeds_in(view)), parameters.rules
+        if key not in self._rule_indices:
+            self._rule_indices[key] = RuleIndex(RuleMaker(model.lexicon, parameters.rules).rules(key[0]))
+        return self._rule_indices[key]
+
+    @cached_property
+    def _rule_indices(self) -> dict[object, RuleIndex]:
+        return {}
 
     def to_bytes(self) -> bytes:
         return msgpack.encode(self, enc_hook=pack_array)
@@ -80,14 +112,15 @@ def rank_terms(filer: Filer, view: View, model: WordModel, annotated: Annotated)
     parameters = METHODS[model.settings.method]
     sample = Sample(model, parameters)
     results = parse_queries(sample, terms, None, with_kinds=False).results
-    features = filer.space.project(model, presence(results) @ sample.weighted, parameters)
-    similarity = features @ filer.space.project(model, weigh(model, annotated.counts[:1]), parameters)[0]
+    space = fit_space(sample, subject_weights(sample))[0] if view.by_words else filer.space
+    features = space.project(model, presence(results) @ sample.weighted, parameters)
+    similarity = features @ space.project(model, weigh(model, annotated.counts[:1]), parameters)[0]
     classes = {id for id, _ in filing.classes}
     anchors = filer.anchors.vectors[np.flatnonzero([view.merged.get(id, id) in classes for id in filer.owners])]
-    distance = 1 - (features @ anchors.T).max(axis=1, initial=0)
+    distance = 1 - (features @ anchors.T).max(axis=1, initial=0) if len(anchors) else np.zeros(len(terms))
     ranked = [
         RankedTerm(term, round(max(0.0, float(similarity[at])), 3), "text" if at < len(own) else "class")
         for at, term in enumerate(terms)
-        if at >= len(own) or not classes or distance[at] <= parameters.filing.max_keyword_distance
+        if at >= len(own) or distance[at] <= parameters.filing.max_keyword_distance
     ]
     return sorted(ranked, key=lambda line: -line.score)

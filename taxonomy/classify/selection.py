@@ -1,5 +1,6 @@
 """Term selection: which of a view's terms an image probably deserves, though its text lacks them."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import sparse
 
 from annotator.arrays import Flags
 from annotator.keywords.annotate import Annotated
+from annotator.query.levels import TOP_LEVEL, implied_key
 from annotator.query.lexicon import Concept
 from annotator.text import wordnet
 from annotator.text.wordnet import Kind
@@ -30,6 +32,21 @@ class Selector(Struct):
     by_anchor: Sparse  # the same for an image nearest to the anchor
     kinds: Sparse  # words by terms: the word is a synonym or a kind of the term
     barred: Sparse  # words by terms: the word is the term itself, or its rival
+
+    @staticmethod
+    def plain(terms: Sequence[str], keys: Sequence[str], anchors: Sequence[int] = ()) -> "Selector":
+        """One that has learnt nothing, which is enough for `implied`."""
+        nothing = arrays.no_entries(0, 0)
+        return Selector(list(terms), list(keys), np.array(anchors, np.int64), nothing, nothing, nothing, nothing)
+
+    def implied(self, annotated: Annotated, allowed: Flags, p: SelectionParameters) -> list[list[tuple[str, float]]]:
+        """Each image's `allowed` terms that its text surely implies, the surest first."""
+        terms = {implied_key(self.keys[at]): self.terms[at] for at in np.flatnonzero(allowed).tolist()}
+        return [
+            # An image's keys are in rising order of level.
+            [(terms[key], round(own[key] / TOP_LEVEL, 3)) for key in reversed(own) if key in terms][: p.max_suggested]
+            for own in annotated.levels
+        ]
 
     def suggest(
         self, annotated: Annotated, weighted: Sparse, nearest: Ints, allowed: Flags, p: SelectionParameters
@@ -58,6 +75,9 @@ class Selector(Struct):
 def fit_selector(queries: Queries, holders: Ints, labels: Ints, anchors: int) -> Selector:
     """Learns what predicts each term. `holders` is the anchor of each term, and `labels` of each sample image."""
     sample, model, p = queries.sample, queries.sample.model, queries.sample.parameters.selection
+    keys = [model.lexicon.key_of(text) for text in queries.texts]
+    if sample.parameters.sure_only:
+        return Selector.plain(queries.texts, keys, holders.tolist())
     guessable = np.array([_may_guess(sample, concepts) for concepts in queries.concepts], bool)
     filed = arrays.as_sparse(membership(labels, anchors).T)
     by_word, by_anchor = [], []
@@ -74,7 +94,7 @@ def fit_selector(queries: Queries, holders: Ints, labels: Ints, anchors: int) ->
     barred = arrays.kept(words, words.data > _WHOLE) + queries.rivals + _opposites(queries)
     return Selector(
         terms=list(queries.texts),
-        keys=[model.lexicon.key_of(text) for text in queries.texts],
+        keys=keys,
         anchors=holders,
         by_word=arrays.largest_entries(sparse.vstack(by_word).T, p.terms_per_word),
         by_anchor=arrays.largest_entries(sparse.vstack(by_anchor).T, p.terms_per_anchor),

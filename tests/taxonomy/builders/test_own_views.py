@@ -66,7 +66,7 @@ def test_a_refit_keeps_a_term_tree_and_its_edits(gallery):
 def test_a_given_tree_is_filled_with_no_example(gallery):
     tree = read_tree(b"Animals\nGetting about > Railways\nGetting about > Aviation\nSports\nFood\nMusic")
     directory = gallery.view(tree)
-    expected = {"horse": "Animals", "train": "Railways", "airplane": "Aviation", "soccer": "Sports", "pizza": "Food"}
+    expected = {"horse": "Animals", "train": "Railways", "guitar": "Music", "soccer": "Sports", "pizza": "Food"}
     assert {theme: directory.names(directory.class_of(theme))[-1] for theme in expected} == expected
 
 
