@@ -137,7 +137,7 @@ class Reason(Struct, frozen=True, array_like=True, gc=False):
     literally: bool  # its text has it; or else surely implies it
 
 
-class Filing(Struct, array_like=True, omit_defaults=True, gc=False):
+class Filing(Struct, array_like=True, gc=False):
     """Class ids and the suggested terms, each with its score, best first. No class means unfiled."""
 
     classes: list[tuple[str, float]]

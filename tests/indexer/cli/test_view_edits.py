@@ -33,7 +33,7 @@ def test_renamed_and_merged_classes_keep_their_pictures(run, store_address, enco
     picdex("index", jsonl(tmp_path / "rows.jsonl", [*records(60), *MORE]), *encoder)
     picdex("view", "create", "mine", "--tree", "tree.txt")
     before = members(store_address, "mine")
-    assert "i0" in before["Dogs"] and "i1" in before["Boats"] and "car0" in before["Cars"]
+    assert "i0" in before["Dogs"] and "i7" in before["Boats"] and "car0" in before["Cars"]
     picdex("view", "rename", "mine", "Dogs", "Best friends")
     picdex("view", "merge", "mine", "Boats", "Cars")
     edited = members(store_address, "mine")

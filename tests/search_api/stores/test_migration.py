@@ -53,7 +53,7 @@ def test_a_flat_document_is_sorted_into_its_parts():
     assert json.decode(json.encode(document)) == {
         "id": "1",
         "source": {name: FORMAT_1[name] for name in ("texts", "extra")},
-        "derived": {name: FORMAT_1[name] for name in ("keywords", "filings")},
+        "derived": {"keywords": FORMAT_1["keywords"], "filings": {"default": [*FORMAT_1["filings"]["default"], {}]}},
     }
     assert decode_document(json.encode(document)) == document
 

@@ -6,7 +6,7 @@ from indexer.library import Execution, Library
 from search_api.collection import Collection
 from taxonomy import edits
 from taxonomy.recipe import terms_recipe, tree_recipe
-from tests.made_up import collection, exported, found, index, jsonl, picdex, records
+from tests.made_up import collection, found, index, jsonl, picdex, records
 from tests.search_api.web.serving import AUTHORIZED, all_a_visitor_sees, class_ids, finished, served
 
 LOG = "user,query\nann@example.org,dog\nann@example.org,divorce lawyer\nbob@example.org,boat\nbob@example.org,pizza\n"
@@ -141,11 +141,14 @@ def test_a_withdrawn_person_is_in_no_reply(library, store_address, tmp_path, way
 
 
 def test_a_withdrawn_common_word_is_neither_suggested_nor_a_correction(store_address, tmp_path):
-    index(store_address, jsonl(tmp_path / "rows.jsonl", records(300)))
+    word = "automobile"
+    cars = [{"id": f"c{number}", "caption": f"a red {word if number < 3 else 'car'}"} for number in range(9)]
+    index(store_address, jsonl(tmp_path / "rows.jsonl", [*records(300), *cars]))
     library = Library(store_address, Execution(workers=0))
-    word = next(
-        each["term"] for line in exported(store_address).values() for each in line["suggested"] if len(each["term"]) > 4
-    )
-    library.delete(sorted(found(store_address, word)))
+    library.create_views({"mine": terms_recipe([word, "boat"])})
     with served(library) as client:
+        assert client.get("/api/images/c5?view=mine").json()["suggested"][0]["term"] == word
+        library.delete(sorted(found(store_address, word)))
+        image = client.get("/api/images/c5?view=mine").json()
+        assert (image["suggested"], image["filed_because"]) == ([], ["Its text implies what the class is for."])
         assert word not in all_a_visitor_sees(client, typed=[word[:3], f"{word[:-1]}x"])
