@@ -10,15 +10,14 @@ import msgspec
 from annotator.errors import PicdexError
 from taxonomy.given import as_given
 from taxonomy.io.delimited import column_key, split_table
+from taxonomy.io.lists import outline_paths, steps_of
 from taxonomy.io.query_logs import EVERYBODY, lines_of, read_terms
 from taxonomy.recipe import GivenClass, Tree, checked, fold, tree_recipe
 from taxonomy.view import View
 
-__all__ = ["EVERYBODY", "export_view", "import_view", "read_terms", "read_tree"]
+__all__ = ["EVERYBODY", "export_view", "import_view", "read_terms", "read_tree", "write_tree"]
 
-_STEP = re.compile(r"\s*(?:-?>+|&gt;|[›»→＞])\s*")
 _CODE = re.compile(r"(?:\d+\s+-|\S+://\S+\s+:)\s+")  # as product taxonomies number their lines
-_BULLET = re.compile(r"^[-*•]\s+")
 _PATH_COLUMNS = {"path", "category", "categories", "categorypath", "class", "classes", "taxonomy", "breadcrumb"}
 _LEVEL_COLUMN = re.compile(r"(?:level|tier|category|class)\d+|(?:sub)+(?:category|class)")
 _ID = re.compile(r"[A-Za-z0-9_-]{1,32}")
@@ -37,10 +36,6 @@ def read_tree(data: bytes) -> Tree:
     return tree_recipe(path for path in paths if path)
 
 
-def _steps(text: str) -> list[str]:
-    return [" ".join(step.split()) for step in _STEP.split(text) if step.strip()]
-
-
 def _is_path_column(name: str) -> bool:
     return column_key(name) in _PATH_COLUMNS or bool(_LEVEL_COLUMN.fullmatch(column_key(name)))
 
@@ -51,7 +46,7 @@ def _table_paths(lines: list[str]) -> list[list[str]]:
     if not table.score or (len(table.header) == 1 and table.skipped):
         return []
     if len(table.header) == 1:
-        is_root = any(_steps(line)[:-1][:1] == table.header or line[0].isspace() for line in lines[1:])
+        is_root = any(steps_of(line)[:-1][:1] == table.header or line[0].isspace() for line in lines[1:])
         return [] if is_root else _line_paths(lines[1:])
     columns = [at for at, name in enumerate(table.header) if _is_path_column(name)]
     paths: list[list[str]] = []
@@ -66,23 +61,29 @@ def _row_path(cells: list[str], above: list[list[str]]) -> list[str]:
     """Empty cells at the start of a row repeat the row above, as in a sheet with merged cells."""
     first = next((at for at, cell in enumerate(cells) if cell.strip()), 0)
     inherited = next((path for path in reversed(above) if path), [])[:first]
-    return inherited + _steps(">".join(cells))
+    return inherited + steps_of(">".join(cells))
 
 
 def _line_paths(lines: list[str]) -> list[list[str]]:
-    texts = [line.strip() for line in lines]
-    if all(_CODE.match(text) for text in texts):
-        texts = [_CODE.sub("", text, count=1) for text in texts]
-    texts = [text[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")*"', text) else text for text in texts]
-    if any(_STEP.search(text) or "\t" in text for text in texts):
-        return [_steps(text.replace("\t", ">")) for text in texts]
-    paths: list[list[str]] = []
-    open_classes: list[tuple[int, str]] = []
-    for line, text in zip(lines, texts, strict=True):
-        indent = len(line.expandtabs()) - len(line.expandtabs().lstrip())
-        open_classes = [*(outer for outer in open_classes if outer[0] < indent), (indent, _BULLET.sub("", text))]
-        paths.append([" ".join(name.split()) for _, name in open_classes])
-    return paths
+    if all(_CODE.match(line.strip()) for line in lines):
+        lines = [_CODE.sub("", line.strip(), count=1) for line in lines]
+    return outline_paths(lines)
+
+
+def write_tree(view: View) -> str:
+    """The view's classes as an outline, which `read_tree` reads back."""
+    paths = [[step.name for step in view.path(found.id)] for found in view.walk(hidden=True)]
+    outline = "\n".join("    " * (len(path) - 1) + path[-1] for path in paths)
+    # Names such as "1. FC Köln" or "AC/DC" are plain after a sign for a step.
+    is_plain = not paths or _reads_as(outline, paths)
+    return outline if is_plain else "\n".join("> " + " > ".join(path) for path in paths)
+
+
+def _reads_as(text: str, paths: list[list[str]]) -> bool:
+    try:
+        return [list(entry.path) for entry in read_tree(text.encode()).classes] == paths
+    except PicdexError:
+        return False
 
 
 def export_view(view: View) -> str:

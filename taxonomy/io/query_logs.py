@@ -3,11 +3,12 @@
 import io
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from annotator.errors import PicdexError
 from taxonomy.io.delimited import HEADER_WITHIN_ROWS, Table, column_key, decode, split_table
+from taxonomy.io.lists import items_of
 from taxonomy.recipe import Terms, fold, terms_recipe
 
 MAX_FILE_BYTES = 200 << 20
@@ -27,20 +28,29 @@ _USER_COLUMNS = ("user", "userid", "username", "anonid", "uid", "visitor", "visi
 _COUNT = re.compile(r"(\d{1,3}(?:[,.'’\s]\d{3})+|\d{1,15})(?:[.,]0{1,2})?")
 _EXPONENT = re.compile(r"\d(?:[.,]\d+)?[eE]\+?\d\d?")
 _CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x01-\x08\x0b\x0c\x0e-\x1f\x7f]")
+_TOTAL = re.compile(
+    r"\W*(?:(?:grand|sub|overall|report)[ -]?)?"
+    r"(?:totals?|sum|summe|gesamt(?:summe|ergebnis)?|insgesamt|total g[eé]n[eé]ral|totale|totaal|totalt|razem|celkem"
+    r"|итого|всего|合計|総計|合计|总计|합계)(?:\s*[:(].*|\W*)",
+    re.IGNORECASE,
+)
 _HEADER_CURE = "put a header above it that names the columns `query` and, if there are such, `count` and `user`"
 
-Asked = tuple[str, str, int]  # user, query, count
+Asked = tuple[str, str, int]  # user, query, and count or 0 if there is none
 
 
-def read_terms(data: bytes) -> dict[str, Terms]:
-    """The terms of each user, and everybody's under EVERYBODY. Those of a log are marked private."""
+def read_terms(data: bytes, note: Callable[[str], None] = lambda message: None) -> dict[str, Terms]:
+    """The terms of each user, and everybody's under EVERYBODY. Those of a log are marked private.
+
+    `note` is told of rows that were left out.
+    """
     asked: defaultdict[str, Counter[str]] = defaultdict(Counter, {EVERYBODY: Counter()})
     users: dict[str, str] = {}  # `Ann` and `ann` are one, as first spelled
     queries, has_header = _queries(lines_of(data))
-    for user, query, count in queries:
-        asked[EVERYBODY][query] += count
+    for user, query, count in _without_totals(queries, note) if has_header else queries:
+        asked[EVERYBODY][query] += count or 1
         if user:
-            asked[users.setdefault(fold(user), user)][query] += count
+            asked[users.setdefault(fold(user), user)][query] += count or 1
     if not asked[EVERYBODY]:
         raise PicdexError("The file has no queries: give one a line, or a CSV log with a `query` column.")
     recipes = {user: terms_recipe(counts) for user, counts in sorted(asked.items())}
@@ -64,8 +74,35 @@ def _queries(lines: list[str]) -> tuple[Iterable[Asked], bool]:
     if table.score and len(table.header) > 1 and _is_table(lines, table):
         return _logged(table), True
     if table.score and len(table.header) == 1 and _starts_a_list(lines, table.skipped):
-        return (("", _unquoted(line.strip()), 1) for line in lines[table.skipped + 1 :] if line.strip()), True
+        return (("", _unquoted(line.strip()), 0) for line in lines[table.skipped + 1 :] if line.strip()), True
     return _listed([line.strip() for line in lines if line.strip()]), False
+
+
+def _without_totals(rows: Iterable[Asked], note: Callable[[str], None]) -> Iterator[Asked]:
+    """Someone may search for "total", so the word alone does not make a row a sum."""
+    labelled: list[Asked] = []
+    sums: Counter[str] = Counter()
+    largest: Counter[str] = Counter()
+    row = None
+    for row in rows:
+        user, query, count = row
+        if _TOTAL.fullmatch(query):
+            labelled.append(row)
+            continue
+        for group in {fold(user), EVERYBODY}:
+            sums[group] += count
+            largest[group] = max(largest[group], count)
+        yield row
+    totals = 0
+    for each in labelled:
+        user, _, count = each
+        is_sum = count > largest[fold(user)] > 0 or count == sums[fold(user)] > 1
+        if is_sum or (each is row and not user and not count):
+            totals += 1
+        else:
+            yield each
+    if totals:
+        note(f"Left out {totals:,} {'row that is a total' if totals == 1 else 'rows that are totals'}")
 
 
 def _header_score(cells: list[str]) -> int:
@@ -103,7 +140,7 @@ def _logged(table: Table) -> Iterator[Asked]:
             raise PicdexError(f"Line {line} has more cells than the header: put a query with a comma in quotes.")
         user, query, count = (cells[at].strip() if at is not None and at < len(cells) else "" for at in columns)
         if query and cells != table.header:
-            yield user, query, _count(count or "1", line)
+            yield user, query, _count(count, line) if count else 0
 
 
 def _count(cell: str, line: int) -> int:
@@ -116,6 +153,8 @@ def _count(cell: str, line: int) -> int:
 
 
 def _listed(queries: list[str]) -> Iterator[Asked]:
+    if len(queries) > 1 and all(item.rank for item in items_of(queries[:HEADER_WITHIN_ROWS])):
+        queries = [item.text for item in items_of(queries)]
     for separator in "\t,;|":
         # People put a space after a comma, as in `boat, punt`; programs do not.
         between_cells = re.compile(re.escape(separator) + (r"" if separator == "\t" else r"(?:\S| \d+$)"))
