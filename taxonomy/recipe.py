@@ -61,6 +61,17 @@ def tree_recipe(paths: Iterable[Sequence[str]]) -> Tree:
     return checked(Tree(tuple(GivenClass(path) for path in dict.fromkeys(map(tuple, paths)))))
 
 
+def size_of(recipe: Recipe) -> int:
+    """How many terms it has, or how many classes with their parents."""
+    if isinstance(recipe, Tree):
+        return _class_count(recipe.classes)
+    return len(recipe.counts) if isinstance(recipe, Terms) else 0
+
+
+def _class_count(classes: Sequence[GivenClass]) -> int:
+    return len({given.path[:depth] for given in classes for depth in range(1, len(given.path) + 1)})
+
+
 def fold(name: str) -> str:
     """The form in which two names or terms count as the same."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
@@ -104,8 +115,7 @@ def _check_classes(classes: Sequence[GivenClass]) -> None:
             raise PicdexError(f"The class {shown!r} has {len(path)} levels: give from 1 to {MAX_GIVEN_DEPTH}.")
         for name in path:
             check_name(name)
-    total = len({given.path[:depth] for given in classes for depth in range(1, len(given.path) + 1)})
-    total = max(total, sum(len(given.filled_by) for given in classes))
+    total = max(_class_count(classes), sum(len(given.filled_by) for given in classes))
     if total > MAX_CLASSES:
         raise PicdexError(
             f"A view holds at most {MAX_CLASSES:,} classes, and this has {total:,}: "

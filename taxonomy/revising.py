@@ -1,6 +1,7 @@
 """Gives a view other terms or another tree. Each result `needs_fit`, and can be undone."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 
 from msgspec import structs
 
@@ -10,18 +11,20 @@ from taxonomy.history import begin_edit
 from taxonomy.recipe import GivenClass, Mined, Terms, Tree, checked, fold
 from taxonomy.view import Class, View
 
+_NEW_INTERESTS, _NEW_TREE, _REPLACED = "Changed the interests", "Changed the tree", "Replaced the view"
+
 
 def revise(view: View, recipe: Terms | Tree) -> View:
     """Adds and removes terms or classes. Those that stay keep their ids, their edits and what fills them."""
     if isinstance(recipe, Terms) and isinstance(view.recipe, Terms):
         asked = {fold(term): (term, count) for term, count in view.recipe.counts.items()}
         counts = dict(asked.get(fold(term), (term, count)) for term, count in recipe.counts.items())
-        revised = _begin(view, "Changed the interests", Terms(counts, view.recipe.private))
+        revised = _begin(view, _NEW_INTERESTS, Terms(counts, view.recipe.private))
         _drop_terms(revised, asked.keys() - map(fold, counts))
     elif isinstance(recipe, Tree) and isinstance(view.recipe, Tree):
         present = {folded(entry.path): entry for entry in as_given(view)}
         entries = tuple(_continued(path, present) for path in _with_parents(recipe))
-        revised = _begin(view, "Changed the tree", Tree(entries, view.recipe.private))
+        revised = _begin(view, _NEW_TREE, Tree(entries, view.recipe.private))
         _lay_out_anew(revised)
         for id in revised.classes.keys() & view.classes.keys():
             revised.classes[id].edited = view.classes[id].edited
@@ -39,7 +42,7 @@ def start_afresh(view: View, recipe: Terms | Tree, keep_hidden: bool = True) -> 
     """Makes the view anew from the recipe, without its edits. With `keep_hidden`, what was hidden stays hidden."""
     if keep_hidden and isinstance(recipe, Tree):
         recipe = _with_hidden(recipe, view)
-    fresh = _begin(view, "Replaced the view", recipe)
+    fresh = _begin(view, _REPLACED, recipe)
     _lay_out_anew(fresh)
     if keep_hidden and isinstance(recipe, Terms):
         left = {fold(term): term for term in recipe.counts}
@@ -53,8 +56,12 @@ def start_afresh(view: View, recipe: Terms | Tree, keep_hidden: bool = True) -> 
 
 
 def has_edits(view: View, but_hiding: bool = False) -> bool:
-    """Whether a person renamed, merged, moved or hid any class."""
-    return any(found.edited and not (but_hiding and found.hidden) for found in view.classes.values())
+    """Whether a person renamed, merged, moved or hid any class, or changed the terms or the tree."""
+    is_revised = any(
+        step.label in (_NEW_INTERESTS, _NEW_TREE)
+        for step in takewhile(lambda step: step.label != _REPLACED, view.history[::-1])
+    )
+    return is_revised or any(not but_hiding if found.hidden else found.edited for found in view.classes.values())
 
 
 def _begin(view: View, label: str, recipe: Terms | Tree) -> View:

@@ -80,6 +80,12 @@ def serve(
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8000,
     host: Annotated[str, Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
     read_only: Annotated[bool, Option("--read-only", help="Allow no change to the views.")] = False,
+    visitor_views: Annotated[
+        bool, Option("--visitor-views", help="Let visitors make private views of their own, within limits.")
+    ] = False,
+    max_visitor_views: Annotated[
+        int, Option(min=0, metavar="N", help="The most views that visitors may make in all.")
+    ] = 1000,
     token: Annotated[
         str, Option("--token", envvar="PICDEX_TOKEN", metavar="TEXT", help="For changes. By default a new one.")
     ] = "",
@@ -99,6 +105,7 @@ def serve(
 
     from indexer.service import LocalService
     from search_api.web import server
+    from search_api.web.limits import VisitorLimits
 
     if sources:
         index(sources, store, encoder=encoder)
@@ -114,5 +121,6 @@ def serve(
         hosts=allow_host or (),
         origins=allow_origin or (),
         live_pictures=live_pictures,
+        visitor_limits=VisitorLimits(views=max_visitor_views) if visitor_views else None,
         announce=lambda link: say(f"Serving at {link}"),
     )

@@ -12,6 +12,7 @@ from annotator.errors import PicdexError
 from indexer.cli import options as o
 from indexer.cli.connecting import collection_at
 from indexer.cli.output import counted, print_json, print_table, say, show
+from indexer.cli.replacing import ask_to_lose, edited_views, make_views
 from indexer.cli.reporting import working_on
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ app = Typer(help="Make, show and edit directories of the collection.", no_args_i
 Name = Annotated[str, Argument(metavar="NAME", help="The view's name.")]
 ClassName = Annotated[str, Argument(metavar="CLASS", help="A class's id, or its path as 'A > B'.")]
 Replace = Annotated[bool, Option("--replace", help="Replace the view if there is one of that name.")]
+Yes = Annotated[bool, Option("--yes", help="Do not ask before a person's edits are lost.")]
 Private = Annotated[
     bool | None,
     Option(
@@ -44,21 +46,28 @@ def create(
     each_user: Annotated[bool, Option("--each-user", help="A view NAME-USER for each user in the log.")] = False,
     replace: Replace = False,
     private: Private = None,
+    yes: Yes = False,
     workers: o.Workers = None,
     scheduler: o.Scheduler = "",
     scratch: o.ScratchAddress = "",
 ) -> None:
     """Build a view from your own terms or your own tree, and file every image in it."""
     from taxonomy.io.files import read_terms, read_tree
+    from taxonomy.revising import has_edits
 
     if tree and not (terms or for_user or each_user):
         recipes: dict[str, Terms | Tree] = {name: read_tree(tree.read_bytes())}
     elif terms and not tree:
-        recipes = _chosen(name, {**read_terms(terms.read_bytes())}, for_user, each_user)
+        recipes = _chosen(name, {**read_terms(terms.read_bytes(), say)}, for_user, each_user)
     else:
         raise PicdexError("give either --terms FILE or --tree FILE")
+    if not each_user:
+        _refuse_lookalike(store, name)
+    edited = edited_views(collection_at(store), list(recipes)) if replace else {}
+    if not yes:
+        ask_to_lose([each for each, view in edited.items() if has_edits(view, but_hiding=True)], "replacing")
     with working_on(store, workers, scheduler, scratch) as library:
-        library.create_views(_with_access(recipes, private), replace)
+        make_views(library, _with_access(recipes, private), replace, edited, keep_hidden=True)
     _say_made(store, list(recipes))
 
 
@@ -100,8 +109,12 @@ def show_view(name: Name = "default", store: o.StoreAddress = o.DEFAULT_STORE, a
 
 
 @app.command()
-def delete(name: Name, store: o.StoreAddress = o.DEFAULT_STORE) -> None:
+def delete(name: Name, store: o.StoreAddress = o.DEFAULT_STORE, yes: Yes = False) -> None:
     """Delete a view. The images stay."""
+    from taxonomy.view import DEFAULT_VIEW
+
+    if not yes and name != DEFAULT_VIEW:
+        ask_to_lose(list(edited_views(collection_at(store), [name])), "deleting")
     with working_on(store) as library:
         library.delete_view(name)
 
@@ -151,8 +164,12 @@ def import_file(
     """Make a view from an exported file."""
     from taxonomy.io.files import import_view
 
+    recipes = _with_access({name: import_view(file.read_bytes())}, private)
+    _refuse_lookalike(store, name)
+    # The file is where the edits are now, and says itself what is hidden.
+    edited = edited_views(collection_at(store), [name]) if replace else {}
     with working_on(store) as library:
-        library.create_views(_with_access({name: import_view(file.read_bytes())}, private), replace)
+        make_views(library, recipes, replace, edited, keep_hidden=False)
     _say_made(store, [name])
 
 
@@ -179,7 +196,10 @@ def merge(
     """Merge a class into another."""
     from taxonomy import edits
 
+    before = collection_at(store).view(name)
     _edit(store, name, lambda view: edits.merge(view, class_id_of(view, which), class_id_of(view, into)))
+    if into and not before.is_shown(class_id_of(before, into)):
+        say("That class is hidden, so the merged one now is too; `view undo` takes the merge back")
 
 
 @app.command()
@@ -206,6 +226,16 @@ def hide(
     from taxonomy import edits
 
     _edit(store, name, lambda view: edits.hide(view, class_id_of(view, which), not undo))
+
+
+@app.command("undo")
+def undo_edit(name: Name, store: o.StoreAddress = o.DEFAULT_STORE) -> None:
+    """Undo a view's last edit. Repeat it to go further back."""
+    from taxonomy.history import undo
+
+    history = collection_at(store).view(name).history
+    _edit(store, name, undo)
+    say(f"Undone: {history[-1].label}")
 
 
 def class_id_of(view: "View", wanted: str) -> str:
@@ -245,6 +275,13 @@ def _with_access(recipes: dict[str, "Terms | Tree"], private: bool | None) -> di
     return (
         recipes if private is None else {name: structs.replace(each, private=private) for name, each in recipes.items()}
     )
+
+
+def _refuse_lookalike(store: str, name: str) -> None:
+    from taxonomy.access import refuse_taken
+
+    if name not in (names := collection_at(store).view_names()):
+        refuse_taken(name, names)
 
 
 def _edit(store: str, name: str, change: Callable[["View"], "View"]) -> None:

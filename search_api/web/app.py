@@ -19,7 +19,7 @@ from search_api.web.openapi import DescribedAPI, json_reply
 from search_api.web.pages import page_routes
 from search_api.web.reading import directory_routes, health_routes, image_routes
 from search_api.web.rendering import Renderer
-from search_api.web.writing import change_routes
+from search_api.web.writing import change_routes, helping_routes
 
 
 def create_app(
@@ -38,13 +38,15 @@ def create_app(
     )
     writable = service is not None and bool(options.token)
     audience = Audience(collection, options)
-    renderer = Renderer(writable, options.live_pictures)
+    renderer = Renderer(writable, options.live_pictures, audience.title_of)
 
     app.include_router(image_routes(audience, service))
     app.include_router(page_routes(audience, service, renderer))
     app.include_router(directory_routes(audience))
     if service is not None and writable:
-        app.include_router(change_routes(audience, service, Jobs(partial(public_message, store=collection.store))))
+        jobs = Jobs(partial(public_message, store=collection.store))
+        app.include_router(change_routes(audience, service, jobs))
+        app.include_router(helping_routes(audience, jobs))
     app.include_router(health_routes(collection))
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(packages=[("search_api.web", "static")]))

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from annotator.errors import PicdexError
 from search_api.query import BadQuery, NoCollection, NotFound
 from search_api.stores.base import Store, StoreUnavailable
-from search_api.web.jobs import TooManyJobs
+from search_api.web.limits import TooSoon
 
 _LOCAL_PATH = re.compile(r"""(?<![\w/:])(?:file://)?(?:/[^\s/'"]+){2,}|\b[A-Za-z]:\\[^\s'"]+""")
 _RETRY_SOON = {"Retry-After": "5"}
@@ -61,8 +61,8 @@ def _classify(error: Exception, store: Store) -> tuple[int, Failure, Mapping[str
             return 422, Failure(f"{name}: {first['msg']}", name), {}
         case NotFound():
             return 404, Failure(str(error)), {}
-        case TooManyJobs():
-            return 429, Failure(str(error)), _RETRY_SOON
+        case TooSoon():
+            return 429, Failure(str(error)), {"Retry-After": str(error.seconds)}
         case StoreUnavailable():
             return 503, Failure(public_message(error, store)), _RETRY_SOON
         case NoCollection():

@@ -9,6 +9,7 @@ from msgspec import Struct
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from search_api.web.limits import VisitorLimits
 from taxonomy.access import LINK_MARK
 
 MAX_ADDRESS_BYTES = 32_768
@@ -34,6 +35,8 @@ class ServeOptions(Struct, frozen=True, kw_only=True):
     hosts: tuple[str, ...] = ()  # further names that the server may be called by
     origins: tuple[str, ...] = ()  # other sites whose scripts may call the API, or "*"
     live_pictures: bool = False  # whether an archived picture may come from the live web
+    visitor_views: bool = False  # whether anyone may make a private view of their own
+    limits: VisitorLimits = VisitorLimits()
 
     def is_token(self, given: bytes) -> bool:
         return bool(self.token) and secrets.compare_digest(given, self.token.encode())
@@ -97,7 +100,14 @@ class Guard:
             return 414, f"The address is longer than {MAX_ADDRESS_BYTES:,} bytes."
         if scope["method"] in _READING:
             return None
-        return self._token_refusal(scope["path"], headers) or _size_refusal(headers)
+        if not self._options.token:
+            return 403, "This server is read-only."
+        secret = bearer_of(headers)
+        if self._options.is_token(secret):
+            return _size_refusal(headers, MAX_BODY_BYTES)
+        if not self._is_for_visitors(scope["path"], secret):
+            return 401, NEEDS_TOKEN
+        return _size_refusal(headers, self._options.limits.body_bytes)
 
     def _knows_host(self, header: bytes) -> bool:
         if not self._options.local and not self._hosts:
@@ -112,21 +122,20 @@ class Guard:
         is_allowed = "*" in self._options.origins or origin.decode("latin-1") in self._options.origins
         return is_allowed or origin.partition(b"://")[2] == headers.get(b"host")
 
-    def _token_refusal(self, path: str, headers: _Headers) -> _Refusal | None:
-        if not self._options.token:
-            return 403, "This server is read-only."
-        secret = bearer_of(headers)
+    def _is_for_visitors(self, path: str, secret: bytes) -> bool:
+        if path == "/api/views":
+            # With a wrong token, the owner must not get a visitor's view unawares.
+            return self._options.visitor_views and not secret
         # Only the store knows a private view's key, so the routes under its link check that themselves.
-        may_be_key = bool(secret) and path.startswith(f"/api/views/{LINK_MARK}")
-        return None if may_be_key or self._options.is_token(secret) else (401, NEEDS_TOKEN)
+        return path == "/api/previews" or (bool(secret) and path.startswith(f"/api/views/{LINK_MARK}"))
 
 
-def _size_refusal(headers: _Headers) -> _Refusal | None:
+def _size_refusal(headers: _Headers, most: int) -> _Refusal | None:
     if b"transfer-encoding" in headers:
         return 411, "A body needs a Content-Length header."
     # The HTTP server has checked that this is a number, and reads no further than it says.
-    if int(headers.get(b"content-length", b"0")) > MAX_BODY_BYTES:
-        return 413, f"The body is larger than {MAX_BODY_BYTES:,} bytes."
+    if int(headers.get(b"content-length", b"0")) > most:
+        return 413, f"The body is larger than {most:,} bytes: send less."
     return None
 
 

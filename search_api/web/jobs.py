@@ -1,4 +1,4 @@
-"""Changes to views run one at a time in the background, since a store has one writer."""
+"""Changes to views run one at a time in the background, in the order in which they came."""
 
 import logging
 import secrets
@@ -11,6 +11,7 @@ from msgspec import Struct, structs
 
 from annotator.errors import PicdexError
 from search_api.service import Progress
+from search_api.web.limits import TooSoon
 
 MAX_UNFINISHED_JOBS = 8
 MAX_REMEMBERED_JOBS = 200
@@ -32,8 +33,10 @@ class Job(Struct, frozen=True):
     error: str = ""
 
 
-class TooManyJobs(PicdexError):
-    pass
+class VisitorJob(Job, frozen=True):
+    """Makes a visitor's view, whose `view` is its link. Only this first reply tells its `key`."""
+
+    key: str = ""
 
 
 class Jobs:
@@ -46,11 +49,15 @@ class Jobs:
     def get(self, job_id: str) -> Job | None:
         return self._jobs.get(job_id)
 
-    def submit(self, view: str, work: Work) -> Job:
+    def unfinished_views(self) -> list[str]:
+        with self._lock:
+            return [self._jobs[job_id].view for job_id, _ in self._unfinished]
+
+    def submit(self, view: str, work: Work, most_unfinished: int = MAX_UNFINISHED_JOBS) -> Job:
         job = Job(secrets.token_hex(12), view, "waiting")
         with self._lock:
-            if len(self._unfinished) >= MAX_UNFINISHED_JOBS:
-                raise TooManyJobs(f"{MAX_UNFINISHED_JOBS} jobs are unfinished; try again when one is done.")
+            if len(self._unfinished) >= most_unfinished:
+                raise TooSoon(f"The server is busy with {len(self._unfinished)} other changes: try again in a moment.")
             if len(self._jobs) >= MAX_REMEMBERED_JOBS:
                 del self._jobs[next(iter(self._jobs))]
             self._jobs[job.id] = job

@@ -13,10 +13,12 @@ from search_api.search.parsing import parse
 from search_api.service import IndexerService
 from search_api.web.addresses import QUERY_DEFAULTS, read_query
 from search_api.web.audience import Audience
+from search_api.web.bodies import given_text
 from search_api.web.drawing import draw_cut
 from search_api.web.reading import explain
 from search_api.web.rendering import Renderer
-from taxonomy.view import DEFAULT_VIEW
+from taxonomy.access import MAX_VISITOR_TITLE, is_link
+from taxonomy.view import DEFAULT_VIEW, MAX_VIEW_NAME
 
 PAGE_SIZE = 60
 FEW_RESULTS = 30  # below this, a wide search is offered
@@ -96,10 +98,22 @@ def page_routes(audience: Audience, service: IndexerService | None, renderer: Re
         """A browser opens this as a visitor, and the page's script then asks again with the token or key."""
         if not renderer.writable:
             raise NotFound("This server is read-only, so directories cannot be made or edited here.")
+        options, is_owner = audience.options, audience.is_owner(request)
         if not edit:
             return page(
-                "new_view", Query(), summaries=audience.collection(request).views(), is_owner=audience.is_owner(request)
+                "new_view",
+                Query(),
+                summaries=audience.collection(request).views(),
+                is_owner=is_owner,
+                limits=options.limits if options.visitor_views and not is_owner else None,
+                longest_name=MAX_VISITOR_TITLE if options.visitor_views and not is_owner else MAX_VIEW_NAME,
             )
+        try:
+            # To a visitor, a private view's name must look like any other.
+            if is_owner or is_link(edit):
+                audience.collection(request).access(edit)
+        except NotFound:
+            raise NotFound("This directory was deleted, or has a new link. Ask whoever gave you this one.") from None
         if not audience.may_edit(request, edit):
             return page("locked_view", Query())
         collection = audience.for_editing(request, edit)
@@ -108,10 +122,9 @@ def page_routes(audience: Audience, service: IndexerService | None, renderer: Re
             tree = unseen.pop()
             shown[tree.id] = tree
             unseen += tree.children
-        view, access, is_owner = collection.view(edit), collection.access(edit), audience.is_owner(request)
-        return page(
-            "edit_view", Query(view=access.link or edit), view=view, shown=shown, access=access, is_owner=is_owner
-        )
+        view, access = collection.view(edit), collection.access(edit)
+        context = {"view": view, "shown": shown, "access": access, "is_owner": is_owner, "given": given_text(view)}
+        return page("edit_view", Query(view=access.link or edit), **context)
 
     @router.get("/docs")
     def api_docs() -> Response:

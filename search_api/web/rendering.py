@@ -1,5 +1,6 @@
 """Fills the templates. Everything is escaped, and a misspelt variable is an error."""
 
+from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
 from urllib.parse import urlsplit
@@ -11,7 +12,7 @@ from starlette.responses import HTMLResponse
 from search_api.query import UNFILED, Query
 from search_api.replies import Image
 from search_api.web import addresses
-from taxonomy.access import is_link
+from taxonomy.access import MAIN_TITLE, is_link
 from taxonomy.view import DEFAULT_VIEW
 
 # Width over height in tenths, as far as browse.css has classes. The policy allows no inline style.
@@ -20,7 +21,7 @@ _SMALL_SIDE = 240
 
 
 class Renderer:
-    def __init__(self, writable: bool, live_pictures: bool) -> None:
+    def __init__(self, writable: bool, live_pictures: bool, title_of: Callable[[str], str]) -> None:
         self.writable = writable
         self._templates = jinja2.Environment(
             loader=jinja2.PackageLoader("search_api.web"),
@@ -45,6 +46,8 @@ class Renderer:
             listing_link=addresses.listing_link,
             in_view=addresses.in_view,
             writable=writable,
+            title_of=title_of,
+            MAIN_TITLE=MAIN_TITLE,
             edition=_static_edition(),
             DEFAULT_VIEW=DEFAULT_VIEW,
             UNFILED=UNFILED,

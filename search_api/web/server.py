@@ -13,6 +13,7 @@ from search_api.collection import Collection
 from search_api.service import IndexerService
 from search_api.web.app import create_app
 from search_api.web.guard import ServeOptions, is_loopback
+from search_api.web.limits import VisitorLimits
 
 MIN_TOKEN_LENGTH = 16
 
@@ -28,9 +29,15 @@ def serve(
     hosts: Sequence[str] = (),
     origins: Sequence[str] = (),
     live_pictures: bool = False,
+    visitor_limits: VisitorLimits | None = None,
     announce: Callable[[str], None] = lambda link: None,
 ) -> None:
-    """Serves until interrupted. `announce` gets the link to open, once that works. Port 0 takes any free one."""
+    """Serves until interrupted. `announce` gets the link to open, once that works. Port 0 takes any free one.
+
+    With `visitor_limits`, anyone may make private views within them.
+    """
+    if visitor_limits and (read_only or service is None):
+        raise PicdexError("Visitors cannot make views on a read-only server: leave out --read-only or --visitor-views.")
     if token and (len(token) < MIN_TOKEN_LENGTH or not token.isascii()):
         raise PicdexError(f"A token needs at least {MIN_TOKEN_LENGTH} ASCII characters; leave it out to have one made.")
     with listen(host, port) as listener:
@@ -40,6 +47,8 @@ def serve(
             hosts=tuple(hosts),
             origins=tuple(origin.rstrip("/").lower() for origin in origins),
             live_pictures=live_pictures,
+            visitor_views=visitor_limits is not None,
+            limits=visitor_limits or VisitorLimits(),
         )
         server = make_server(collection, service, options)
         announce(_link(listener, options.token))
@@ -64,7 +73,7 @@ def make_server(collection: Collection, service: IndexerService | None, options:
         log_level="warning",
         access_log=False,
         server_header=False,
-        proxy_headers=False,
+        proxy_headers=options.visitor_views,  # rates go by address, which a proxy on this machine passes on
         lifespan="off",
         ws="none",
         timeout_graceful_shutdown=3,

@@ -37,7 +37,8 @@ def read_tree(data: bytes) -> Tree:
 
 
 def _is_path_column(name: str) -> bool:
-    return column_key(name) in _PATH_COLUMNS or bool(_LEVEL_COLUMN.fullmatch(column_key(name)))
+    key = "" if name.startswith(">") else column_key(name)
+    return key in _PATH_COLUMNS or bool(_LEVEL_COLUMN.fullmatch(key))
 
 
 def _table_paths(lines: list[str]) -> list[list[str]]:

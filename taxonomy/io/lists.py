@@ -35,14 +35,16 @@ def items_of(lines: Iterable[str]) -> list[Item]:
     found = [_MARKER.match(line.strip()) for line in lines]
     numbers = [marker["number"] for marker in found if marker and marker["number"]]
     letters = {marker["letter"].lower() for marker in found if marker and marker["letter"]}
-    is_numbered = any("." not in number for number in numbers) and (len(numbers) > 1 or len(lines) == 1)
+    whole = set(numbers)
+    numbered = [number for number in numbers if number.partition(".")[0] in whole]  # "3.5 inch" has no 3 above it
+    counted = set(numbered if len(numbered) > 1 or len(lines) == 1 else ())
     is_lettered = letters >= {"a", "b"} or letters >= {"i", "ii"}
     items = []
     for line, marker in zip(lines, found, strict=True):
         if not marker:
             rank = 0
         elif marker["number"]:
-            rank = is_numbered * len(marker["number"].split("."))
+            rank = len(marker["number"].split(".")) if marker["number"] in counted else 0
         else:
             rank = is_lettered * _LETTER_RANK if marker["letter"] else _BULLET_RANK
         indent = len(line.expandtabs()) - len(line.expandtabs().lstrip())
@@ -102,14 +104,14 @@ def steps_of(text: str) -> list[str]:
 
 def outline_paths(lines: Iterable[str]) -> list[list[str]]:
     """Each line's path. It goes on from the line that it is indented under, and may have several steps itself."""
-    items = [item._replace(text=unquoted(item.text).rstrip(":：")) for item in items_of(lines)]
+    items = [item._replace(text=unquoted(item.text)) for item in items_of(lines)]
     split = _slash_steps if _has_slash_paths(items) else steps_of
     paths: list[list[str]] = []
     above: list[tuple[tuple[int, int], list[str]]] = []
     roots: set[str] = set()
     indented: dict[str, list[list[str]]] = {}
     for item in items:
-        if not (steps := split(item.text)):
+        if not (steps := split(item.text if _STEP.search(item.text) else item.text.rstrip(":："))):
             continue
         # One space before a whole path is a slip.
         level = (0 if len(steps) > 1 and item.indent == 1 else item.indent, item.rank)

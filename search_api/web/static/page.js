@@ -1,12 +1,36 @@
 // Small comforts on every page. Searching and browsing work without them.
 
+export const TOKEN = "picdex-token";
+const OFFERED = "picdex-offered-token";
+
 // The token moves from the printed link to this origin's storage, so that a copied address never carries it.
 const address = new URL(location);
 if (address.searchParams.has("token")) {
-  localStorage.setItem("picdex-token", address.searchParams.get("token"));
+  sessionStorage.setItem(OFFERED, address.searchParams.get("token"));
   address.searchParams.delete("token");
   history.replaceState(null, "", address);
 }
+
+export function warn(message) {
+  const notice = Object.assign(document.createElement("p"), { className: "notice bad banner", textContent: message });
+  notice.setAttribute("role", "alert");
+  document.querySelector(".banner")?.remove();
+  document.querySelector("main").prepend(notice);
+}
+
+// A header cannot hold other signs, and no token has them.
+export const bearing = (secret) => (secret ? { Authorization: `Bearer ${secret.replace(/[^ -~]/g, "?")}` } : {});
+
+// It replaces the stored token only once the server has accepted it. If the page is left first, the next one asks.
+async function checkOfferedToken() {
+  const offered = sessionStorage.getItem(OFFERED);
+  const reply = offered && (await fetch("/api/token", { headers: bearing(offered) }));
+  if (!reply) return;
+  if (reply.ok && (await reply.json()).is_owner) localStorage.setItem(TOKEN, offered);
+  else warn("The token in that link is wrong or out of date, so it was not kept. Each start of picdex serve prints a new link.");
+  sessionStorage.removeItem(OFFERED);
+}
+export const tokenChecked = checkOfferedToken().catch(() => {});
 
 function settle(picture) {
   if (picture.naturalWidth) {

@@ -46,3 +46,45 @@ def test_renamed_and_merged_classes_keep_their_pictures(run, store_address, enco
     assert members(store_address, "mine") == edited
     edited["Friday"] = edited.pop("Pizza")
     assert members(store_address, "copy") == edited
+
+
+@pytest.fixture
+def view(run, tmp_path):
+    """Runs `picdex view` on a small collection."""
+    run("index", jsonl(tmp_path / "rows.jsonl", records(60)), "--encoder", "none", "--store", "store")
+    (tmp_path / "tree").write_text("Dog\nOut > Boat\nOut > Pizza\n")
+    (tmp_path / "terms").write_text("dog\nboat\npizza\n")
+    return lambda *arguments, **options: run("view", *arguments, "--store", "store", **options)
+
+
+def test_edits_are_not_lost_unasked(view):
+    view("create", "mine", "--tree", "tree")
+    view("create", "mine", "--tree", "tree", "--replace")
+    view("rename", "mine", "Dog", "Friends")
+    for command in (["delete", "mine"], ["create", "mine", "--terms", "terms", "--replace"]):
+        refused = view(*command, check=False)
+        assert refused.returncode and "--yes" in refused.stderr and "Friends" in view("show", "mine").stdout
+    view("create", "mine", "--terms", "terms", "--replace", "--yes")
+    assert "Friends" not in view("show", "mine").stdout
+    assert "Replaced" in view("undo", "mine").stderr and "Friends (10)" in view("show", "mine").stdout
+    view("delete", "mine", "--yes")
+    assert "mine" not in view("list").stdout
+
+
+@pytest.mark.parametrize(("name", "first"), [("mine", "tree"), ("default", "terms")])
+def test_what_was_hidden_stays_hidden_when_a_view_is_replaced(view, tmp_path, name, first):
+    view("create", name, f"--{first}", first, "--replace")
+    view("hide", name, "Pizza")
+    for kind in (first, "tree", "terms", "tree"):
+        view("create", name, f"--{kind}", kind, "--replace")
+        assert {"Dog", "Boat"} <= members(tmp_path / "store", name).keys()
+        assert "pizza" not in view("show", name, "--json").stdout.casefold()
+    assert "hidden" in view("merge", name, "Dog", "Pizza").stderr
+
+
+def test_a_name_may_be_any_text_that_is_not_taken(view):
+    for name in ("Ann's pets", "Garden (2027)", "हिन्दी"):
+        view("create", name, "--terms", "terms")
+        assert "Dog (10)" in view("show", name).stdout
+    for name in ("Main directory", "DEFAULT", "ann's  PETS"):
+        assert "is taken" in view("create", name, "--terms", "terms", check=False).stderr

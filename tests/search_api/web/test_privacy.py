@@ -75,7 +75,7 @@ def test_a_private_view_opens_by_its_link_and_is_edited_by_its_key(library, run)
         assert finished(client, send(ann.key, "PATCH", dog, action="rename", name="Hounds"))["state"] == "done"
         run("rebuild")
         assert "Hounds" in class_ids(client, ann.link)
-        run("view", "create", "log", "--terms", "log.csv", "--each-user", "--replace")
+        run("view", "create", "log", "--terms", "log.csv", "--each-user", "--replace", "--yes")
         assert "Dog" in class_ids(client, ann.link)
 
         assert ann.link not in run("view", "share", "log-ann@example.org", "--new-link").stdout
