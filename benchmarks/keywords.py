@@ -30,6 +30,7 @@ from search_api.schema.ids import rank_of
 Keywords = dict[str, list[str]]  # by image
 
 SEARCH_DEPTH = 2000
+RANK_CONSTANT = 60
 PARTS = ("keywords", "search", "examples", "speed")
 
 
@@ -42,7 +43,7 @@ class DataSet:
 
 
 def document_of(row: Mapping[str, Any]) -> Document:
-    texts = Texts(caption=row.get("caption", ""), text=row.get("text", ""), tags=tuple(row.get("tags", ())))
+    texts = Texts(**{name: row.get(name, "") for name in ("title", "caption", "text")}, tags=tuple(row.get("tags", ())))
     return Document(row["id"], Source(texts=[texts]))
 
 
@@ -114,10 +115,29 @@ def search_map(search: Search, truth: Mapping[str, Any]) -> float:
     )
 
 
-def search_row(name: str, data: DataSet) -> list[object]:
-    row: list[object] = [name, search_map(Bm25(data.default.lexicon, data.images).search, data.truth)]
-    for model, cut in (data.paper, True), (data.default, False), (data.default, True):
-        with sample_search(data.images, annotate(model, data.images, cut=cut)) as search:
+def fused_with_embeddings(by_words: Search, images: Sequence[Document], encoder: Encoder) -> Search:
+    """Reciprocal rank fusion with the encoder's nearest neighbours, as Elasticsearch's hybrid search has it."""
+    vectors = encoder.encode([", ".join(image.texts[0].lines()) for image in images])
+
+    def search(query: str) -> list[str]:
+        nearest = (-vectors @ encoder.encode([query])[0]).argsort()[:SEARCH_DEPTH]
+        scores: dict[str, float] = {}
+        for ranking in by_words(query), [images[row].id for row in nearest]:
+            for rank, id in enumerate(ranking, 1):
+                scores[id] = scores.get(id, 0) + 1 / (RANK_CONSTANT + rank)
+        return sorted(scores, key=lambda id: -scores[id])
+
+    return search
+
+
+def search_row(name: str, data: DataSet, encoder: Encoder) -> list[object]:
+    bm25 = Bm25(data.default.lexicon, data.images).search
+    row: list[object] = [
+        name,
+        *(search_map(s, data.truth) for s in (bm25, fused_with_embeddings(bm25, data.images, encoder))),
+    ]
+    for model, wide in (data.paper, False), (data.default, False), (data.default, True):
+        with sample_search(data.images, annotate(model, data.images), wide) as search:
             row.append(search_map(search, data.truth))
     return row
 
@@ -177,8 +197,10 @@ def main() -> None:
     for name in ("coco-long", "mirflickr", "social20") if "keywords" in arguments.only else ():
         compare_keywords(name, data(name), encoder, arguments)
     if "search" in arguments.only:
-        header = ["Search MAP", "BM25", "--method paper", "Default without its cut", "Default"]
-        print_table(header, (search_row(name, data(name)) for name in ("coco", "mirflickr", "social20")))
+        header = ["Search MAP", "BM25", "Fused with embeddings", "--method paper", "Default", "--wide"]
+        print_table(
+            header, (search_row(name, data(name), encoder) for name in ("coco", "mirflickr", "tate-titles", "social20"))
+        )
     if "examples" in arguments.only:
         header = ["Example", "Method (fitted on social20)", "Kept", "Of the printed words"]
         print_table(header, example_rows(data("social20")))

@@ -15,8 +15,8 @@ from annotator.text.words import IDENTITY
 MOST_MATCHES = 5_000  # of the sample, for their centroid
 
 
-def expand(model: WordModel, concepts: Sequence[Concept]) -> dict[int, float]:
-    """The rows of the best terms, each with a weight, best first.
+def expand(model: WordModel, concepts: Sequence[Concept]) -> dict[str, float]:
+    """The keys of the best terms, each with a weight, best first.
 
     An image's vector is a sum over its words, so its cosine to the query is close to a sum of such weights.
     """
@@ -42,7 +42,7 @@ def expand(model: WordModel, concepts: Sequence[Concept]) -> dict[int, float]:
     weights[weights < limits.least_weight] = 0
     useful = weights * np.minimum(model.frequency, limits.enough_images) ** limits.frequency_power
     best = np.argsort(-useful, kind="stable")[: min(limits.most_terms, np.count_nonzero(useful))]
-    return {row: float(weights[row]) for row in sorted(best.tolist(), key=lambda row: -weights[row])}
+    return {model.keys[row]: float(weights[row]) for row in sorted(best.tolist(), key=lambda row: -weights[row])}
 
 
 def _matches(model: WordModel, concepts: Sequence[Concept]) -> Flags:

@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from annotator.keywords.annotate import Annotated
 from annotator.keywords.select import terms_of
+from annotator.model.expansion import expand
 from annotator.model.word_model import WordModel
 from annotator.query.lexicon import Lexicon
 from annotator.text.lemmas import is_stop_word
@@ -68,7 +70,7 @@ class Bm25:
 
 
 @contextmanager
-def sample_search(documents: Sequence[Document], annotated: Annotated) -> Iterator[Search]:
+def sample_search(documents: Sequence[Document], annotated: Annotated, wide: bool = False) -> Iterator[Search]:
     """A store of the sample alone ranks it as the whole collection would, since no score depends on other images."""
     lexicon = annotated.model.lexicon
     parts = zip(documents, annotated.words, annotated.levels, strict=True)
@@ -83,7 +85,12 @@ def sample_search(documents: Sequence[Document], annotated: Annotated) -> Iterat
         reader = store.reader(_GENERATION)
 
         def search(label: str) -> list[str]:
-            compiled = compile_words(Parsed(words=label.split()), lexicon, lambda match: reader.count(match)[0] > 0)
+            compiled = compile_words(
+                Parsed(words=label.split()),
+                lexicon,
+                lambda match: reader.count(match)[0] > 0,
+                expand=partial(expand, annotated.model) if wide else None,
+            )
             return [hit.document.id for tier in compiled.tiers for hit in reader.search(tier.own, len(entries))]
 
         yield search

@@ -81,8 +81,7 @@ class Snapshot:
     def _expand(self, concepts: tuple[Concept, ...]) -> dict[str, float]:
         from annotator.model.expansion import expand
 
-        model = self._blobs.model(self.manifest.model)
-        return {model.keys[row]: weight for row, weight in expand(model, concepts).items()}
+        return expand(self._blobs.model(self.manifest.model), concepts)
 
     def view_names(self) -> list[str]:
         """The views that the reader may know of."""

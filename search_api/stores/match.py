@@ -10,7 +10,6 @@ class Term(Struct, frozen=True):
 
     key: str
     boost: float = 0.0
-    flat: bool = False  # scores `boost` whatever its level, which costs the embedded store a tenth as much
 
 
 class Phrase(Struct, frozen=True):

@@ -68,8 +68,6 @@ def translate(match: Match) -> dict[str, Any]:
 def _translate(match: Match) -> dict[str, Any]:
     """Its score means nothing unless the match can score."""
     match match:
-        case Term(key, boost, flat=True):
-            return {"constant_score": {"filter": _translate(Term(key)), "boost": boost}}
         case Term(key, boost):
             return {"rank_feature": {"field": f"levels.{_feature(key)}", "linear": {}, "boost": boost or 1.0}}
         case Phrase(keys):

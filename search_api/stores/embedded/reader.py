@@ -129,7 +129,7 @@ class EmbeddedReader:
     def _best_levels(self, match: Match, wanted: int) -> list[int]:
         """Where one term gives the whole score, its few top levels may fill the window. Empty if that saves little."""
         terms = scoring_terms(match)
-        levels = self._levels(terms[0].key) if len(terms) == 1 and not terms[0].flat else {}
+        levels = self._levels(terms[0].key) if len(terms) == 1 else {}
         best, held = [], 0
         for level in sorted(levels, reverse=True):
             if held < wanted * _ROOM_FOR_FILTERS:

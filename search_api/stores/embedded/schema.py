@@ -103,8 +103,6 @@ def scoring(match: Match, levels_of: LevelsOf) -> Query:
 
 def _ways_to_score(match: Match, levels_of: LevelsOf) -> list[Query]:
     match match:
-        case Term(key, boost, flat=True):
-            return [Query.const_score_query(finding(match), boost)]
         case Term(key, boost) if boost > 0:
             return [Query.const_score_query(_term("levels", key + _SUFFIXES[n]), boost * n) for n in levels_of(key)]
         case AnyOf(parts) if can_score(match):

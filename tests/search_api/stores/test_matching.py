@@ -48,7 +48,7 @@ def random_match(rng, depth=3):
     leaves = [
         lambda: Term(rng.choice(KEYS), rng.choice([0.0, 0.5, 1.0, 2.0])),
         lambda: Term(rng.choice(KEYS), 1.0),
-        lambda: Term(rng.choice(KEYS), 4.0, flat=True),
+        lambda: Term(rng.choice(KEYS), 4.0),
         lambda: Phrase(tuple(rng.choices(KEYS, k=rng.randint(1, 2)))),
         lambda: Label(rng.choice(LABELS)),
         lambda: Between("width", rng.choice([None, 3]), rng.choice([None, 2, 6])),
@@ -60,8 +60,8 @@ def random_match(rng, depth=3):
 def score(match, item):
     """None if it does not match."""
     match match:
-        case Term(key, boost, flat):
-            return boost * (1 if flat else item.levels[key]) if key in item.levels else None
+        case Term(key, boost):
+            return boost * item.levels[key] if key in item.levels else None
         case Phrase(keys):
             return 0 if f" {' '.join(keys)} " in f" {item.words} " else None
         case Label(value):
