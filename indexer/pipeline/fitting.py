@@ -31,7 +31,7 @@ def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed
     from annotator.model.encoder import load_encoder
     from annotator.model.fit import SAMPLE_SIZE, fit_word_model
     from annotator.model.word_model import WordModel
-    from taxonomy.builders.build import build_view
+    from taxonomy.builders.build import attest, build_view
     from taxonomy.classify.filer import Filer
 
     old = previous or Packed(b"", b"", {})
@@ -43,12 +43,12 @@ def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed
     }
     recipes = {DEFAULT_VIEW: Mined()} | {name: view.recipe for name, view in trees.items()}
     encoder = load_encoder(settings.encoder, settings.encoder_revision)
-    words = fit_word_model(
-        _sample(scratch, documents, SAMPLE_SIZE),
-        settings,
-        encoder,
-        WordModel.from_bytes(old.words) if old.words else None,
-    )
+    old_words = WordModel.from_bytes(old.words) if old.words else None
+    if old_words is not None:
+        for tree in trees.values():
+            attest(tree, old_words.lexicon)
+    words = fit_word_model(_sample(scratch, documents, SAMPLE_SIZE), settings, encoder, old_words)
+    del old_words  # the views need its memory
     progress("fitting words", 1, 1)
     views = {}
     for done, (name, recipe) in enumerate(recipes.items()):

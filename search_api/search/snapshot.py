@@ -110,6 +110,8 @@ class Snapshot:
     def _resolve(self, name: str) -> str:
         if is_link(name) and name in self._names_by_link:
             return self._names_by_link[name]
+        if is_link(name):
+            raise NotFound("This directory was deleted, or has a new link. Ask whoever gave you this one.")
         # A private view is answered for just as one that does not exist.
         if name not in self.manifest.views or not self._is_listed(name):
             raise NotFound(f"There is no view {name[:80]!r}: `picdex view list` shows the names.")

@@ -108,12 +108,10 @@ def page_routes(audience: Audience, service: IndexerService | None, renderer: Re
                 limits=options.limits if options.visitor_views and not is_owner else None,
                 longest_name=MAX_VISITOR_TITLE if options.visitor_views and not is_owner else MAX_VIEW_NAME,
             )
-        try:
-            # To a visitor, a private view's name must look like any other.
-            if is_owner or is_link(edit):
-                audience.collection(request).access(edit)
-        except NotFound:
-            raise NotFound("This directory was deleted, or has a new link. Ask whoever gave you this one.") from None
+        if is_link(edit):
+            audience.visitors.access(
+                edit
+            )  # an old link is told at once; a private view's name must look like any other
         if not audience.may_edit(request, edit):
             return page("locked_view", Query())
         collection = audience.for_editing(request, edit)

@@ -55,6 +55,11 @@ def build_view(
     return view, filer
 
 
+def attest(view: View, lexicon: Lexicon) -> None:
+    """Before a refit, notes which names and terms the outgoing model knows. Some were typed since it was fitted."""
+    view.attested = sorted(_known(_texts(view), lexicon).union(view.attested))
+
+
 def _attested(view: View) -> set[str]:
     """The names and terms whose words the collection once had. It gave a mined class its name."""
     mined = [found for found in view.classes.values() if isinstance(view.recipe, Mined) and not found.edited]
@@ -66,11 +71,19 @@ def _attested(view: View) -> set[str]:
 
 def _note_lapsed(view: View, attested: set[str], lexicon: Lexicon) -> None:
     """Names outlive refits, and the new model cannot tell a withdrawn word from one that no image ever had."""
-    own_terms = () if isinstance(view.recipe, Mined) else (each.terms for each in view.classes.values())
-    texts = set(chain(*own_terms, *(name_parts(each.name) for each in view.classes.values())))
-    known = {fold(text) for text in texts if all(map(lexicon.images_with, lexicon.concepts(text)))}
+    texts = _texts(view)
+    known = _known(texts, lexicon)
     view.lapsed = sorted(attested.intersection(map(fold, texts)) - known)
     view.attested = sorted(known.union(view.lapsed))
+
+
+def _texts(view: View) -> set[str]:
+    own_terms = () if isinstance(view.recipe, Mined) else (each.terms for each in view.classes.values())
+    return set(chain(*own_terms, *(name_parts(each.name) for each in view.classes.values())))
+
+
+def _known(texts: set[str], lexicon: Lexicon) -> set[str]:
+    return {fold(text) for text in texts if all(map(lexicon.images_with, lexicon.concepts(text)))}
 
 
 def _continues(previous: tuple[View, Filer | None], recipe: Recipe, parameters: Parameters) -> bool:

@@ -108,7 +108,7 @@ def test_a_tree_is_made_edited_refitted_and_deleted(library, visit):
         press(page, "Merge")
         expect_change(page, "Merged “Cats”")
         library.rebuild()
-        expect_pictures(page, Friends="dog", Animals="dog penguin")
+        expect_pictures(page, Friends="dog", Birds="penguin")
         press(page, "Undo")
         expect_change(page, "Hid “Transport”")
         press(page, "Undo")

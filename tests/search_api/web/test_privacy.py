@@ -1,6 +1,7 @@
 """What a visitor cannot see: private views, hidden classes, and the words of withdrawn images."""
 
 import pytest
+from msgspec import structs
 
 from indexer.library import Execution, Library
 from search_api.collection import Collection
@@ -138,6 +139,17 @@ def test_a_withdrawn_person_is_in_no_reply(library, store_address, tmp_path, way
             assert "quarrington" not in str(collection(store_address).tree()).casefold()
             library.rebuild()
         assert "Zelda" in str(collection(store_address).tree("tree")), "the owner's own words"
+
+
+@pytest.mark.parametrize("store_address", ["embedded"], indirect=True)
+def test_a_name_that_no_fit_noted_stays_withdrawn_after_a_refit(library):
+    """As in a view of format 1, or after a rename."""
+    library.create_views({"tree": tree_recipe([("Zelda Quarrington",), ("Dog",)])})
+    library.edit_view("tree", lambda view: structs.replace(view, attested=[]))
+    library.delete([row["id"] for row in PERSON])
+    library.rebuild()
+    seen = str(Collection(library.store).for_visitors().tree("tree"))
+    assert "Dog" in seen and "Zelda" not in seen
 
 
 def test_a_withdrawn_common_word_is_neither_suggested_nor_a_correction(store_address, tmp_path):
