@@ -97,12 +97,12 @@ def test_searching_by_keyboard_with_completion_filters_and_back(page):
 
 
 def test_an_empty_or_short_result_offers_a_way_on(page):
-    page.goto("/?q=mosaic+-mosaics")
-    page.get_by_role("link", name="Show 3 without -mosaics").click()
-    expect(page.locator("#total")).to_have_text("3 images")
+    page.goto("/?q=old+trumpet+-trumpets")
+    page.get_by_role("link", name="Show 1 without -trumpets").click()
+    expect(page.locator("#total")).to_have_text("1 image")
     page.get_by_role("link", name="Show others that may fit").click()
     expect(page.get_by_role("list", name="Filters in force")).to_have_text(re.compile("With guesses"))
-    expect(page.locator(".grid li").first).to_have_text("mosaic")
+    expect(page.locator(".grid li").first).to_have_text("Old trumpet")
 
 
 def test_a_misspelling_leads_to_results(page):
