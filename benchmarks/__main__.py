@@ -24,6 +24,8 @@ def main() -> None:
             ("search_speed", "--store", Path(folder, "1000000")),
             ("search_speed", "--store", store),
             ("load", "--store", Path(folder, "100000"), "--store", store),
+            ("personal_views", *data, "--folder", folder),
+            ("personal_views", *data, "--folder", folder, "--server", f"{store}-views"),
             ("bulk", *data),
             ("enrich", *data, "--server", arguments.server),
         ]

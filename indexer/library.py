@@ -7,7 +7,7 @@ from typing import Any
 
 from annotator.errors import PicdexError
 from indexer.fetching import failing_the_run
-from indexer.operations import checking, extraction, indexing, rebuilding, views, withdrawal
+from indexer.operations import checking, extraction, indexing, rebuilding, saved_views, views, withdrawal
 from indexer.operations.update import Update
 from indexer.options import Choices, IndexOptions, Summary
 from indexer.record import Piece, Reject
@@ -35,7 +35,7 @@ class Execution:
 
 
 class Library:
-    """Every method is one change, made under the store's lock."""
+    """Every method is one change, made under the store's lock. A view that is a saved query changes without it."""
 
     def __init__(self, store: str | Store, execution: Execution | None = None) -> None:
         self.store = open_store(store) if isinstance(store, str) else store
@@ -86,16 +86,20 @@ class Library:
             withdrawal.unblock(update, images, sites)
 
     def create_views(self, recipes: Mapping[str, Recipe], replace: bool = False) -> None:
-        with self._update() as update:
-            views.create(update, recipes, replace)
+        if rest := saved_views.create(self.store, recipes, replace, self.execution.progress):
+            with self._update() as update:
+                views.create(update, rest, replace)
 
     def edit_view(self, name: str, edit: Callable[[View], View]) -> None:
-        with self._update() as update:
-            views.edit(update, name, edit)
+        """`edit` may be called more than once, and only its last result counts."""
+        if not saved_views.edit(self.store, name, edit, self.execution.progress):
+            with self._update() as update:
+                views.edit(update, name, edit)
 
     def delete_view(self, name: str) -> None:
-        with self._update() as update:
-            views.delete(update, name)
+        if not saved_views.delete(self.store, name):
+            with self._update() as update:
+                views.delete(update, name)
 
     @contextmanager
     def _update(self, dry_run: bool = False, mending: bool = False) -> Iterator[Update]:

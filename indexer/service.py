@@ -43,10 +43,11 @@ class LocalService:
     def ranking(self, id: str, view: str) -> list[RankedTerm]:
         """The image's own keywords and the terms of its classes, ranked together."""
         from annotator.keywords.annotate import annotate
-        from taxonomy.classify.filer import rank_terms
+        from taxonomy.classify.filer import Filer, rank_terms
 
         document, models = self._document_and_models(id, view)
-        tree, filer = models.views[self._collection.view(view).name]
+        shown = self._collection.view(view)
+        tree, filer = (shown, Filer.untrained()) if shown.revision else models.views[shown.name]
         return rank_terms(filer, tree, models.words, annotate(models.words, [document]))
 
     def _document_and_models(self, id: str, view: str) -> tuple[Document, "Models"]:

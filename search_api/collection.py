@@ -1,10 +1,11 @@
 """The one way to read a store: for the command line, the HTTP API and Python."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
 from typing import Any, TypeVar
 
+from more_itertools import chunked
 from msgspec import structs
 
 from search_api.query import NoCollection, NotFound, Query
@@ -14,10 +15,12 @@ from search_api.search import browsing, completion, searching
 from search_api.search.presenting import export_line
 from search_api.search.snapshot import Blobs, Snapshot
 from search_api.stores.base import GenerationGone, Store
+from search_api.stores.catalogue import ViewReplaced
 from taxonomy.access import Access
 from taxonomy.view import DEFAULT_VIEW, View
 
 COUNTING_THREADS = 40  # as many as the web server has for requests
+_EXPORTED_AT_A_TIME = 1000
 
 Answer = TypeVar("Answer")
 
@@ -67,8 +70,13 @@ class Collection:
             raise NotFound(f"The image {id[:80]!r} has no thumbnail.")
         return found[name]
 
-    def views(self) -> list[ViewSummary]:
-        return self.answer(browsing.summaries)
+    def views(self, names: Sequence[str] | None = None) -> list[ViewSummary]:
+        """Of all views, or of those named."""
+        return self.answer(lambda now: browsing.summaries(now, names))
+
+    def revision(self, view: str = DEFAULT_VIEW) -> str:
+        """Changes whenever the images or this view do."""
+        return self.answer(lambda now: now.manifest.revision + now.view(view).revision)
 
     def view_names(self) -> list[str]:
         return self.answer(Snapshot.view_names)
@@ -97,8 +105,9 @@ class Collection:
 
     def export(self, view: str = DEFAULT_VIEW) -> Iterator[dict[str, Any]]:
         """Every image with all its columns, the private ones too, in an order that depends on the ids alone."""
-        reader, tree = self.answer(lambda now: (now.reader, now.view(view)))
-        return (export_line(document, tree) for document in reader.scan())
+        reader, tree, file = self.answer(lambda now: (now.reader, tree := now.view(view), now.filer(tree)))
+        batches = map(file, chunked(reader.scan(), _EXPORTED_AT_A_TIME))
+        return (export_line(document, tree) for batch in batches for document in batch)
 
     def answer(self, ask: Callable[[Snapshot], Answer]) -> Answer:
         """Asks the published revision, and asks again if a swap takes that away meanwhile."""
@@ -106,6 +115,8 @@ class Collection:
         while True:
             try:
                 return ask(self._open(manifest))
+            except ViewReplaced:
+                manifest = self.manifest()
             except GenerationGone:
                 failed, manifest = manifest, self.manifest()
                 if manifest.revision == failed.revision:

@@ -45,6 +45,7 @@ class View(Struct):
     attested: list[str] = []  # the folded names and terms whose words the collection had at some fit
     lapsed: list[str] = []  # those of them whose words it lacked at the last fit
     by_words: bool = False  # its rules alone file images, so it needs no classifier
+    revision: str = ""  # set as a view that is a saved query is read: it names this state of it
     history: list[Step] = []  # oldest first
     needs_fit: bool = (
         False  # set by an edit that the filer cannot follow: build it again, from itself, before storing it

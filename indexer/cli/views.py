@@ -291,16 +291,15 @@ def _edit(store: str, name: str, change: Callable[["View"], "View"]) -> None:
 
 def _say_made(store: str, names: list[str]) -> None:
     collection = collection_at(store)
-    for view in collection.views():
-        if view.name in names:
-            filed = f"{counted(view.filed_count, 'image')} filed, {view.unfiled_count:,} unfiled"
-            unplaced = collection.view(view.name).unplaced
-            ending = f"; {counted(len(unplaced), 'term')} unplaced, which `view show` lists" if unplaced else ""
-            say(f"View {view.name}: {counted(view.class_count, 'class')}, {filed}{ending}")
-            if view.private:
-                say(f"  It is private, and opens at /?view={view.link}; see `view share` and `view publish`")
-            else:
-                say("  Every visitor can see it; `view share` makes it private")
+    for view in collection.views(names):
+        filed = f"{counted(view.filed_count, 'image')} filed, {view.unfiled_count:,} unfiled"
+        unplaced = collection.view(view.name).unplaced
+        ending = f"; {counted(len(unplaced), 'term')} unplaced, which `view show` lists" if unplaced else ""
+        say(f"View {view.name}: {counted(view.class_count, 'class')}, {filed}{ending}")
+        if view.private:
+            say(f"  It is private, and opens at /?view={view.link}; see `view share` and `view publish`")
+        else:
+            say("  Every visitor can see it; `view share` makes it private")
 
 
 def _show_children(node: "ClassTree", indent: str) -> None:

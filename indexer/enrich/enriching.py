@@ -96,12 +96,14 @@ def _check_writable(indices: Sequence[Index], sample: Sequence[Hit], options: Wr
 
 def _find_changes(ledger: Ledger, library: Library, view_name: str) -> tuple[int, list[Example]]:
     """Notes in the ledger each document whose value is not the store's. A blocked image loses its value."""
-    collection = Collection(library.store)
-    images, view = library.store.reader(collection.manifest().generation), collection.view(view_name)
+    now = Collection(library.store).answer(lambda now: now)
+    view = now.view(view_name)
+    file = now.filer(view)
     count = 0
     examples: list[Example] = []
     for documents in chunked(ledger.documents(), _IDS_A_LOOKUP):
-        stored = images.get([document.key for document in documents])
+        found = now.reader.get([document.key for document in documents])
+        stored = {image.id: image for image in file(list(found.values()))}
         changes = []
         for document in documents:
             image = stored.get(document.key)

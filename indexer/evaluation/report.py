@@ -82,7 +82,8 @@ def evaluate(collection: Collection, sample: Sample, view: str = DEFAULT_VIEW, t
         search = _search_report(model, judged, labels, left_out)
     elif not classes:
         raise PicdexError("No image of the sample that is in the collection has a label with a word in it, or a class.")
-    directory = _directory_report(documents, classes, tree) if classes else None
+    filed = {document.id: document for document in snapshot.filer(tree)([documents[id] for id in classes])}
+    directory = _directory_report(filed, classes, tree) if classes else None
     return Report(keywords, search, directory, dict(+left_out))
 
 

@@ -15,6 +15,7 @@ from search_api.collection import Collection
 from search_api.schema.document import Document
 from search_api.schema.manifest import Manifest, StoredView
 from search_api.stores.base import MODEL_PREFIX, Remains, Store, StoreDamaged, damaged_error, manifest_in
+from search_api.stores.catalogue import VIEW_PREFIX, Catalogue, Listing, whole_views
 from taxonomy.view import DEFAULT_VIEW, View
 
 NAMED_AT_MOST = 10
@@ -61,6 +62,9 @@ def examine(store: Store, remains: Remains) -> tuple[Manifest, Findings]:
     manifest = _published(store) or _recovered(store, remains, findings)
     findings.faults += remains.faults(manifest.generation)
     _examine_models(remains, manifest, findings)
+    surviving_views(store, remains, findings)
+    if findings.lost_views:
+        findings.lost.append(f"the views {_some(findings.lost_views)}")
     for batch in surviving(store, remains, manifest.generation, findings):
         findings.images += len(batch)
         findings.thumbnails += sum(bool(document.source.thumbnail) for document in batch)
@@ -92,6 +96,26 @@ def surviving(store: Store, remains: Remains, generation: str, findings: Finding
                 findings.lost_thumbnails.append(document.id)
                 document.source.thumbnail = ""  # so that its source, indexed again, counts as a change
         yield documents
+
+
+def surviving_views(store: Store, remains: Remains, findings: Findings) -> dict[str, View]:
+    """The saved queries that can be read, by name. Notes losses in `findings`."""
+    listing = Listing("", {})
+    with suppress(StoreDamaged):
+        listing = Catalogue(store).listing()
+    if not listing.version:  # there never was one, or it is lost
+        found = whole_views(remains, list(remains.blob_names(VIEW_PREFIX)))
+        if found or store.catalogue_version():
+            findings.faults.append("its list of personal views is missing or damaged")
+        return {view.name: view for _, view in sorted(found.items())}  # the newest of each name
+    found = whole_views(remains, [each.blob for each in listing.views.values()])
+    if missing := [name for name, each in listing.views.items() if each.blob not in found]:
+        if store.catalogue_version() != listing.version:  # views change without the lock
+            with store.remains() as fresh:
+                return surviving_views(store, fresh, findings)
+        findings.faults += [f"the view {name!r} is missing or damaged" for name in missing]
+        findings.lost_views += missing
+    return {view.name: view for view in found.values()}
 
 
 def _published(store: Store) -> Manifest | None:
@@ -154,8 +178,6 @@ def _examine_models(remains: Remains, manifest: Manifest, findings: Findings) ->
             findings.lost.append(f"the class ids, names and hidden classes of the view {name!r}, which is built anew")
         else:
             findings.lost_views.append(name)
-    if findings.lost_views:
-        findings.lost.append(f"the views {_some(findings.lost_views)}")
 
 
 def _some(names: list[str]) -> str:

@@ -5,7 +5,8 @@ from functools import partial
 from msgspec import structs
 
 from annotator.errors import PicdexError
-from indexer.operations.checking import Findings, examine, surviving
+from indexer.operations import saved_views
+from indexer.operations.checking import Findings, examine, surviving, surviving_views
 from indexer.operations.update import TYPICAL_RECORD_BYTES, Update
 from indexer.options import Choices, Summary
 from indexer.pipeline import packed
@@ -15,6 +16,7 @@ from indexer.runtime.run import Task
 from search_api.schema.document import Derived
 from search_api.schema.manifest import Manifest
 from search_api.stores.base import MODEL_PREFIX, Remains, Store
+from search_api.stores.catalogue import Catalogue
 
 SALVAGING = "saving what is left"
 
@@ -27,8 +29,10 @@ def rebuild(update: Update, choices: Choices | None, source: Store | None) -> Su
         before, findings = examine(origin, remains)
         update.progress("checking the store", 1, 1)
         previous = packed.salvage(remains, before)
+        saved = surviving_views(origin, remains, Findings())
         if findings.faults and not source:
             update = _reopened(update, before, findings)
+            Catalogue(origin).mend(saved, findings.lost_views)
         if findings.faults and not findings.images:
             cure = "index the sources again" if source else "run `picdex index --replace` with all sources"
             raise PicdexError(f"No image of {origin} can be saved: {cure}. Lost: {'; '.join(findings.lost)}.")
@@ -41,6 +45,8 @@ def rebuild(update: Update, choices: Choices | None, source: Store | None) -> Su
             documents = started.read_back(Generation(origin, before.generation), count)
         started.refit(documents, count, (choices or Choices()).applied_to(before), previous)
         if source:
+            copied = {name: view for name, view in saved.items() if name not in before.views}
+            saved_views.take_over(update.store, copied, previous.lexicon, kept=before.views)
             update.store.put_blobs(remains.get_blobs(list(remains.blob_names(FURNITURE_PREFIX))))
     return Summary(images=count, refitted=True, resumed_tasks=started.run.resumed_tasks, lost=findings.lost)
 

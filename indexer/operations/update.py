@@ -11,6 +11,7 @@ import numpy as np
 from more_itertools import chunked
 from msgspec import json, msgpack, structs
 
+from indexer.operations import saved_views
 from indexer.pipeline import fitting, merging, packed
 from indexer.pipeline.filing import THUMBNAILS_IN_USE, AnnotateAndFile
 from indexer.pipeline.identity import Generation
@@ -119,8 +120,12 @@ class StartedUpdate(Update):
         fitted = structs.replace(manifest, fitted_at=now, fitted_on=count, changed_since_fit=0)
         self._expect_filing(documents)
         fit = partial(fitting.fit, self.run.scratch, documents, manifest.settings, previous)
-        models = self._models(partial(self.fit_on_one_worker, "fitting words", fit, count))
+        models = self._models(
+            lambda: saved_views.taken_out(self.store, self.fit_on_one_worker("fitting words", fit, count))
+        )
+        saved_views.before_refit(self.store, previous.lexicon if previous else b"")
         self._rewrite(documents, count, structs.replace(fitted, settings=packed.settings_of(models.words)), models)
+        saved_views.after_refit(self.store, models, self.progress)
 
     def fit_on_one_worker(self, stage: str, fit: Callable[[Progress], Packed], images: int) -> Packed:
         self.cluster.start(self.progress)
@@ -135,9 +140,11 @@ class StartedUpdate(Update):
         """Writes every image again, filed anew in the changed views."""
         kept_views = frozenset(self.manifest.views).difference(changed)
         self.cluster.expect(self.count_before * TYPICAL_RECORD_BYTES)
-        models = self._models(make_models)
+        models = self._models(lambda: saved_views.taken_out(self.store, make_models()))
+        kept_views = kept_views.intersection(models.views)
         documents = self.read_back(self.live, self.count_before, kept_views)
         self._rewrite(documents, self.count_before, self.manifest, models, kept_views)
+        saved_views.forget(self.store, models.views)
 
     def _rewrite(
         self, documents: Spill, count: int, manifest: Manifest, models: Packed, kept_views: frozenset[str] = frozenset()

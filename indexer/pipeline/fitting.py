@@ -3,7 +3,9 @@
 Each step imports its own heavy parts, since a client that leaves it to a worker needs none.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -16,6 +18,10 @@ from indexer.runtime.spill import Spill
 from search_api.service import Progress
 from taxonomy.recipe import Mined, Recipe
 from taxonomy.view import DEFAULT_VIEW, View
+
+if TYPE_CHECKING:
+    from annotator.model.word_model import WordModel
+    from taxonomy.classify.filer import Filer
 
 # Long texts end the sample sooner, so that fitting has a bound on its memory whatever the input.
 SAMPLE_CHARACTERS = 40_000_000
@@ -31,7 +37,8 @@ def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed
     from annotator.model.encoder import load_encoder
     from annotator.model.fit import SAMPLE_SIZE, fit_word_model
     from annotator.model.word_model import WordModel
-    from taxonomy.builders.build import attest, build_view
+    from taxonomy.builders.build import build_view
+    from taxonomy.builders.lapsing import attest, has_words
     from taxonomy.classify.filer import Filer
 
     old = previous or Packed(b"", b"", {})
@@ -46,7 +53,7 @@ def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed
     old_words = WordModel.from_bytes(old.words) if old.words else None
     if old_words is not None:
         for tree in trees.values():
-            attest(tree, old_words.lexicon)
+            attest(tree, partial(has_words, old_words.lexicon))
     words = fit_word_model(_sample(scratch, documents, SAMPLE_SIZE), settings, encoder, old_words)
     del old_words  # the views need its memory
     progress("fitting words", 1, 1)
@@ -61,19 +68,24 @@ def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed
 def with_views(
     packed: Packed, recipes: Mapping[str, Recipe], progress: Progress, previous: Mapping[str, View] | None = None
 ) -> Packed:
-    from annotator.model.encoder import load_fitted_encoder
     from annotator.model.word_model import WordModel
+
+    built = built_views(WordModel.from_bytes(packed.words), recipes, progress, previous)
+    views = {view.name: (view.to_bytes(), filer.to_bytes()) for view, filer in built}
+    return Packed(packed.words, packed.lexicon, packed.views | views)
+
+
+def built_views(
+    words: "WordModel", recipes: Mapping[str, Recipe], progress: Progress, previous: Mapping[str, View] | None = None
+) -> Iterator[tuple[View, "Filer"]]:
+    from annotator.model.encoder import load_fitted_encoder
     from taxonomy.builders.build import build_view
 
-    words = WordModel.from_bytes(packed.words)
     encoder = load_fitted_encoder(words.settings, words.terms, words.encoded)
-    views = dict(packed.views)
     for done, (name, recipe) in enumerate(recipes.items()):
         progress("building views", done, len(recipes))
-        view, filer = build_view(name, recipe, words, encoder, (previous[name], None) if previous else None)
-        views[name] = view.to_bytes(), filer.to_bytes()
+        yield build_view(name, recipe, words, encoder, (previous[name], None) if previous else None)
     progress("building views", len(recipes), len(recipes))
-    return Packed(packed.words, packed.lexicon, views)
 
 
 def warm_up() -> None:

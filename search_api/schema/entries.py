@@ -7,12 +7,12 @@ from functools import lru_cache
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
-from annotator.query.levels import level_of
+from annotator.query.levels import implied_key, level_of
 from annotator.query.lexicon import Lexicon
 from annotator.text.tokens import BREAK
 from search_api.query import UNFILED, Orientation, Size
 from search_api.schema.document import Document
-from search_api.schema.facts import fact_keys, name_labels
+from search_api.schema.facts import fact_keys, fact_label, name_labels
 from search_api.schema.file_types import TYPE_BY_EXTENSION
 from search_api.schema.sites import site_name, sites_of
 from taxonomy.view import Filing, View
@@ -58,6 +58,8 @@ def make_entry(
     labels += sorted(name_labels(document))
     weights = dict(levels)
     if facts := fact_keys(document, public, lexicon):
+        own = {BREAK, *words.split(), *levels}
+        labels += [fact_label(key) for key in dict.fromkeys(facts) if key not in own and implied_key(key) not in own]
         words = " ".join([words, *facts])
         weights = {key: 1 for key in facts if key != BREAK} | weights
     for name, view in views.items():

@@ -29,6 +29,11 @@ def name_labels(document: Document) -> set[str]:
     return {name_label(name) for name in names if name}
 
 
+def fact_label(key: str) -> str:
+    """Marks a key that only the credit or a public column has, so that a saved query does not file by it."""
+    return f"^{key}"
+
+
 def fact_keys(document: Document, public: Sequence[str], lexicon: Lexicon) -> list[str]:
     """The keys of the credit and the public columns in reading order, with a break before each value."""
     source, keys = document.source, []

@@ -42,7 +42,7 @@ def convert_document(fields: dict[str, Any]) -> Document:
 def decode_view(data: bytes) -> View:
     """A stored view of any format, with its access decided."""
     view = View.from_bytes(data)
-    view.access = access_of(view)
+    view.access, view.revision = access_of(view), ""
     return view
 
 

@@ -1,13 +1,13 @@
 """The directory: classes with their counts and covers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from search_api import replies
-from search_api.query import UNFILED
+from search_api.query import UNFILED, NotFound
 from search_api.replies import Category, ClassCard, ClassCount, ClassTree, Image
 from search_api.schema.entries import FILE_TYPES, PICTURED, class_label
 from search_api.search.snapshot import Snapshot, find_class, label_of_class
-from search_api.stores.match import EVERYTHING, AllOf, Between, Label, Term
+from search_api.stores.match import EVERYTHING, AllOf, Between, Label
 from taxonomy.view import Class, View
 
 _TOP_NAME = "All images"
@@ -26,7 +26,7 @@ class ClassSizes:
 
     def __init__(self, snapshot: Snapshot, view: View) -> None:
         self._view = view
-        self.total, self._by_label = snapshot.class_sizes(view.name)
+        self.total, self._by_label = snapshot.class_sizes(view)
         self.unfiled = self._by_label.get(class_label(view.name, None, UNFILED), 0)
 
     def of(self, found: Class) -> int:
@@ -50,10 +50,13 @@ def tree(snapshot: Snapshot, view_name: str) -> ClassTree:
     return ClassTree("", view_name, counts.total, [], branches(None))
 
 
-def summaries(snapshot: Snapshot) -> list[replies.ViewSummary]:
+def summaries(snapshot: Snapshot, names: Sequence[str] | None = None) -> list[replies.ViewSummary]:
     found = []
-    for name in snapshot.view_names():
-        view, access = snapshot.view(name), snapshot.access(name)
+    for name in snapshot.view_names() if names is None else names:
+        try:
+            view, access = snapshot.view(name), snapshot.access(name)
+        except NotFound:  # deleted just now
+            continue
         total, counts = snapshot.child_counts(view, None)
         unfiled = counts.get(UNFILED, 0)
         found.append(
@@ -87,12 +90,11 @@ def _covers(snapshot: Snapshot, view: View, found: Class, limit: int, shown: set
     """Its best-filed pictures. They are from different subclasses, and new to the page, as far as can be."""
     if limit < 1:
         return []
-    fit = Term(label_of_class(view, found), 1.0)
+    fit = snapshot.in_class(view, found, 1.0)
     hits = snapshot.cached_search(AllOf((fit, Label(PICTURED))), limit * 4) or snapshot.cached_search(fit, limit * 4)
     seen: dict[tuple[str, ...], int] = {}
     ranked = []
-    for place, hit in enumerate(hits):
-        image = snapshot.image(hit.document, view)
+    for place, image in enumerate(snapshot.images([hit.document for hit in hits], view)):
         leaf = tuple(image.category_ids[0]) if image.category_ids else ()
         seen[leaf] = seen.get(leaf, 0) + 1
         ranked.append(((image.id in shown, seen[leaf], place), image))

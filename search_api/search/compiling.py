@@ -11,7 +11,19 @@ from search_api.query import MAX_QUERY_WORDS, BadQuery
 from search_api.replies import TierName
 from search_api.schema.facts import name_label
 from search_api.search.parsing import Parsed
-from search_api.stores.match import NOTHING, AllOf, AnyOf, Label, Match, Phrase, Term, all_of, any_of, unscored
+from search_api.stores.match import (
+    NOTHING,
+    AllOf,
+    AnyOf,
+    Label,
+    Match,
+    Phrase,
+    Term,
+    all_of,
+    any_of,
+    split_labels,
+    unscored,
+)
 
 MAX_CLAUSES = 1000  # Elasticsearch may refuse more than 1,024
 MOST_SYNONYMS = 200  # of all a query's words
@@ -132,7 +144,8 @@ def count_clauses(matches: Iterable[Match]) -> int:
         if isinstance(match, AllOf):
             total += count_clauses(match.parts + match.without + match.bonus)
         elif isinstance(match, AnyOf):
-            total += count_clauses(match.parts)
+            labels, others = split_labels(match.parts)
+            total += bool(labels) + count_clauses(others)
         else:
             total += 1
     return total

@@ -87,7 +87,7 @@ def _classes(snapshot: Snapshot, view: View, query: Query, typed: str) -> list[C
         named = [found for found in named if query.category in (step.id for step in view.path(found.id)[:-1])]
     if not named or query.category == UNFILED:
         return []
-    sizes = snapshot.class_sizes(view.name, AllOf(tuple(filters_of(query))))[1]
+    sizes = snapshot.class_sizes(view, AllOf(tuple(filters_of(query))))[1]
     matches = [
         ClassMatch(found.id, found.name, count, [step.name for step in view.path(found.id)])
         for found in named

@@ -12,9 +12,9 @@ from search_api.search.compiling import Compiled, compile_words, literal_match
 from search_api.search.paging import Part, check_paging, fetch_page, page_count
 from search_api.search.parsing import Parsed, filters_of, parse
 from search_api.search.rescuing import did_you_mean, relaxations
-from search_api.search.snapshot import Snapshot, find_class, label_of_class
+from search_api.search.snapshot import Snapshot, find_class
 from search_api.search.stand_ins import StandIns
-from search_api.stores.match import AllOf, AnyOf, Label, Match, Term
+from search_api.stores.match import AllOf, AnyOf, Match
 from taxonomy.view import View
 
 
@@ -45,7 +45,7 @@ def search(snapshot: Snapshot, query: Query, counters: Executor) -> SearchReply:
         return max(0, totals[at].result()[0] - (totals[at - 1].result()[0] if at else 0))
 
     page = fetch_page(snapshot.reader, [Part(tier.own, partial(size, at)) for at, tier in enumerate(tiers)], query)
-    results = [snapshot.image(document, view) for _, document in page.documents]
+    results = snapshot.images([document for _, document in page.documents], view)
     if len(tiers) > 1:
         stand_ins = StandIns(compiled, snapshot.lexicon)
         for image, (at, document) in zip(results, page.documents, strict=True):
@@ -77,9 +77,8 @@ def search(snapshot: Snapshot, query: Query, counters: Executor) -> SearchReply:
 def compile_query(snapshot: Snapshot, view: View, query: Query) -> Compiled:
     parsed, filters = parse(query.q), filters_of(query)
     if query.category:
-        label = label_of_class(view, find_class(view, query.category))
         by_fit = 0.0 if parsed.words or parsed.phrases else 1.0
-        filters.append(Label(label) if query.category == UNFILED else Term(label, by_fit))
+        filters.append(snapshot.in_class(view, find_class(view, query.category), by_fit))
     if parsed == Parsed():  # browsing does not load the lexicon
         return Compiled.without_words(filters)
     expand = snapshot.expand if query.wide else None
@@ -98,8 +97,8 @@ def related_images(snapshot: Snapshot, id: str, view_name: str, limit: int) -> l
         ]
         if concepts:
             shared.append(AllOf(tuple(map(literal_match, concepts))))
-    filing = document.derived.filings.get(view.name)
+    filing = snapshot.filer(view)([document])[0].derived.filings.get(view.name)
     if filing and filing.classes and view.is_shown(filing.classes[0][0]):
-        shared.append(Term(label_of_class(view, view.get(filing.classes[0][0])), RELATED.same_class_boost))
+        shared.append(snapshot.in_class(view, view.get(filing.classes[0][0]), RELATED.same_class_boost))
     hits = snapshot.reader.search(AnyOf(tuple(shared)), limit + 1)
-    return [snapshot.image(hit.document, view) for hit in hits if hit.document.id != document.id][:limit]
+    return snapshot.images([hit.document for hit in hits if hit.document.id != document.id][:limit], view)

@@ -1,8 +1,9 @@
 """One revision of a collection, with what has been loaded and counted for it."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
 from annotator.query.lexicon import Concept, Lexicon
@@ -14,11 +15,16 @@ from search_api.schema.manifest import Manifest
 from search_api.schema.migration import access_of, decode_view
 from search_api.search.presenting import filing_reasons, public_image
 from search_api.search.public_ids import by_public_id
+from search_api.search.saved_queries import SavedQueries
 from search_api.search.withholding import WithdrawnWords, shown_view
 from search_api.stores.base import MODEL_PREFIX, Store, damaged_error, model_blob_name
-from search_api.stores.match import EVERYTHING, Match
+from search_api.stores.catalogue import VIEW_PREFIX, Catalogue, Listed
+from search_api.stores.match import EVERYTHING, Label, Match, Term
 from taxonomy.access import Access, is_link
+from taxonomy.builders.lapsing import has_words, note_lapsed
+from taxonomy.parameters import RuleParameters
 from taxonomy.recipe import Mined
+from taxonomy.rules.rule import RuleMaker
 from taxonomy.view import Class, View
 
 if TYPE_CHECKING:
@@ -38,6 +44,9 @@ class Blobs:
         self.view: Callable[[str], View] = lru_cache(_VIEWS_CACHED)(lambda name: decode_view(self.read(name)))
         self.access: Callable[[str], Access] = lru_cache(_ACCESSES_CACHED)(lambda name: access_of(self.view(name)))
         self.model = lru_cache(1)(self._model)
+        self.catalogue = Catalogue(store)
+        self.saved_view = lru_cache(_VIEWS_CACHED)(self.catalogue.read)
+        self.rule_maker = lru_cache(1)(lambda name: RuleMaker(self.lexicon(name), RuleParameters()))
 
     def _model(self, name: str) -> "WordModel":
         """Only a wide search needs it, and the heavy libraries with it."""
@@ -63,7 +72,8 @@ class Snapshot:
         self._blobs = blobs
         # For what is asked again and again: the directory, spellings and completions. Results of searches are not kept.
         self.cached_count = lru_cache(_ANSWERS_CACHED)(self.reader.count)
-        self.class_sizes = lru_cache(_VIEWS_CACHED)(self._class_sizes)
+        self._cached_sizes = lru_cache(_VIEWS_CACHED)(self._class_sizes)
+        self._queries = lru_cache(_VIEWS_CACHED)(self._saved_queries)
         self.cached_search = lru_cache(_ANSWERS_CACHED // 4)(self.reader.search)
         self.expand = lru_cache(_VIEWS_CACHED)(self._expand)
         self.withdrawn = WithdrawnWords(manifest, self.reader, lambda: self.lexicon)
@@ -85,14 +95,16 @@ class Snapshot:
 
     def view_names(self) -> list[str]:
         """The views that the reader may know of."""
-        return [name for name in self.manifest.views if self._is_listed(name)]
+        saved, filed = self._blobs.catalogue.listing(), self.manifest.views
+        listed = (name for name in filed if not (self._visitor and self._blobs.access(filed[name].tree).private))
+        return [*listed, *(name for name in (saved.public if self._visitor else saved.views) if name not in filed)]
 
     def view(self, name: str) -> View:
         """The view with this name or link, as it is shown. Take its classes' terms from `terms`."""
-        return self._shown_view(self._resolve(name))
+        return self._shown_view(self._resolve(name).blob)
 
     def access(self, name: str) -> Access:
-        return self._access(self._resolve(name))
+        return self._resolve(name).access
 
     def terms(self, view: View, found: Class) -> list[str]:
         """A class's terms without the withdrawn. The owner still sees those that a person gave."""
@@ -100,38 +112,64 @@ class Snapshot:
         return [term for term in found.terms if not (is_checked and self.withdrawn.within(term, view))]
 
     def image(self, document: Document, view: View) -> Image:
-        """The document as a reply shows it."""
+        return self.images([document], view)[0]
+
+    def images(self, documents: Sequence[Document], view: View) -> list[Image]:
+        """The documents as a reply shows them. A saved query is asked once for them all."""
+        return [self._image(document, view) for document in self.filer(view)(documents)]
+
+    def filer(self, view: View) -> Callable[[Sequence[Document]], list[Document]]:
+        """Gives documents their filings in this state of the view, which a saved query does not store in them."""
+        return self._queries(view.revision).filed if view.revision else list
+
+    def in_class(self, view: View, found: Class, boost: float = 0.0) -> Match:
+        """The images in a class or below it. With a `boost`, those that fit best score most."""
+        if view.revision:
+            return self._queries(view.revision).match(found.id, boost)
+        label = label_of_class(view, found)
+        return Label(label) if found.id == UNFILED else Term(label, boost)
+
+    def _image(self, document: Document, view: View) -> Image:
         image = public_image(document, view, self.manifest)
         image.suggested = [each for each in image.suggested if not self.withdrawn.within(each.term, view)]
         image.filed_because = filing_reasons(document, view, lambda term: not self.withdrawn.within(term, view))
         image.thumbnail_version = document.source.thumbnail.rpartition("-")[2]
         return image
 
-    def _resolve(self, name: str) -> str:
-        if is_link(name) and name in self._names_by_link:
-            return self._names_by_link[name]
-        if is_link(name):
+    def _resolve(self, name: str) -> Listed:
+        filed = self.manifest.views
+        own = self._names_by_link.get(name, name) if is_link(name) else name
+        if own in filed:
+            found: Listed | None = Listed(filed[own].tree, self._blobs.access(filed[own].tree))
+        else:
+            saved = self._blobs.catalogue.listing()
+            own = saved.names_by_link.get(name, name) if is_link(name) else name
+            found = None if own in filed else saved.views.get(own)
+        if found is None and is_link(name):
             raise NotFound("This directory was deleted, or has a new link. Ask whoever gave you this one.")
         # A private view is answered for just as one that does not exist.
-        if name not in self.manifest.views or not self._is_listed(name):
+        if found is None or (self._visitor and found.access.private and not is_link(name)):
             raise NotFound(f"There is no view {name[:80]!r}: `picdex view list` shows the names.")
-        return name
-
-    def _is_listed(self, name: str) -> bool:
-        return not (self._visitor and self._access(name).private)
-
-    def _access(self, name: str) -> Access:
-        return self._blobs.access(self.manifest.views[name].tree)
+        return found
 
     @cached_property
     def _names_by_link(self) -> dict[str, str]:
-        return {self._access(name).link: name for name in self.manifest.views}
+        return {self._blobs.access(each.tree).link: name for name, each in self.manifest.views.items()}
 
-    def _show(self, name: str) -> View:
-        view = self._blobs.view(self.manifest.views[name].tree)
+    def _saved_queries(self, revision: str) -> SavedQueries:
+        return SavedQueries(
+            self._blobs.saved_view(revision), self._blobs.rule_maker(self.manifest.lexicon), self.reader
+        )
+
+    def _show(self, blob: str) -> View:
+        if blob.startswith(VIEW_PREFIX):
+            view = copy(self._blobs.saved_view(blob))  # it may be older than the last refit
+            note_lapsed(view, set(view.attested), partial(has_words, self.lexicon))
+        else:
+            view = self._blobs.view(blob)
 
         def is_empty(found: Class) -> bool:
-            return not self.class_sizes(name)[1][label_of_class(view, found)]
+            return not self.class_sizes(view)[1][label_of_class(view, found)]
 
         return shown_view(view, self.withdrawn, is_empty, self._visitor)
 
@@ -144,12 +182,19 @@ class Snapshot:
 
     def child_counts(self, view: View, parent: str | None, match: Match = EVERYTHING) -> tuple[int, dict[str, int]]:
         """How many images match, and how many of those are in each class under `parent`, by id."""
+        if view.revision:
+            return self._queries(view.revision).child_counts(parent, match)
         prefix = class_label(view.name, parent)
         total, counts = (self.cached_count if match == EVERYTHING else self.reader.count)(match, prefix, parent is None)
         return total, {label.removeprefix(prefix): count for label, count in _unmarked(counts).items()}
 
-    def _class_sizes(self, view: str, match: Match = EVERYTHING) -> tuple[int, Counter[str]]:
-        """How many images match, and how many have each class label of a view."""
+    def class_sizes(self, view: View, match: Match = EVERYTHING) -> tuple[int, Counter[str]]:
+        """How many images match, and how many of those are in each class of a view, by its label."""
+        return self._cached_sizes(view.name, view.revision, match)
+
+    def _class_sizes(self, view: str, revision: str, match: Match) -> tuple[int, Counter[str]]:
+        if revision:
+            return self._queries(revision).class_sizes(match)
         total, counts = self.reader.count(match, view_prefix(view))
         return total, _unmarked(counts)
 

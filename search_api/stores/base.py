@@ -1,6 +1,7 @@
 """What both stores promise. A store knows nothing of words, views or models.
 
 It holds generations of entries, blobs that belong to no generation, and one manifest that names the ones in use.
+The catalogue is a second small record, which is swapped without the lock.
 """
 
 import os
@@ -104,6 +105,12 @@ class Reader(Protocol):
         `covers` promises that every entry has just one such label that does not end in AGAIN, which saves a pass.
         """
 
+    def count_each(self, match: Match, parts: Sequence[Match]) -> list[int]:
+        """For each part, how many entries match both it and `match`. Exact."""
+
+    def matching(self, ids: Sequence[str], matches: Sequence[Match]) -> dict[str, list[int]]:
+        """By id, the places of the matches that the entry meets, in order. One that meets none is left out."""
+
     def get(self, ids: Sequence[str]) -> dict[str, Document]: ...
 
     def scan(self, part: int = 0, parts: int = 1, match: Match | None = None) -> Iterator[Document]:
@@ -164,6 +171,14 @@ class Store(Protocol):
 
     def publish(self, manifest: Manifest) -> None:
         """Swaps the manifest at once. Needs the lock, and fails if that was lost."""
+
+    def catalogue(self) -> tuple[str, bytes]:
+        """Its version, and its bytes. The version is empty until the first swap, and never comes twice."""
+
+    def catalogue_version(self) -> str: ...
+
+    def swap_catalogue(self, data: bytes, version: str) -> bool:
+        """Replaces the catalogue with UTF-8 text, if it still has this version. Needs no lock."""
 
     def generations(self) -> list[str]: ...
 

@@ -60,7 +60,7 @@ def page_routes(audience: Audience, service: IndexerService | None, renderer: Re
         collection, query = audience.collection(request), query_of(request)
         if query != Query(view=query.view, page_size=PAGE_SIZE):
             return results(request)
-        return HTMLResponse(directory(collection, query.view, collection.manifest().revision))
+        return HTMLResponse(directory(collection, query.view, collection.revision(query.view)))
 
     @router.get("/all")
     def results(request: Request) -> Response:

@@ -1,13 +1,13 @@
 """Builds a view from its recipe, or refits it to a new word model."""
 
-from itertools import chain
+from functools import partial
 
 from threadpoolctl import threadpool_limits
 
 from annotator.model.encoder import Encoder
 from annotator.model.word_model import WordModel
-from annotator.query.lexicon import Lexicon
 from taxonomy.builders.given_view import fill_given_tree
+from taxonomy.builders.lapsing import has_words, note_lapsed
 from taxonomy.builders.mined_view import grow_from_topics
 from taxonomy.builders.term_view import grow_from_terms, mined_queries
 from taxonomy.classify.filer import Filer
@@ -50,14 +50,9 @@ def build_view(
             filer = grow_from_terms(view, mined_queries(sample, view), sample, encoder)
         else:
             filer = grow_from_topics(view, sample, encoder, old_filer)
-    _note_lapsed(view, attested, model.lexicon)
+    note_lapsed(view, attested, partial(has_words, model.lexicon))
     note_fit(view)
     return view, filer
-
-
-def attest(view: View, lexicon: Lexicon) -> None:
-    """Before a refit, notes which names and terms the outgoing model knows. Some were typed since it was fitted."""
-    view.attested = sorted(_known(_texts(view), lexicon).union(view.attested))
 
 
 def _attested(view: View) -> set[str]:
@@ -67,23 +62,6 @@ def _attested(view: View) -> set[str]:
         *view.attested,
         *(fold(part) for each in mined for part in name_parts(each.name) if not is_stock_name(part)),
     }
-
-
-def _note_lapsed(view: View, attested: set[str], lexicon: Lexicon) -> None:
-    """Names outlive refits, and the new model cannot tell a withdrawn word from one that no image ever had."""
-    texts = _texts(view)
-    known = _known(texts, lexicon)
-    view.lapsed = sorted(attested.intersection(map(fold, texts)) - known)
-    view.attested = sorted(known.union(view.lapsed))
-
-
-def _texts(view: View) -> set[str]:
-    own_terms = () if isinstance(view.recipe, Mined) else (each.terms for each in view.classes.values())
-    return set(chain(*own_terms, *(name_parts(each.name) for each in view.classes.values())))
-
-
-def _known(texts: set[str], lexicon: Lexicon) -> set[str]:
-    return {fold(text) for text in texts if all(map(lexicon.images_with, lexicon.concepts(text)))}
 
 
 def _continues(previous: tuple[View, Filer | None], recipe: Recipe, parameters: Parameters) -> bool:

@@ -67,7 +67,7 @@ class RuleMaker:
     """Makes rules in the keys of one lexicon. They are never stored, so a refit leaves no view behind."""
 
     def __init__(self, lexicon: Lexicon, parameters: RuleParameters) -> None:
-        self._lexicon, self._p, self._senses = lexicon, parameters, Senses(lexicon, parameters)
+        self.lexicon, self._p, self._senses = lexicon, parameters, Senses(lexicon, parameters)
         self.concepts = lru_cache(_TEXTS_CACHED)(lexicon.concepts)
 
     def rules(self, seeds: Sequence[Seed]) -> list[Rule]:
@@ -115,15 +115,15 @@ class RuleMaker:
 
     def _says_something(self, text: str) -> bool:
         """A class called "Other" is not for the images that say "other"."""
-        is_stop_word = not text.isupper() and self._lexicon.spelling.is_stop_word_here(text.lower())
+        is_stop_word = not text.isupper() and self.lexicon.spelling.is_stop_word_here(text.lower())
         return bool(self.concepts(text)) and not is_stop_word and fold(text) not in _LEFTOVERS
 
     def _need(self, concept: Concept) -> Need:
         # The words of "hot dog" far apart are no evidence, so they must stand in a row.
         is_phrase = any(len(way) > 1 for way in concept.ways)
         whole = (way[0] for way in concept.ways if len(way) == 1)
-        keys = tuple(key for at, key in enumerate(whole) if not at or key in self._lexicon.rows)
-        sequence = concept.sequence or (tuple(self._lexicon.keys(concept.text)) if is_phrase else ())
+        keys = tuple(key for at, key in enumerate(whole) if not at or key in self.lexicon.rows)
+        sequence = concept.sequence or (tuple(self.lexicon.keys(concept.text)) if is_phrase else ())
         related = (*map(implied_key, concept.implied), *concept.synonyms[: self._p.max_synonyms])
         return Need(keys, sequence, related)
 

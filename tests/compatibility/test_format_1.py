@@ -142,6 +142,7 @@ def test_it_takes_edits_and_deletions(old):
 def test_it_is_rebuilt_in_place(old):
     old.run("rebuild")
 
+    assert list(collection(old.address).manifest().views) == ["default"], "the others are saved queries now"
     assert_nothing_lost(old.address, old.said)
     assert_still_blocks(old.address)
 

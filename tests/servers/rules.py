@@ -15,6 +15,7 @@ _ENDPOINTS = [
     ("GET|HEAD", "/", "info"),
     ("POST|PUT", f"({_NAME})?/_bulk", "bulk"),
     ("GET|POST", f"({_NAME})?/_search", "search"),
+    ("GET|POST", f"({_NAME})?/_msearch", "msearch"),
     ("GET|POST", "/_search/scroll", "scroll"),
     ("DELETE", "/_search/scroll", "clear_scroll"),
     ("POST", f"{_NAME}/_pit", "open_point_in_time"),
@@ -55,7 +56,9 @@ class Rules:
         endpoint = next(names, None)
         if endpoint is None:
             return f"{method} {address.path} is not known to be on serverless Elasticsearch"
-        lines = [json.loads(line) for line in (body.splitlines() if endpoint == "bulk" else [body]) if line]
+        lines = [
+            json.loads(line) for line in (body.splitlines() if endpoint in ("bulk", "msearch") else [body]) if line
+        ]
         given = [*parse_qs(address.query), *(lines[0] if lines and endpoint not in ("bulk", "index") else ())]
         if unknown := [name for name in given if name.strip("_") not in _parameters(endpoint)]:
             return f"{endpoint} takes no {unknown}"
@@ -69,7 +72,7 @@ class Rules:
             self._feature_fields |= {k for k, v in pairs if isinstance(v, dict) and v.get("type") == "rank_features"}
             if any(key.endswith(_STACK_SETTINGS) or key == "_source" for key, _ in pairs):
                 return "serverless refuses shard, replica, result window and _source settings"
-        elif endpoint == "search":
+        elif endpoint in ("search", "msearch"):
             if '"_id"' in json.dumps(body.get("sort")):
                 return "sorting on _id is refused"
             if sum(key in _LEAVES for key, _ in pairs) > _MAX_CLAUSES:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from msgspec import structs
+from msgspec import json, structs
 
 from annotator.errors import PicdexError
 from search_api.stores.base import Credentials, StoreUnavailable
@@ -92,6 +92,18 @@ class Connection:
     def search(self, index: str, body: dict[str, Any], patience: float | None = None, **params: Any) -> Any:
         """The reply to a search. Raises StoreUnavailable rather than leave out a shard's results."""
         reply = self.request("POST", f"/{index}/_search", body, patience, allow_partial_search_results=False, **params)
+        return self._whole(reply, index)
+
+    def search_each(self, index: str, bodies: list[dict[str, Any]], patience: float | None = None) -> list[Any]:
+        """The replies to several searches in one request. One that fails there is sent again by itself."""
+        lines = b"".join(b"{}\n" + json.encode(body) + b"\n" for body in bodies)
+        replies = self.request("POST", f"/{index}/_msearch", lines, patience)["responses"]
+        return [
+            self.search(index, body, patience) if "error" in reply else self._whole(reply, index)
+            for body, reply in zip(bodies, replies, strict=True)
+        ]
+
+    def _whole(self, reply: Any, index: str) -> Any:
         if reply.get("timed_out") or reply.get("_shards", {}).get("failed"):
             raise StoreUnavailable(f"{self} searched only a part of {index}: check the cluster's health.")
         return reply

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from more_itertools import chunked
+
 from search_api.schema.document import Document
 from search_api.stores.base import GenerationGone, Hit, Position, damaged_error, share_of_ranks
 from search_api.stores.elastic import connection as connections
@@ -14,6 +16,7 @@ from search_api.stores.elastic.schema import document_of, server_id, translate
 from search_api.stores.match import EVERYTHING, AllOf, Between, Match, can_score, unscored
 
 _STEP = 1000
+_SEARCHES_AT_A_TIME = 200
 _MAX_BUCKETS = 60_000  # the server allows 65,535
 
 
@@ -56,6 +59,28 @@ class ElasticReader:
             reply = self._connection.search(self._index, body, READ_PATIENCE)
         buckets = reply["aggregations"]["counted"]["buckets"] if prefix else []
         return reply["hits"]["total"]["value"], {bucket["key"]: bucket["doc_count"] for bucket in buckets}
+
+    def count_each(self, match: Match, parts: Sequence[Match]) -> list[int]:
+        counts = []
+        for batch in chunked(parts, _SEARCHES_AT_A_TIME):
+            queries = (translate(unscored(AllOf((match, part)))) for part in batch)
+            bodies = [{"query": query, "size": 0, "track_total_hits": True} for query in queries]
+            with self._noticing_swaps():
+                replies = self._connection.search_each(self._index, bodies, READ_PATIENCE)
+            counts += [reply["hits"]["total"]["value"] for reply in replies]
+        return counts
+
+    def matching(self, ids: Sequence[str], matches: Sequence[Match]) -> dict[str, list[int]]:
+        named = [{"bool": {"filter": translate(unscored(each)), "_name": str(at)}} for at, each in enumerate(matches)]
+        found: dict[str, list[int]] = {}
+        for batch in chunked(ids if named else (), _STEP):
+            own = {server_id(id): id for id in batch}
+            query = {"bool": {"filter": {"ids": {"values": list(own)}}, "should": named, "minimum_should_match": 1}}
+            body = {"query": query, "size": len(own), "_source": False, "track_total_hits": False}
+            with self._noticing_swaps():
+                hits = self._connection.search(self._index, body, READ_PATIENCE)["hits"]["hits"]
+            found |= {own[hit["_id"]]: sorted(map(int, hit["matched_queries"])) for hit in hits}
+        return found
 
     def get(self, ids: Sequence[str]) -> dict[str, Document]:
         patience = READ_PATIENCE if len(ids) == 1 else None

@@ -57,18 +57,11 @@ class StateDocument:
                 f"{self._connection} is damaged or of a newer format ({error}): upgrade picdex."
             ) from error
         else:
-            return state, {"if_seq_no": found["_seq_no"], "if_primary_term": found["_primary_term"]}
-        return State(), {"op_type": "create"}
+            return state, version_condition(found)
+        return State(), version_condition(None)
 
     def _write(self, state: State, condition: dict[str, Any], patience: float | None = None) -> bool:
-        path, body = f"/{write_alias(self._index)}/_doc/{_ID}", {"state": to_builtins(state)}
-        try:
-            self._connection.request("PUT", path, body, patience, require_alias=True, **condition)
-        except Refused as error:
-            if error.status == 409:
-                return False
-            raise
-        return True
+        return put_if(self._connection, self._index, _ID, to_builtins(state), condition, patience)
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -130,6 +123,27 @@ class StateDocument:
                     )
                 if self._write(structs.replace(state, **fields), condition, patience):
                     return state
+
+
+def version_condition(found: dict[str, Any] | None) -> dict[str, Any]:
+    """The parameters of a write that succeeds only if a document is as it was found, or is still missing."""
+    return (
+        {"if_seq_no": found["_seq_no"], "if_primary_term": found["_primary_term"]} if found else {"op_type": "create"}
+    )
+
+
+def put_if(
+    connection: Connection, index: str, id: str, state: Any, condition: dict[str, Any], patience: float | None = None
+) -> bool:
+    """Whether the condition held, and so the document now has this state."""
+    try:
+        path = f"/{write_alias(index)}/_doc/{id}"
+        connection.request("PUT", path, {"state": state}, patience, require_alias=True, **condition)
+    except Refused as error:
+        if error.status == 409:
+            return False
+        raise
+    return True
 
 
 def _pid_namespace() -> int:

@@ -10,6 +10,7 @@ from search_api.schema.manifest import Manifest
 from search_api.stores.base import Reader, Remains, StoreDamaged, StoreUnavailable, Writer, damaged_error, manifest_in
 from search_api.stores.elastic import blobs, schema
 from search_api.stores.elastic.bulk import ElasticWriter
+from search_api.stores.elastic.catalogue import CatalogueDocument
 from search_api.stores.elastic.connection import READ_PATIENCE, Connection
 from search_api.stores.elastic.indices import Indices
 from search_api.stores.elastic.reader import ElasticReader
@@ -25,6 +26,7 @@ class ElasticStore:
         self.connection = connection
         self._indices = Indices(connection)
         self._state = StateDocument(connection, self._indices.home)
+        self._catalogue = CatalogueDocument(connection, self._indices.home)
         self._blobs = blobs.BlobIndex(connection, self._indices.home)
 
     def __str__(self) -> str:
@@ -81,6 +83,15 @@ class ElasticStore:
     def publish(self, manifest: Manifest) -> None:
         self._state.publish(json.encode(manifest).decode())
         self._point_alias(manifest)
+
+    def catalogue(self) -> tuple[str, bytes]:
+        return self._catalogue.read()
+
+    def catalogue_version(self) -> str:
+        return self._catalogue.version()
+
+    def swap_catalogue(self, data: bytes, version: str) -> bool:
+        return self._catalogue.swap(data, version)
 
     def _point_alias(self, manifest: Manifest) -> None:
         if manifest.generation in self.generations():

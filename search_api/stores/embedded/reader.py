@@ -1,6 +1,7 @@
 """Reads one generation as it stood when it was opened."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -9,16 +10,17 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from msgspec import DecodeError
-from tantivy import DocAddress, Index, Order, Query
+from tantivy import DocAddress, Index, Occur, Order, Query
 
 from search_api.schema.document import Document
 from search_api.schema.entries import AGAIN
+from search_api.schema.ids import rank_of
 from search_api.schema.migration import decode_document
 from search_api.stores.base import Hit, Position, damaged_error, share_of_ranks
 from search_api.stores.embedded.checksums import damaged_files
 from search_api.stores.embedded.planning import LabelCounter, led_by_rarest, likely_share, scored_afterwards
 from search_api.stores.embedded.schema import SCHEMA, around_ranks, finding, id_term, scoring
-from search_api.stores.match import EVERYTHING, AllOf, AnyOf, Match, Term, can_score, scoring_terms, unscored
+from search_api.stores.match import EVERYTHING, AllOf, AnyOf, Match, Term, all_of, can_score, scoring_terms, unscored
 
 _SCAN_STEP = 50_000  # addresses held at a time
 _CHECKED_ON_OPENING = 32 << 20  # bytes. A larger index is checked when all of it is read, or it is changed
@@ -26,6 +28,7 @@ _FIRST_MARGIN = 32
 _LAST_MARGIN = 32_768
 _ROOM_FOR_FILTERS = 4
 _KEYS_CACHED = 50_000
+_SCORE_BITS = 24  # that a 32-bit float holds exactly
 
 _Row = tuple[float, int, DocAddress]  # minus the score, and the rank: ascending is best first
 
@@ -154,6 +157,26 @@ class EmbeddedReader:
             return sum(n for label, n in counts.items() if not label.endswith(AGAIN)), counts
         total = self._searcher.num_docs if match == EVERYTHING else self._total(query)
         return total, self._labels.count(query, prefix, total) if prefix and total else {}
+
+    def count_each(self, match: Match, parts: Sequence[Match]) -> list[int]:
+        return [self.count(all_of(each for each in (match, part) if each != EVERYTHING))[0] for part in parts]
+
+    def matching(self, ids: Sequence[str], matches: Sequence[Match]) -> dict[str, list[int]]:
+        """Each match scores another bit, so one search tries many."""
+        if not ids:
+            return {}
+        by_rank, found = {rank_of(id): id for id in ids}, defaultdict[str, list[int]](list)
+        among = Query.const_score_query(Query.term_set_query(SCHEMA, "id", [id_term(id) for id in ids]), 0.0)
+        for start in range(0, len(matches), _SCORE_BITS):
+            queries = map(finding, matches[start : start + _SCORE_BITS])
+            bits = [(Occur.Should, Query.const_score_query(query, 2.0**bit)) for bit, query in enumerate(queries)]
+            with self._explaining_failures():
+                hits = self._searcher.search(Query.boolean_query([(Occur.Must, among), *bits]), len(ids), False).hits
+                hits = [hit for hit in hits if hit[0]]
+                ranks: list[Any] = self._searcher.fast_field_values("rank", [address for _, address in hits])
+            for (score, _), rank in zip(hits, ranks, strict=True):
+                found[by_rank[rank]] += [start + bit for bit in range(len(bits)) if int(score) >> bit & 1]
+        return dict(found)
 
     def get(self, ids: Sequence[str]) -> dict[str, Document]:
         if not ids:

@@ -35,6 +35,9 @@ _NEW = "picdex-new"  # there until the first manifest is, which tells a killed f
 _LOCK = "picdex-lock"
 _MANIFEST = "manifest.json"
 _DRAFT = "manifest.draft"
+_CATALOGUE = "views.txt"  # a line with its version, then its bytes
+_CATALOGUE_DRAFT = "views.draft"
+_CATALOGUE_LOCK = "picdex-views-lock"  # held only for the moment of a swap
 _BLOBS = "blobs.sqlite"
 _GENERATIONS = "generations"
 _HARMLESS = {_LOCK, ".DS_Store", "lost+found"}  # a folder with only these counts as empty
@@ -145,7 +148,7 @@ class EmbeddedStore:
 
     def _clear(self, made: list[Path]) -> None:
         shutil.rmtree(self._folder / _GENERATIONS, ignore_errors=True)
-        for name in (_BLOBS, f"{_BLOBS}-journal", _DRAFT, _NEW):
+        for name in (_BLOBS, f"{_BLOBS}-journal", _DRAFT, _NEW, _CATALOGUE, _CATALOGUE_DRAFT, _CATALOGUE_LOCK):
             (self._folder / name).unlink(missing_ok=True)
         if {path.name for path in self._folder.iterdir()} <= {_MARK, *_HARMLESS}:
             (self._folder / _MARK).unlink(missing_ok=True)
@@ -157,15 +160,34 @@ class EmbeddedStore:
         if not self._locked:
             raise StoreUnavailable(f"This run does not hold the lock of {self}, so it published nothing.")
         with self._reporting():
-            with (self._folder / _DRAFT).open("wb") as draft:
-                draft.write(json.encode(manifest))
-                draft.flush()
-                os.fsync(draft.fileno())
+            _write_durably(self._folder / _DRAFT, json.encode(manifest))
             # The new generation must outlive a power cut before the swap does, and the swap before the old one goes.
             _sync_folder(self._folder / _GENERATIONS)
             (self._folder / _DRAFT).replace(self._folder / _MANIFEST)
             _sync_folder(self._folder)
             (self._folder / _NEW).unlink(missing_ok=True)
+
+    def catalogue(self) -> tuple[str, bytes]:
+        return self._read_catalogue(-1)
+
+    def catalogue_version(self) -> str:
+        return self._read_catalogue(0)[0]
+
+    def _read_catalogue(self, size: int) -> tuple[str, bytes]:
+        with self._reporting(), suppress(FileNotFoundError), (self._folder / _CATALOGUE).open("rb") as file:
+            return file.readline().strip().decode("latin-1") or "blank", file.read(size)
+        return "", b""
+
+    def swap_catalogue(self, data: bytes, version: str) -> bool:
+        from filelock import FileLock
+
+        with self._reporting(), FileLock(self._folder / _CATALOGUE_LOCK):
+            if self.catalogue_version() != version:
+                return False
+            _write_durably(self._folder / _CATALOGUE_DRAFT, os.urandom(8).hex().encode() + b"\n" + data)
+            (self._folder / _CATALOGUE_DRAFT).replace(self._folder / _CATALOGUE)
+            _sync_folder(self._folder)
+        return True
 
     def generations(self) -> list[str]:
         with self._reporting():
@@ -217,6 +239,13 @@ class EmbeddedStore:
             yield
         except (OSError, ValueError) as error:
             raise StoreUnavailable(f"Cannot use the store {self}: {error}.") from error
+
+
+def _write_durably(path: Path, data: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _sync_folder(folder: Path) -> None:

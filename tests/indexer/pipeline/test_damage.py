@@ -67,8 +67,8 @@ def mend(store):
 
 
 def assert_as_before(store):
-    manifest = collection(store).manifest()
-    assert (len(exported(store)), set(manifest.views), [*manifest.blocked_images]) == (300, {"default", "mine"}, ["i7"])
+    views, blocked = collection(store).view_names(), [*collection(store).manifest().blocked_images]
+    assert (len(exported(store, "mine")), views, blocked) == (300, ["default", "mine"], ["i7"])
     assert collection(store).thumbnail("a") and found(store, "dog")
 
 
@@ -92,7 +92,7 @@ def test_a_store_of_format_1_has_no_copy_of_its_manifest_and_keeps_its_views(tmp
     (loss,) = mend(store)["lost"]
     after = collection(store).manifest()
     assert "blocked" in loss and exported(store).keys() == ids
-    assert (after.views.keys(), after.settings.banned) == (before.views.keys(), before.settings.banned)
+    assert (set(collection(store).view_names()), after.settings.banned) == (before.views.keys(), before.settings.banned)
 
 
 @pytest.mark.parametrize("kept", [None, 0, 0.5])
@@ -106,7 +106,7 @@ def test_lost_blobs_are_named_and_indexing_again_restores_thumbnails(kept, store
     said = mend(store)
     assert said["images"] == 300
     assert kept or sorted(said["lost_thumbnails"]) == ["a", "b"]
-    assert set(said["lost_views"]) == {"default", "mine"} - collection(store).manifest().views.keys()
+    assert set(said["lost_views"]) == {"default", "mine"} - set(collection(store).view_names())
     index(store, whole / "rows.jsonl")
     assert collection(store).thumbnail("a")
 

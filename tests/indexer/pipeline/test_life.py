@@ -98,7 +98,7 @@ def test_views_and_edits_outlive_replace(filled, tmp_path):
     index(filled, jsonl(tmp_path / "more.jsonl", records(260)), replace=True)
 
     assert collection(filled).category(id=renamed).name == "Favourites"
-    assert min(class_counts(filled, "mine").values()) > 40
+    assert class_counts(filled, "mine")["Harbour"] == len(found(filled, "harbour")) > 0
     library.delete_view("mine")
     assert [view.name for view in collection(filled).views()] == ["default"]
 

@@ -1,0 +1,143 @@
+"""A view whose classes are queries over the images' words. The store answers them, so no document names the view."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain, repeat
+
+from msgspec import structs
+
+from search_api.query import UNFILED, BadQuery
+from search_api.schema.document import Document
+from search_api.schema.entries import class_label
+from search_api.schema.facts import fact_label
+from search_api.search.compiling import MAX_CLAUSES, count_clauses
+from search_api.stores.base import Reader
+from search_api.stores.match import EVERYTHING, AllOf, Label, Match, Phrase, Term, all_of, any_of, unscored
+from taxonomy.parameters import RuleParameters
+from taxonomy.rules.placing import Met, Placer
+from taxonomy.rules.rule import Need, Rule, RuleMaker, seeds_in
+from taxonomy.view import DEFAULT_VIEW, View
+
+MAX_VIEW_CLAUSES = 750  # the rest of what a server allows is left for a search within the view
+_RANKED_RULES = 24  # only so many of a class's rules order its images, since scoring costs far more than matching
+_RELATED_BOOST = 0.5
+_ANSWERS_CACHED = 1024
+
+
+def rule_match(rule: Rule, boost: float = 0.0, literally: bool = False) -> Match:
+    """The entries for which `Rule.holds`."""
+
+    def ways(need: Need, boost: float, literally: bool) -> list[Match]:
+        found: list[Match] = [Term(key, boost) for key in need.keys]
+        found += [Phrase(need.sequence)] * bool(need.sequence)
+        return found + [Term(key, boost * _RELATED_BOOST) for key in need.related if not literally]
+
+    parts = [any_of(ways(need, boost, literally)) for need in rule.needs]
+    if rule.context:
+        parts.append(any_of(way for need in rule.context for way in ways(need, 0, False)))
+    keys = dict.fromkeys(key for need in rule.needs for key in (*need.keys, *need.sequence))
+    return all_of(parts, [any_of(Label(fact_label(key)) for key in keys), *map(Term, rule.vetoes)])
+
+
+class ClassQueries:
+    """The query of each class of a view."""
+
+    def __init__(self, view: View, maker: RuleMaker) -> None:
+        self.view, self.rules = view, maker.rules(seeds_in(view))
+        self._by_class: dict[str, list[Rule]] = defaultdict(list)
+        for rule in self.rules:
+            self._by_class[view.get(rule.owner).id].append(rule)
+        self.match = lru_cache(_ANSWERS_CACHED)(self._match)
+
+    def _match(self, id: str | None, boost: float = 0.0) -> Match:
+        """The images in a class or below it; with None, in any class. With a `boost`, the surest score most."""
+        if id == UNFILED:
+            return AllOf((), (self.match(None),))
+        view = self.view
+        ids = [*([id] if id else []), *(found.id for found in view.walk(id))]
+        boosts, parts = chain(repeat(boost, _RANKED_RULES), repeat(0.0)), []
+        for each in filter(self._by_class.__contains__, ids):
+            own = any_of(rule_match(rule, next(boosts)) for rule in self._by_class[each])
+            hidden = [rule_match(rule) for below in _hidden_below(view, each) for rule in self._by_class.get(below, ())]
+            parts.append(all_of([own], hidden))
+        return any_of(parts)
+
+
+def can_be_saved(view: View, maker: RuleMaker) -> bool:
+    """Whether a view can be a saved query. One with a classifier or with many terms must be filed in the documents."""
+    if not view.by_words or view.name == DEFAULT_VIEW or len(seeds_in(view)) > MAX_VIEW_CLAUSES:
+        return False
+    queries = ClassQueries(view, maker)
+    hidden = (rule_match(rule) for rule in queries.rules if not view.is_shown(rule.owner))  # it may be shown again
+    # As the collection grows, a word that nothing implies yet may gain a clause.
+    to_come = sum(not need.related for rule in queries.rules for need in rule.needs)
+    return count_clauses([queries.match(None), *hidden]) + to_come <= MAX_VIEW_CLAUSES
+
+
+def repeats_rules(view: View) -> bool:
+    """Whether a class must keep out what a hidden one below it takes. No other edit makes a view's query longer."""
+    if not any(found.hidden for found in view.classes.values()):
+        return False
+    return any(_hidden_below(view, id) for id in {view.get(seed.owner).id for seed in seeds_in(view)})
+
+
+def _hidden_below(view: View, id: str) -> list[str]:
+    return [found.id for found in view.walk(id, hidden=True) if not view.is_shown(found.id)]
+
+
+class SavedQueries(ClassQueries):
+    """One state of a view, over one revision of the collection."""
+
+    def __init__(self, view: View, maker: RuleMaker, reader: Reader) -> None:
+        super().__init__(view, maker)
+        self._reader = reader
+        self._placer = Placer(view, maker.lexicon.key_of, RuleParameters())
+        self._matches = [rule_match(rule) for rule in self.rules]
+        self._cached_counts = lru_cache(_ANSWERS_CACHED)(self._counts)
+
+    def child_counts(self, parent: str | None, match: Match) -> tuple[int, dict[str, int]]:
+        """How many images match, and how many of those are in each class under `parent`, by id."""
+        if parent == UNFILED:
+            return self._reader.count(match)[0], {}
+        ids = tuple(found.id for found in self.view.children(parent))
+        return (self._cached_counts if match == EVERYTHING else self._counts)(parent, ids, unscored(match))
+
+    def class_sizes(self, match: Match) -> tuple[int, Counter[str]]:
+        """How many images match, and how many of those are in each class, by its label."""
+        view = self.view
+        total, counts = self._counts(None, tuple(found.id for found in view.walk()), unscored(match))
+        parents = {id: None if id == UNFILED else view.classes[id].parent for id in counts}
+        return total, Counter({class_label(view.name, parents[id], id): count for id, count in counts.items()})
+
+    def _counts(self, parent: str | None, ids: tuple[str, ...], match: Match) -> tuple[int, dict[str, int]]:
+        whole = self.match(parent)
+        if parent:  # its children are within it, so their queries need not repeat its clauses
+            match = _without_part(match, unscored(whole))
+        if count_clauses([match, whole]) >= MAX_CLAUSES:
+            raise BadQuery("q", "the query is too long to be counted in this view: leave out some words")
+        total, within, *sizes = self._reader.count_each(match, [EVERYTHING, whole, *map(self.match, ids)])
+        counts = dict(zip(ids, sizes, strict=True)) | ({} if parent else {UNFILED: total - within})
+        return within if parent else total, {id: count for id, count in counts.items() if count}
+
+    def filed(self, documents: Sequence[Document]) -> list[Document]:
+        """Copies of the documents, each with its filing in this view alone."""
+        met = self._reader.matching([document.id for document in documents], self._matches)
+        unsure = sorted({at for own in met.values() for at in own if any(n.related for n in self.rules[at].needs)})
+        asked = [rule_match(self.rules[at], literally=True) for at in unsure]
+        named, may_be_implied = self._reader.matching(list(met), asked), set(unsure)
+        filed = []
+        for document in documents:
+            implied = may_be_implied.difference(unsure[at] for at in named.get(document.id, ()))
+            own = [Met(self.rules[at], at not in implied) for at in met.get(document.id, ())]
+            filings = {self.view.name: self._placer.filing(own, document.derived.keywords)}
+            filed.append(structs.replace(document, derived=structs.replace(document.derived, filings=filings)))
+        return filed
+
+
+def _without_part(match: Match, part: Match) -> Match:
+    if match == part:
+        return EVERYTHING
+    return (
+        AllOf(tuple(each for each in match.parts if each != part), match.without) if isinstance(match, AllOf) else match
+    )
