@@ -87,12 +87,14 @@ class Library:
 
     def create_views(self, recipes: Mapping[str, Recipe], replace: bool = False) -> None:
         if rest := saved_views.create(self.store, recipes, replace, self.execution.progress):
+            views.refuse_visitors(rest)
             with self._update() as update:
                 views.create(update, rest, replace)
 
     def edit_view(self, name: str, edit: Callable[[View], View]) -> None:
         """`edit` may be called more than once, and only its last result counts."""
         if not saved_views.edit(self.store, name, edit, self.execution.progress):
+            views.refuse_visitors([name])
             with self._update() as update:
                 views.edit(update, name, edit)
 

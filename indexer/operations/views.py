@@ -1,6 +1,6 @@
 """Adds, changes and removes the views that are filed in the documents. Most changes write every image again."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from msgspec import structs
@@ -14,9 +14,15 @@ from indexer.pipeline.packed import Packed
 from search_api.schema.migration import decode_view, upgraded
 from search_api.service import Progress
 from search_api.stores.catalogue import Catalogue
-from taxonomy.access import Access
+from taxonomy.access import Access, visitor_title
 from taxonomy.recipe import Recipe
 from taxonomy.view import DEFAULT_VIEW, View
+
+
+def refuse_visitors(names: Iterable[str]) -> None:
+    """No visitor may take the writer's lock, have every image written again, or slow down each later run."""
+    if any(map(visitor_title, names)):
+        raise PicdexError("That is too much for a visitor's directory: use fewer or shorter interests or classes.")
 
 
 def create(update: Update, recipes: Mapping[str, Recipe], replace: bool) -> None:

@@ -17,7 +17,7 @@ _IPV6_HOUSEHOLD = 64  # one subscriber has a whole network of this prefix
 
 class VisitorLimits(Struct, frozen=True, kw_only=True):
     views: int = 1000  # that visitors made, in the whole collection
-    size: int = 200  # terms or classes in one view
+    size: int = 100  # terms or classes in one view
     body_bytes: int = 64 * 1024
     builds_an_hour: int = 20  # from one address: new views, and changes that fit a view anew
     edits_a_minute: int = 60  # from one address

@@ -38,6 +38,8 @@ def serve(
     """
     if visitor_limits and (read_only or service is None):
         raise PicdexError("Visitors cannot make views on a read-only server: leave out --read-only or --visitor-views.")
+    if visitor_limits and collection.manifest().settings.method == "paper":
+        raise PicdexError("With --method paper each view rewrites every image: leave out --visitor-views.")
     if token and (len(token) < MIN_TOKEN_LENGTH or not token.isascii()):
         raise PicdexError(f"A token needs at least {MIN_TOKEN_LENGTH} ASCII characters; leave it out to have one made.")
     with listen(host, port) as listener:

@@ -5,6 +5,7 @@ import numpy as np
 from annotator.arrays import Flags
 from annotator.model.encoder import Encoder
 from annotator.model.vectors import unit_rows
+from taxonomy.access import visitor_title
 from taxonomy.arrays import Floats, entry_rows, kept, quantised
 from taxonomy.classify.filer import Filer
 from taxonomy.classify.selection import Selector, fit_selector
@@ -28,7 +29,8 @@ def fill_given_tree(view: View, recipe: Tree, sample: Sample, encoder: Encoder |
     parents = {folded(seed.path[:depth]) for seed in seeds for depth in range(1, len(seed.path))}
     fallbacks = [at for at, seed in enumerate(seeds) if seed.is_name and folded(seed.path) in parents]
     is_small = sample.size < max(p.spanning_images, p.spanning_images_per_class * len(view.classes))
-    view.by_words = parameters.sure_only and (is_small or len(things.union(fallbacks)) == len(seeds))
+    is_visitors = bool(visitor_title(view.name))  # a classifier would have to be run over every image
+    view.by_words = parameters.sure_only and (is_small or is_visitors or len(things.union(fallbacks)) == len(seeds))
     if view.by_words:
         return Filer.untrained()
     queries = parse_queries(sample, [seed.text for seed in seeds], encoder)

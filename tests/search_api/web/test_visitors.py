@@ -1,10 +1,12 @@
 """`serve --visitor-views`: what a visitor may make, and what they cannot reach."""
 
+import random
+
 import pytest
 
 from indexer.library import Execution, Library
 from search_api.web.limits import Rate, TooSoon, VisitorLimits
-from tests.made_up import index, jsonl, picdex, records
+from tests.made_up import THEMES, index, jsonl, picdex, records
 from tests.search_api.web.serving import AUTHORIZED, all_a_visitor_sees, class_ids, finished, served
 
 
@@ -89,6 +91,20 @@ def test_number_size_and_rate_are_limited_for_visitors_alone(library):
         made(client, headers={"X-Forwarded-For": "192.0.2.1"})
         assert "is full" in create(client, headers={"X-Forwarded-For": "192.0.2.2"}).json()["detail"]
         assert finished(client, create(client, interests="a, b, c, dog", headers=AUTHORIZED))["state"] == "done"
+
+
+@pytest.mark.parametrize("store_address", ["embedded"], indirect=True)
+def test_no_visitor_has_the_images_written_again(library):
+    words = [word for theme in THEMES for word in theme]
+    wordy = [" ".join(random.Random(seed).sample(words, 20)) for seed in range(100)]
+    before = library.store.manifest()
+    with served(library, visitor_views=True) as client:
+        small, large = (client.post("/api/views", json={"name": "x", "tree": tree}) for tree in (["Dog"], wordy))
+        link, key = finished(client, small)["view"], {"Authorization": f"Bearer {small.json()['key']}"}
+        for started in (large, client.put(f"/api/views/{link}/recipe", headers=key, json={"tree": wordy})):
+            assert "too much" in finished(client, started)["error"]
+        assert list(class_ids(client, link)) == ["Dog"]
+    assert library.store.manifest() == before
 
 
 def test_without_the_option_a_visitor_makes_nothing(api):

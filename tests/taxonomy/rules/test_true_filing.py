@@ -1,6 +1,8 @@
 import pytest
 
 from taxonomy import edits
+from taxonomy.access import visitor_name
+from taxonomy.builders.build import build_view
 from taxonomy.io.files import read_tree
 from taxonomy.recipe import terms_recipe
 from taxonomy.view import Reason
@@ -81,5 +83,6 @@ def test_a_spanning_tree_files_by_likeness_but_not_in_a_thing_or_an_absent_subje
     gallery = shared_gallery(*captions(100, ["tennis", "soccer", "guitar", "horse"]))
     directory = gallery.view(read_tree(b"Sports > Tennis\nSports > Soccer\nSports > Rowing\nConcerts\nZebras"))
     assert not directory.view.by_words
+    assert build_view(visitor_name("mine"), directory.view.recipe, gallery.model, gallery.encoder)[0].by_words
     assert classes(directory, ["an umpire at the tournament"]) == [{"Sports > Tennis"}]
     assert not {"Sports > Rowing", "Zebras"} & set().union(*classes(directory, gallery.texts))
