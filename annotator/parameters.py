@@ -30,6 +30,8 @@ class Phrases(Struct, frozen=True):
 
 class Fitting(Struct, frozen=True):
     language_share: float = 0.03  # of the texts, for a language to get lemmas
+    foreign_share: float = 0.5  # of the words, for a language to be the main one without its stop words
+    fewest_foreign_words: int = 4
     gerund_share: float = 0.7  # of its mentions, for a term to be shown as "swimming" and not "swim"
     capital_ratio: float = 4  # a name has a capital this many times as often as not
     ridge: float = 1.2

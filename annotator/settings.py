@@ -4,10 +4,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from annotator.errors import PicdexError
+
 Method = Literal["default", "paper"]
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_ENCODER_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 NO_ENCODER = "none"
+LANGUAGES = tuple("cs da de el en es fi fr hu it nl pl pt ro ru sv tr uk".split())  # noqa: SIM905
 
 
 class Settings(Struct, frozen=True):
@@ -18,3 +21,8 @@ class Settings(Struct, frozen=True):
     protected: tuple[str, ...] = ()
     synonyms: tuple[tuple[str, ...], ...] = ()
     encoder_revision: str = ""  # set by fitting: the commit on the hub, or the hash of a folder's files
+    language: str = ""  # the main one, as an ISO 639-1 code; by default it is detected
+
+    def __post_init__(self) -> None:
+        if self.language and self.language not in LANGUAGES:
+            raise PicdexError(f"The language is one of {', '.join(LANGUAGES)}. Other scripts need none.")

@@ -18,6 +18,7 @@ class Choices(Struct, frozen=True, kw_only=True):
     method: Method | None = None
     encoder: str | None = None
     trust_tags: bool | None = None
+    language: str | None = None
     words: WordLists | None = None
     public: tuple[str, ...] | None = None
     replay_url: str | None = None
@@ -33,7 +34,7 @@ class Choices(Struct, frozen=True, kw_only=True):
         if self.encoder not in (None, manifest.settings.encoder):
             given["encoder_revision"] = ""
         settings = {name: given.pop(name) for name in Settings.__struct_fields__ if name in given}
-        return structs.replace(manifest, settings=structs.replace(manifest.settings, **settings), **given)
+        return structs.replace(manifest, settings=Settings(**structs.asdict(manifest.settings) | settings), **given)
 
 
 class IndexOptions(Struct, frozen=True, kw_only=True):

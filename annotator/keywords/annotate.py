@@ -17,8 +17,8 @@ from annotator.model.context import pair_cosines
 from annotator.model.reading import Reading
 from annotator.model.vectors import Quantised, quantise
 from annotator.model.word_model import WordModel
-from annotator.query.levels import TOP_LEVEL
-from annotator.text.words import BREAK_TOKEN
+from annotator.query.levels import TOP_LEVEL, implied_key
+from annotator.text.words import BREAK_TOKEN, COMPOUND
 from annotator.texts import TEXT_FIELDS, Described
 
 Item = TypeVar("Item")
@@ -75,15 +75,25 @@ def _levels(model: WordModel, reading: Reading, verdicts: Verdicts, counts: csr_
     vectors = quantise(model.embed_centred(counts))
     implying, targets, chances = implied_words(model, reading, verdicts, counts, vectors)
     own = _by_typicality(model, reading, verdicts.weights, vectors)
-    images = np.concatenate([found.images, found.images[parts.owners], implying])
+    compounds, heads = _compound_heads(reading)
+    images = np.concatenate([found.images, found.images[parts.owners], implying, found.images[compounds]])
     numbers = np.concatenate([found.keys, table.columns["key"][parts.tokens]])
     keys = [*map(table.keys.__getitem__, numbers.tolist()), *map(model.implied_keys.__getitem__, targets.tolist())]
-    weights = np.concatenate([own, own[parts.owners] * parts.shares, chances])
+    keys += [implied_key(table.keys[head]) for head in heads.tolist()]
+    weights = np.concatenate([own, own[parts.owners] * parts.shares, chances, own[compounds]])
     levels = np.rint(weights * TOP_LEVEL).clip(1, TOP_LEVEL).astype(np.int64)
     # Of a key's levels, the last and highest is the one that its dict keeps.
     order = stable_order(images * (TOP_LEVEL + 1) + levels)
     texts = _by_image(list(map(keys.__getitem__, order.tolist())), images[order], found.size)
     return list(map(dict, map(zip, texts, _by_image(levels[order].tolist(), images[order], found.size))))
+
+
+def _compound_heads(reading: Reading) -> tuple[Ints, Ints]:
+    """The candidates that are compounds written as one word, and the keys of their heads: a Dorfkirche is a Kirche."""
+    found, table = reading.candidates, reading.table
+    heads = table.columns["head"][found.tokens]
+    at = np.flatnonzero((heads != found.keys) & (table.columns["flags"][found.tokens] & COMPOUND > 0))
+    return at, heads[at]
 
 
 def _by_typicality(model: WordModel, reading: Reading, weights: Floats, vectors: Quantised) -> Floats:

@@ -11,31 +11,39 @@ from annotator.arrays import Flags
 from annotator.candidates.phrase_filter import MIX, sum_runs
 from annotator.candidates.stream import TAG_FIELDS, Stream
 from annotator.candidates.token_table import TokenTable
+from annotator.model.detection import find_languages
 from annotator.parameters import Fitting, Phrases
 from annotator.settings import Settings
 from annotator.text import wordnet
 from annotator.text.cjk import doubtful_korean_stem, is_hangul, korean_stem
-from annotator.text.lemmas import Spelling, is_stop_word
+from annotator.text.lemmas import Spelling
 from annotator.text.tokens import BREAK, split
-from annotator.text.wordlists import JUNK, STOP_MASKS, STOP_WORDS
+from annotator.text.wordlists import JUNK
 from annotator.text.words import BREAK_TOKEN, CAPITAL, NOUNISH, STOP, UNCOMMON, UNSPACED, VERB
 from annotator.texts import Described
 
-TEXTS_FOR_LANGUAGES = 4_000
-MOST_LANGUAGES = 4
+TEXTS_FOR_LANGUAGES, WORDS_FOR_LANGUAGES = 4_000, 5_000
 MOST_STORED_KEYS = 60_000
 SHORTEST_PART = 3
-_LANGUAGES = [language for language in STOP_WORDS if language not in ("zh", "ko")]
 
 
 def start_spelling(sample: Sequence[Described], settings: Settings, fitting: Fitting) -> Spelling:
     """The sample's languages, Korean stems and the user's phrases: all that a word's key depends on."""
-    prose = [
-        f"{texts.title} {texts.alt} {texts.caption} {texts.text[:500]} {texts.page_title}".lower().split()
-        for image in sample[:TEXTS_FOR_LANGUAGES]
-        for texts in image.texts[:2]
+    texts = [each for image in sample[:TEXTS_FOR_LANGUAGES] for each in image.texts[:2]]
+    written = [f"{each.title} {each.alt} {each.caption} {each.text[:500]} {each.page_title}" for each in texts]
+    prose = [text.lower().split() for text in written]
+    all_words = [
+        word
+        for words, each in zip(prose, texts, strict=True)
+        for word in (*words, *" ".join(each.tags[:20]).lower().split())
     ]
-    spelling = Spelling(languages=_languages(prose, fitting.language_share))
+    spelling = Spelling(
+        languages=find_languages(
+            prose, [word.strip(".,;:!?") for word in all_words[:WORDS_FOR_LANGUAGES]], settings.language, fitting
+        ),
+        stems=True,
+        writes_capitals=2 * sum(not text.islower() and not text.isspace() for text in written) > len(written),
+    )
     korean = {word for words in prose for chunk in words if is_hangul(chunk) for word in split(chunk)}
     stems = Counter(doubtful_korean_stem(korean_stem(word)) for word in korean)
     exact = {korean_stem(word) for word in korean}
@@ -50,19 +58,6 @@ def start_spelling(sample: Sequence[Described], settings: Settings, fitting: Fit
         if len(keys := [spelling.key(word) for word in split(term) if word != BREAK]) > 1:
             spelling.phrases.add(" ".join(keys))
     return spelling
-
-
-def _languages(prose: list[list[str]], least_share: float) -> tuple[str, ...]:
-    """By the texts' stop words. English is always among them."""
-    votes: Counter[str] = Counter()
-    for words in prose:
-        stop_words = {word for word in words if word in STOP_MASKS}
-        if any(not STOP_MASKS[word] & 1 and is_stop_word(word) for word in stop_words):
-            votes[max(_LANGUAGES, key=lambda language: len(stop_words & STOP_WORDS[language]))] += 1
-        elif any(STOP_MASKS[word] & 1 for word in stop_words):
-            votes["en"] += 1
-    common = [name for name, count in votes.most_common() if count >= least_share * len(prose)]
-    return tuple(dict.fromkeys([*common[:MOST_LANGUAGES], "en"]))
 
 
 def finish_spelling(table: TokenTable, stream: Stream, limits: Phrases) -> None:

@@ -32,7 +32,7 @@ from annotator.query.lexicon import Lexicon, Relatives
 from annotator.settings import Settings
 from annotator.text.lemmas import Spelling
 from annotator.text.tokens import is_latin
-from annotator.text.words import NAME, UNKNOWN, VAGUE, VISIBLE
+from annotator.text.words import NAME, NOUN, UNKNOWN, VAGUE, VISIBLE
 from annotator.texts import Described
 
 SAMPLE_SIZE = 40_000
@@ -191,6 +191,7 @@ def _visibility(vocabulary: Vocabulary, vectors: Floats, fitting: Fitting) -> Fl
     traits = vocabulary.traits.copy()
     known = np.flatnonzero(traits[: len(vectors), UNKNOWN] == 0)
     unknown = np.flatnonzero((traits[: len(vectors), UNKNOWN] > 0) & (traits[: len(vectors), NAME] == 0))
+    unknown = unknown[traits[unknown, NOUN] > 0]
     unknown = unknown[np.array([is_latin(vocabulary.terms[row]) for row in unknown], np.bool_)]
     if len(known) >= fitting.fewest_for_probe:
         seen, mean = vectors[known], traits[known, VISIBLE].mean()

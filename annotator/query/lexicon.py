@@ -10,6 +10,7 @@ from msgspec import Struct, structs
 
 from annotator.text import wordnet
 from annotator.text.cjk import is_hangul, is_unspaced
+from annotator.text.languages import COMPOUNDING
 from annotator.text.lemmas import LONGEST_PHRASE, Spelling, is_stop_word, join_keys
 from annotator.text.tokens import BREAK, fold, in_sequence, split
 from annotator.text.wordlists import STOP_WORDS
@@ -181,7 +182,7 @@ class Lexicon(Struct, dict=True):
         apart = list(self._halves(words[0])) if len(words) == 1 else [tuple(keys)] * self._is_prefix(words[0])
         for spelt in (words, self.spelling.glued.get(key, "").split()):
             if len(spelt) > 1 and not self._is_prefix(spelt[0]):
-                ways.append(tuple(self.spelling.key(word) for word in spelt if not is_stop_word(word.lower())))
+                ways.append(tuple(self.spelling.key(word) for word in spelt if self._is_content(word)))
         if alias := self.spelling.aliases.get(key):
             ways.append((self.key_of(alias),))
         # A lone Korean syllable is part of too many other words.
@@ -201,6 +202,8 @@ class Lexicon(Struct, dict=True):
         """The implied keys and the synonyms that answer a word. A rare one goes by the collection's own for it."""
         if terms := self.relatives(key).terms:
             return (key,), tuple(self.term_keys[row] for row, boost, sure in terms if sure and boost >= FORMAT_1_BOOST)
+        if self.spelling.stems and key[:1].isupper() and COMPOUNDING.intersection(self.spelling.languages):
+            return (key,), ()  # it may be the head of a compound
         facts = None if key in self.rows else wordnet.facts_of(key)
         if facts and facts.senses and not facts.familiar and wordnet.is_plain_noun(facts):
             row = self.senses.get(str(facts.senses[0]))

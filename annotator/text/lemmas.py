@@ -1,25 +1,28 @@
 """From words to keys. Indexing and searching share this, so a query always meets the text's own keys."""
 
 from collections.abc import Sequence
-from functools import cache
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from annotator.text import wordnet
 from annotator.text.cjk import is_grammar, is_hangul, is_unspaced, korean_stem
+from annotator.text.languages import is_semitic, is_stop_word_in, lemma_as_written, lemma_of, semitic_stem, stem_key
 from annotator.text.tokens import BREAK, fold, split
 from annotator.text.wordlists import STOP_MASKS, STOP_WORDS
 
-if TYPE_CHECKING:
-    from simplemma.strategies import DictionaryLookupStrategy
-
 LONGEST_PHRASE = 3
 LONGEST_KEY = 100
-_ALWAYS_STOP = STOP_WORDS["en"] | STOP_WORDS["zh"] | STOP_WORDS["ko"]
+_ALWAYS_STOP = STOP_WORDS["en"] | STOP_WORDS["zh"] | STOP_WORDS["ko"] | STOP_WORDS["ar"] | STOP_WORDS["he"]
 # A trash can is a thing, although "can" alone is a stop word.
 _OPEN_ENDS = _ALWAYS_STOP - {"can", "will", "mine"}
 EVERYDAY = 0.4  # an English word this familiar is read as English in any collection
+
+
+class Analysis(NamedTuple):
+    lemma: str
+    language: str
+    is_known: bool = True
 
 
 class Spelling(Struct):
@@ -30,6 +33,8 @@ class Spelling(Struct):
     phrases: set[str] = set()  # the collection's own, as keys with spaces between
     glued: dict[str, str] = {}  # tags that are words run together, and those words
     aliases: dict[str, str] = {}  # the user's synonyms: a key, and the term that stands for its group
+    stems: bool = False  # format 1 has lemmas for keys in every language
+    writes_capitals: bool = False  # so that a German word without one is no noun
 
     def key(self, word: str) -> str:
         known = self.keys.get(word.lower())
@@ -43,12 +48,46 @@ class Spelling(Struct):
         if is_unspaced(word):
             stem = self.keys.get(word) or (korean_stem(word) if is_hangul(word) else word)
             return stem, stem
-        lemma = self._look_up(word)
+        if self.stems and is_semitic(word):
+            return word, word if word in _ALWAYS_STOP else semitic_stem(word)
+        found = self.analyse(word)
+        if found and found.language != "en":
+            return found.lemma, stem_key(found.lemma, found.language)
+        lemma = found.lemma if found and found.is_known else self._look_up(word)
         key = fold(lemma or word)
         if lemma is None:
             key = wordnet.singular_of_unknown(key)
         # French thé is not English the.
         return lemma or word, lemma or word if key in _ALWAYS_STOP or not key else key
+
+    def analyse(self, word: str) -> Analysis | None:
+        """A lower-case word in a collection that is not all English, where it needs a dictionary.
+
+        The first language that knows the word gives its lemma, and the first that knows the lemma has the last say,
+        so that "hands" and "Hände" meet. What none knows is in the main language.
+        """
+        if (
+            not self.stems
+            or len(self.languages) == 1
+            or not word.isalpha()
+            or is_unspaced(word)
+            or is_semitic(word)
+            or is_stop_word(word)
+        ):
+            return None
+        found = self._first_to_know(word)
+        if found and found.language != self.languages[0]:
+            again = self._first_to_know(found.lemma.lower())
+            found = again if again and again.language != found.language else found
+        return found or Analysis(word, self.languages[0], is_known=False)
+
+    def _first_to_know(self, word: str) -> Analysis | None:
+        for language in self.languages:
+            if language != "en" and (lemma := lemma_of(word, language)):
+                return Analysis(lemma, language)
+            if language == "en" and wordnet.facts_of(wordnet.forms().get(fold(word), fold(word))):
+                return Analysis(wordnet.forms().get(fold(word), word), language)
+        return None
 
     def _look_up(self, word: str) -> str | None:
         if not word.isalpha() or is_stop_word(word):
@@ -59,8 +98,8 @@ class Spelling(Struct):
         for language in self.languages:
             if facts and (language == "en" or facts.familiar >= EVERYDAY):
                 return lemma or word
-            if language != "en" and (found := _dictionaries().get_lemma(word, language)) is not None:
-                return "".join(found.lower().split())
+            if language != "en" and (found := lemma_as_written(word, language)):
+                return found.lower()
         return None
 
     def key_of(self, term: str) -> str:
@@ -68,22 +107,14 @@ class Spelling(Struct):
 
     def is_stop_word_here(self, word: str) -> bool:
         """Also if it is one in the collection's main language."""
-        return is_stop_word(word) or word in STOP_WORDS[self.languages[0]]
+        main = self.languages[0]
+        return is_stop_word(word) or (is_stop_word_in(word, main) if self.stems else word in STOP_WORDS[main])
 
     def is_phrase(self, keys: Sequence[str]) -> bool:
         spaced = " ".join(keys)
         if spaced in self.phrases:
             return True
         return keys[0] not in _ALWAYS_STOP and keys[-1] not in _OPEN_ENDS and spaced in wordnet.forms()
-
-
-@cache
-def _dictionaries() -> "DictionaryLookupStrategy":
-    """As tries, which simplemma keeps in the user's cache folder: its dicts take a second and 100 MB a language."""
-    from simplemma.strategies import DictionaryLookupStrategy
-    from simplemma.strategies.dictionaries import TrieDictionaryFactory
-
-    return DictionaryLookupStrategy(TrieDictionaryFactory())
 
 
 def join_keys(keys: Sequence[str]) -> str:

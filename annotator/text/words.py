@@ -9,7 +9,8 @@ from msgspec import Struct
 from annotator.text import wordlists, wordnet
 from annotator.text.cjk import is_unspaced
 from annotator.text.junk import Reason, junk_by_shape
-from annotator.text.lemmas import Spelling, is_stop_word, join_keys
+from annotator.text.languages import compound_head, lemma_as_written
+from annotator.text.lemmas import Analysis, Spelling, is_stop_word, join_keys
 from annotator.text.tokens import BREAK
 from annotator.text.wordnet import Facts, Kind
 
@@ -21,6 +22,7 @@ _pack = struct.Struct(f"{len(TRAITS)}f").pack
 UNKNOWN_NOUN, UNKNOWN_VISIBLE, NAME_VISIBLE, COLOUR_VISIBLE = 0.8, 0.3, 0.2, 0.1  # where WordNet cannot say
 HEAD_FAMILIARITY = 0.7  # the share of its head's that a phrase has at least
 LEAST_NOUNISH = 0.45
+_NO_NOUN = _pack(0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, Kind.ABSTRACT, 0.0)
 
 
 BREAK_TOKEN = 0
@@ -29,6 +31,7 @@ STOP, CAPITAL, UNCOMMON, NEGATES, CREDITS, LABELS_CREDIT, BY, SETTING, NOUNISH, 
     1 << bit for bit in range(12)
 )
 STANDS_IN, FILLS_IN = 1 << 12, 1 << 13  # the words of placeholders
+COMPOUND = 1 << 14
 NAME_FLAGS = CAPITAL | UNCOMMON
 # How much of a phrase's search weight its words get.
 WHOLE_SHARE, MODIFIER_SHARE, UNRELATED_SHARE = 100, 60, 20
@@ -56,7 +59,7 @@ class Token(Struct, gc=False):
     reason: Reason = Reason.NONE
     span: int = 0
     head_share: int = WHOLE_SHARE
-    head: str = ""  # the key of what a phrase is a kind of
+    head: str = ""  # the key of what a phrase or a compound is a kind of
 
 
 def traits_of(
@@ -88,7 +91,7 @@ def word_token(written: str, spelling: Spelling) -> Token:
     lower = written.lower()
     lemma, key = spelling.read(written)
     facts = wordnet.facts_of(key)
-    stop, unspaced = is_stop_word(lower), is_unspaced(lower)
+    stop, unspaced = spelling.is_stop_word_here(lower) if spelling.stems else is_stop_word(lower), is_unspaced(lower)
     is_verb_form = lower != lemma and not lower.endswith("s") and facts is not None and facts.verb > facts.noun
     identity, colour = lemma in wordlists.IDENTITIES, key in wordlists.COLOURS
     flags = (
@@ -102,7 +105,26 @@ def word_token(written: str, spelling: Spelling) -> Token:
     )
     reason = Reason.LICENCE_OR_CREDIT if flags & CREDITS else Reason.STOP_WORD if stop else junk_by_shape(key, written)
     traits = traits_of(facts, identity=identity, colour=colour)
-    return Token(written, lemma, key, traits, facts, flags, reason)
+    token = Token(written, lemma, key, traits, facts, flags, reason)
+    if not stop and (analysis := spelling.analyse(lower)) and analysis.language != "en":
+        _read_in_its_language(token, analysis, spelling)
+    return token
+
+
+def _read_in_its_language(token: Token, analysis: Analysis, spelling: Spelling) -> None:
+    """Gives a word that is not English the form that its language shows, and what its dictionary says of it."""
+    lower, (lemma, language, is_known) = token.written.lower(), analysis
+    if language == "de" and spelling.writes_capitals:
+        lemma = lemma_as_written(token.written, language) or (lower.capitalize() if token.flags & CAPITAL else lower)
+    # A keyword must find its image, and a lemma's own lemma may be another word.
+    text = lemma if language == "de" else lemma.lower()
+    token.text = text if spelling.key_of(text) == token.key else lower
+    if is_known and (language == "de" or lemma.islower()):
+        token.flags &= ~UNCOMMON
+    if language == "de" and lemma.islower() and (is_known or spelling.writes_capitals):
+        token.flags, token.traits = token.flags & ~NOUNISH, _NO_NOUN
+    elif (head := compound_head(lower, language)) and (is_known or language == "de" or not token.flags & CAPITAL):
+        token.head, token.flags = spelling.key(head), token.flags | COMPOUND
 
 
 def phrase_token(parts: Sequence[Token]) -> Token:

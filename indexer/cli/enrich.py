@@ -45,6 +45,7 @@ def enrich(
     method: o.Method = None,
     encoder: o.Encoder = None,
     trust: o.Trust = None,
+    language: o.Language = None,
     words: o.Words = None,
     workers: o.Workers = None,
     scheduler: o.Scheduler = "",
@@ -73,7 +74,7 @@ def enrich(
         refit=refit,
         force=force,
         view=view,
-        choices=o.choices(method, encoder, trust, words, public),
+        choices=o.choices(method, encoder, trust, words, public, language=language),
         write=writing if write else None,
     )
     with working_on(store, workers, scheduler, scratch, rejects) as library:

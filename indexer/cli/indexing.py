@@ -31,6 +31,7 @@ def index(
     method: o.Method = None,
     encoder: o.Encoder = None,
     trust: o.Trust = None,
+    language: o.Language = None,
     words: o.Words = None,
     replay_url: o.ReplayUrl = None,
     workers: o.Workers = None,
@@ -40,7 +41,7 @@ def index(
     """Add and update images from pages, archives, tables and pictures."""
     from indexer.options import IndexOptions
 
-    choices = o.choices(method, encoder, trust, words, public, replay_url)
+    choices = o.choices(method, encoder, trust, words, public, replay_url, language=language)
     options = IndexOptions(replace=replace, force=force, dry_run=dry_run, strict=strict, refit=refit, choices=choices)
     check_rejects_file(rejects, sources)
     with working_on(store, workers, scheduler, scratch, None if dry_run else rejects) as library:

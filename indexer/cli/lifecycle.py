@@ -95,6 +95,7 @@ def rebuild(
     method: o.Method = None,
     encoder: o.Encoder = None,
     trust: o.Trust = None,
+    language: o.Language = None,
     words: o.Words = None,
     replay_url: o.ReplayUrl = None,
     workers: o.Workers = None,
@@ -102,7 +103,7 @@ def rebuild(
     scratch: o.ScratchAddress = "",
 ) -> None:
     """Refit the model and the views from the store alone. Saves what is left of a damaged store."""
-    choices = o.choices(method, encoder, trust, words, public, replay_url)
+    choices = o.choices(method, encoder, trust, words, public, replay_url, language=language)
     with working_on(to or store, workers, scheduler, scratch) as library:
         summary = library.rebuild(choices, store_at(store) if to else None, replace)
     say_summary(summary, f"in {library.store}")

@@ -64,6 +64,9 @@ Encoder = Annotated[
     Option("--encoder", envvar="PICDEX_ENCODER", metavar="NAME", help="A Hugging Face model, a folder, or `none`."),
 ]
 Trust = Annotated[Literal["tags", "none"] | None, Option("--trust", help="`tags` keeps every tag whole and uncut.")]
+Language = Annotated[
+    str | None, Option("--language", metavar="CODE", help="The main language, such as `de`; '' to detect it again.")
+]
 Words = Annotated[Path | None, Option("--words", metavar="FILE", help="Word lists, as `picdex words` prints them.")]
 Public = Annotated[
     list[str] | None,
@@ -90,6 +93,7 @@ def choices(
     words: Words = None,
     public: Public = None,
     replay_url: ReplayUrl = None,
+    language: Language = None,
 ) -> "Choices":
     from msgspec import DecodeError, toml
 
@@ -106,6 +110,7 @@ def choices(
         method=method,
         encoder=encoder,
         trust_tags=None if trust is None else trust == "tags",
+        language=language and language.lower(),
         words=lists,
         public=None if public is None else tuple(filter(None, public)),
         replay_url=replay_url,

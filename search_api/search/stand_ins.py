@@ -3,6 +3,8 @@
 from functools import cached_property
 
 from annotator.query.lexicon import Lexicon
+from annotator.text.tokens import split
+from annotator.text.words import word_token
 from search_api.replies import TierName
 from search_api.schema.document import Document
 from search_api.search.compiling import Compiled
@@ -29,7 +31,13 @@ class StandIns:
         found = [row for row in rows if lexicon.term_keys[row] in keys]
         found = found or [row for row in rows if keys.issuperset(lexicon.cached_keys(lexicon.terms[row]))]
         own = [concept.text for concept, is_there in zip(concepts, has, strict=True) if is_there and tier == "wide"]
-        return list(dict.fromkeys([*own, *(lexicon.terms[row] for row in found)]))[:MOST_SHOWN] or ["related words"]
+        words = [*own, *(lexicon.terms[row] for row in found)] or self._compounds(document)
+        return list(dict.fromkeys(words))[:MOST_SHOWN] or ["related words"]
+
+    def _compounds(self, document: Document) -> list[str]:
+        implied = {key for concept in self._compiled.concepts for key in concept.implied}
+        words = (word for texts in document.texts for word in split(" ".join(texts.lines())))
+        return [word for word in words if word_token(word, self._lexicon.spelling).head in implied]
 
     @cached_property
     def _relatives(self) -> list[list[int]]:
