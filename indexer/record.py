@@ -38,6 +38,7 @@ class Given(Struct, frozen=True, array_like=True):
     fields: frozenset[str]
     columns: frozenset[str]  # all of them, by the names that they would have in `extra`
     is_sparse: bool = False  # its format may leave out what is empty, as JSON does
+    credit_is_chosen: bool = False  # by `--column credit=`, so that no second credit is shown
 
 
 class Record(Struct, tag=True, omit_defaults=True, gc=False):

@@ -181,4 +181,8 @@ def _for_export(columns: list[str], memory: Memory, stored: Sequence[Document]) 
         name: heading for name, heading in memory.headings.items() if heading in columns and heading not in private
     }
     chosen |= {name: name for name in FIELDS if name in columns}
-    return KnownTable(chosen=chosen, private=tuple(sorted(private.intersection(columns))))
+    held = {name for each in memory.tables for name in each.private if name not in each.credits}
+    credits = {name for each in memory.tables for name in each.credits if name in columns} - held
+    return KnownTable(
+        chosen=chosen, private=tuple(sorted(private.intersection(columns))), credits=tuple(sorted(credits))
+    )

@@ -8,6 +8,9 @@ from msgspec import Struct, field
 from annotator.texts import Texts
 from taxonomy.view import Filing
 
+# Where APIs and exports put the words of an object, such as {"name": "heron"}.
+TEXT_KEYS = ("name", "text", "tag", "term", "label", "title", "value", "rendered", "_content", "keyword", "en")
+
 
 class Source(Struct, omit_defaults=True, gc=False):
     """What pages, rows and the picture's bytes said: enough to rebuild a store without the original files."""
@@ -32,7 +35,18 @@ class Source(Struct, omit_defaults=True, gc=False):
     credit_columns: tuple[str, ...] = ()  # such as `artist`, where another column is the credit
 
     def shown_columns(self, public: Sequence[str]) -> dict[str, Any]:
-        return {name: self.extra[name] for name in (*self.credit_columns, *public) if name in self.extra}
+        """The second credits, and whole, the columns that the owner made `public`."""
+        shown = {name: names for name in self.credit_columns if (names := _names_in(self.extra.get(name)))}
+        return shown | {name: self.extra[name] for name in public if name in self.extra}
+
+
+def _names_in(credit: object) -> object:
+    """Of an object its name alone, since an e-mail address may stand beside it."""
+    if isinstance(credit, dict):
+        return _names_in(next((credit[key] for key in TEXT_KEYS if credit.get(key)), None))
+    if isinstance(credit, list):
+        return list(filter(None, map(_names_in, credit)))
+    return None if isinstance(credit, bool) else credit
 
 
 class Derived(Struct, omit_defaults=True, gc=False):

@@ -34,7 +34,8 @@ def given_by(record: Record, stored: Source) -> Given:
     if given.is_sparse and record.table == stored.table and _restates(given, stored):
         # Here a missing key is an empty cell, unless the value was never this table's.
         others = set(stored.amended)
-        return Given(given.fields | ({*_TEXTS, *_FACTS} - others), given.columns | (stored.extra.keys() - others))
+        fields, columns = {*_TEXTS, *_FACTS} - others, stored.extra.keys() - others
+        return replace(given, fields=given.fields | fields, columns=given.columns | columns)
     return given
 
 
@@ -76,7 +77,8 @@ def completed(records: Sequence[Record], stored: Source) -> tuple[list[Record], 
     for said_by, group in groups.items():
         givens = [given_by(record, stored) for record in group]
         fields = frozenset(name for each in givens for name in each.fields)
-        given = Given(fields, frozenset(name for each in givens for name in each.columns))
+        columns = frozenset(name for each in givens for name in each.columns)
+        given = Given(fields, columns, credit_is_chosen=any(each.credit_is_chosen for each in givens))
         earlier = [texts for texts in stored.texts if provenance(texts) == said_by]
         if not earlier and is_alone and stored.table and group[0].table and "page_url" not in given.fields:
             earlier = stored.texts
@@ -139,6 +141,7 @@ def _with_facts(record: Record, given: Given, stored: Source) -> Record:
 
 
 def _credit_columns(record: Record, given: Given, stored: Source) -> tuple[str, ...]:
-    """Holding back the credit holds them back too."""
-    kept = () if "credit" in given.fields and not record.credit_columns else stored.credit_columns
+    """Choosing the credit or holding it back holds them back too. Else those that the row lacks stay as they are."""
+    restated = given.columns if "credit" in given.fields else ()
+    kept = () if given.credit_is_chosen else (name for name in stored.credit_columns if name not in restated)
     return tuple(sorted({*kept, *record.credit_columns}))

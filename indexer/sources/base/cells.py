@@ -11,6 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 from annotator.errors import PicdexError
+from search_api.schema.document import TEXT_KEYS
 
 MAX_ID_BYTES = 512
 MAX_NESTING = 32
@@ -18,8 +19,6 @@ MAX_NESTING = 32
 _NO_VALUE = frozenset(
     ("NULL", "null", "\\N", "NaN", "nan", "N/A", "n/a", "#N/A", "#VALUE!", "#REF!", "#NAME?", "#DIV/0!", "#NUM!")
 )
-# Where APIs and exports put the words of an object, such as {"name": "heron"}.
-_TEXT_KEYS = ("name", "text", "tag", "term", "label", "title", "value", "rendered", "_content", "keyword", "en")
 _LINK_KEYS = ("url", "src", "contentUrl", "href", "uri", "path")
 _UNPRINTED = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ud800-\udfff]")
 _ODD_SPACE = re.compile(r"[^\S\n ]")
@@ -139,7 +138,7 @@ def _strings_in(value: object) -> Iterator[str]:
         for member in value:
             yield from _strings_in(member)
     elif isinstance(value, dict):
-        yield from _strings_in(next((value[key] for key in _TEXT_KEYS if value.get(key)), _only_words(value)))
+        yield from _strings_in(next((value[key] for key in TEXT_KEYS if value.get(key)), _only_words(value)))
     elif isinstance(value, bytes):
         yield value.decode(errors="replace")
     elif isinstance(value, float | Decimal):

@@ -143,8 +143,8 @@ def has_usual_name(name: str) -> bool:
 def other_credits(layout: Layout, options: ReadOptions) -> tuple[str, ...]:
     """The columns shown beside the credit, as `artist` is beside `creditLine`. None if the user chose the credit."""
     known = options.remembered
-    if "credit" in options.columns:
-        return ()
+    if "credit" in options.columns:  # picdex itself chooses an export's
+        return tuple(name for name in known.credits if options.is_export and options.columns["credit"])
     named = (name for name in layout.unmapped if _usual_key(name) in _USUAL_KEYS["credit"])
     held = set(map(_usual_key, known.private))
     is_shown = "credit" in layout.names

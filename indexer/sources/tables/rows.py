@@ -105,7 +105,7 @@ class RowReader:
         if not tells_address:
             fields.discard("image_url")
         columns = frozenset((*names, *(f"{field} (as typed)" for field in fields)))
-        return Given(frozenset(fields), columns, is_sparse=self._is_json)
+        return Given(frozenset(fields), columns, is_sparse=self._is_json, credit_is_chosen="credit" in options.columns)
 
     def _locate(
         self, record: Record, values: dict[str, Any], layout: Layout, extra: dict[str, Any], items: list[Item]
