@@ -15,12 +15,12 @@ from annotator.text.words import IDENTITY
 MOST_MATCHES = 5_000  # of the sample, for their centroid
 
 
-def expand(model: WordModel, concepts: Sequence[Concept]) -> dict[str, float]:
-    """The keys of the best terms, each with a weight, best first.
+def expand(model: WordModel, concepts: Sequence[Concept], by_matches: bool = True) -> dict[str, float]:
+    """The keys of the best terms, each with a weight, best first. Without `by_matches`, by meaning alone.
 
     An image's vector is a sum over its words, so its cosine to the query is close to a sum of such weights.
     """
-    limits, matches = model.parameters.expansion, _matches(model, concepts)
+    limits, matches = model.parameters.expansion, _matches(model, concepts) & by_matches
     meaning, found = _meaning(model, concepts), int(matches.sum())
     if not len(model.keys) or not (found or (model.encoded @ meaning).max() >= limits.least_cosine):
         return {}

@@ -1,6 +1,7 @@
 """What a result shows besides its description. It can be searched for, but makes no keyword and files nothing."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
@@ -16,8 +17,8 @@ _MOST_NUMBERS = 2
 
 
 def name_label(name: str) -> str:
-    """The label of an id, a file's name or its number, whatever the letter case and the zeros before a number."""
-    name = " ".join(name.casefold().split())
+    """The label of an id, a file's name or its number, whatever the case, Unicode form, escapes and leading zeros."""
+    name = " ".join(unicodedata.normalize("NFC", unquote(name).casefold()).split())
     return "@" + xxh3_64_hexdigest((name.lstrip("0") if name.isdigit() else name).encode())
 
 
@@ -38,7 +39,7 @@ def fact_keys(document: Document, public: Sequence[str], lexicon: Lexicon) -> li
     """The keys of the credit and the public columns in reading order, with a break before each value."""
     source, keys = document.source, []
     values = [source.credit, *_texts_in(source.shown_columns(public))]
-    if document.id.isalpha():  # a query of ordinary words is not tried as a name
+    if document.id.replace(" ", "").isalpha():  # a query of ordinary words is not tried as a name
         values.append(document.id)
     for value in filter(None, values):
         keys += [BREAK, *(key for chunk in value.split() for key in lexicon.cached_keys(chunk))]

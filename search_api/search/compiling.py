@@ -68,7 +68,7 @@ def compile_words(
     # A phrase is slow to look for and seldom there, so it is asked for once and for all.
     concepts = [structs.replace(c, apart=tuple(k for k in c.apart if occurs(Phrase(k)))) for c in concepts]
     phrases = tuple(_phrase(phrase, lexicon) for phrase in parsed.phrases)
-    if text and not (concepts or parsed.phrases or parsed.excluded):
+    if text and not (concepts or parsed.phrases):
         phrases = (NOTHING,)
     without = tuple(_excluded(words, lexicon) for words in parsed.excluded)
     quoted = tuple(literal_match(concept) for phrase in parsed.phrases for concept in lexicon.concepts(phrase))

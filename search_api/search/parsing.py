@@ -14,6 +14,8 @@ from search_api.stores.match import Between, Label, Match
 _QUOTES = str.maketrans(dict.fromkeys("“”„«»＂", '"'))
 # A minus counts at the start of a word only, and not before a number. An unclosed quote runs to the end.
 _PART = re.compile(r'(?P<minus>(?<!\S)-(?=[^\s\d-]))?(?:"(?P<phrase>[^"]*)"?|(?P<word>[^\s"]+))')
+_LETTERS = re.compile(r"(?<![^\s(\[])[^\W\d_]+(?=[,.;:!?)\]]*(?!\S))")
+_BARE = re.compile(r"[^\s\d-]\S*")  # what a minus excludes without quotes
 _INCHES = re.compile(r'(?<=\d)"')
 
 
@@ -24,13 +26,25 @@ class Parsed(Struct):
 
     def text(self) -> str:
         """As it would be typed."""
-        excluded = [f'-"{text}"' if " " in text else f"-{text}" for text in self.excluded]
+        excluded = [f"-{text}" if _BARE.fullmatch(text) else f'-"{text}"' for text in self.excluded]
         return " ".join([*self.words, *(f'"{phrase}"' for phrase in self.phrases), *excluded])
+
+    def unquoted(self) -> "Parsed":
+        """With the words of its phrases set free. None of them becomes an exclusion."""
+        freed = (word.lstrip("-") or word for phrase in self.phrases for word in phrase.split())
+        return Parsed([*self.words, *freed], [], self.excluded)
 
     def respelt(self, spellings: Mapping[str, str]) -> "Parsed":
         """With some of its free and quoted words replaced."""
-        phrases = [" ".join(spellings.get(word, word) for word in phrase.split()) for phrase in self.phrases]
-        return Parsed([spellings.get(word, word) for word in self.words], phrases, self.excluded)
+
+        def respell(text: str) -> str:
+            return _LETTERS.sub(lambda word: spellings.get(word[0], word[0]), text)
+
+        return Parsed(list(map(respell, self.words)), list(map(respell, self.phrases)), self.excluded)
+
+    def spelt_words(self) -> list[str]:
+        """The free and quoted words that may be misspelt, without the punctuation around them."""
+        return list(dict.fromkeys(_LETTERS.findall(" ".join([*self.words, *self.phrases]))))
 
 
 def parse(text: str) -> Parsed:

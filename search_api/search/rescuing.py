@@ -1,7 +1,7 @@
 """What to offer when a search finds nothing: another spelling, or the search without the part that emptied it."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice, product
+from itertools import product
 from typing import Any
 
 from msgspec import structs
@@ -30,10 +30,9 @@ def did_you_mean(snapshot: Snapshot, query: Query, count: Count) -> str | None:
         return snapshot.occurs(unscored(all_of(map(literal_match, lexicon.concepts(word)))))
 
     # The lexicon lacks rare words and credits. And a withdrawn word may still find images, by its related words.
-    typed = dict.fromkeys(word for text in (*parsed.words, *parsed.phrases) for word in text.split())
     spellings = {
         word: found
-        for word in islice(typed, MOST_CORRECTED)
+        for word in parsed.spelt_words()[:MOST_CORRECTED]
         if (likely := corrections(lexicon, word, MOST_SPELLINGS)) and not occurs(word)
         if (found := [each for each in likely if not snapshot.withdrawn.within(each, view)])
     }
@@ -53,13 +52,13 @@ def relaxations(query: Query, count: Count) -> list[Relaxation]:
     if found or len(tried) < 2:
         return found
     changes = {name: value for _, own in tried for name, value in own.items()}
-    changes["q"] = " ".join([*parsed.words, *parsed.phrases])
+    changes["q"] = " ".join(parsed.unquoted().words)
     return [Relaxation("all", changes, n)] if (n := _count(count, query, changes)) else []
 
 
 def _parts(query: Query, parsed: Parsed) -> Iterator[tuple[str, dict[str, Any]]]:
     if parsed.phrases:
-        yield "quotes", {"q": Parsed([*parsed.words, *parsed.phrases], [], parsed.excluded).text()}
+        yield "quotes", {"q": parsed.unquoted().text()}
     for text in list(dict.fromkeys(parsed.excluded))[:MOST_EXCLUSIONS]:
         others = [other for other in parsed.excluded if other != text]
         yield Parsed(excluded=[text]).text(), {"q": structs.replace(parsed, excluded=others).text()}

@@ -91,7 +91,11 @@ class Snapshot:
     def _expand(self, concepts: tuple[Concept, ...]) -> dict[str, float]:
         from annotator.model.expansion import expand
 
-        return expand(self._blobs.model(self.manifest.model), concepts)
+        # Until the next refit, the model could tell what stood beside a withdrawn name.
+        left = [concept for concept in concepts if not self.withdrawn.includes(concept)]
+        if not left:
+            return {}
+        return expand(self._blobs.model(self.manifest.model), left, by_matches=not self.withdrawn.may_have_had(left))
 
     def view_names(self) -> list[str]:
         """The views that the reader may know of."""

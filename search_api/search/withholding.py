@@ -1,6 +1,6 @@
 """Keeps the words of withdrawn images and hidden classes out of a view, which was fitted while they were there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain, count
 
@@ -9,7 +9,7 @@ from annotator.text import wordnet
 from search_api.schema.manifest import Manifest
 from search_api.search.compiling import literal_match
 from search_api.stores.base import Reader
-from search_api.stores.match import EVERYTHING, unscored
+from search_api.stores.match import EVERYTHING, all_of, unscored
 from taxonomy.recipe import Mined, Tree, fold
 from taxonomy.tree.name_parts import NAMELESS, is_stock_name, joins_parts, name_parts
 from taxonomy.view import Class, View
@@ -33,17 +33,19 @@ class WithdrawnWords:
             return 0
         return max(0, manifest.changed_since_fit + manifest.fitted_on - self._reader.count(EVERYTHING)[0])
 
+    def may_have_had(self, words: Sequence[Concept]) -> bool:
+        """Whether only withdrawn images can have had all these words together."""
+        return bool(self.most_lost) and not self._reader.count(unscored(all_of(map(literal_match, words))))[0]
+
+    def includes(self, word: Concept) -> bool:
+        return 0 < self._lexicon().images_with(word) <= self.most_lost and self._is_absent(word)
+
     def within(self, text: str, view: View) -> list[Concept]:
         """The withdrawn words in one of a view's names or terms."""
         has_lapsed = bool(view.lapsed) and fold(text) in view.lapsed
         if not (has_lapsed or self.most_lost):
             return []
-        lexicon = self._lexicon()
-        return [
-            word
-            for word in self._concepts(text)
-            if (has_lapsed or 0 < lexicon.images_with(word) <= self.most_lost) and self._is_absent(word)
-        ]
+        return list(filter(self._is_absent if has_lapsed else self.includes, self._concepts(text)))
 
 
 def shown_view(view: View, withdrawn: WithdrawnWords, is_empty: Callable[[Class], bool], visitor: bool) -> View:

@@ -101,6 +101,56 @@ def test_a_second_credit_follows_updates_and_is_held_back_with_the_first(store):
     assert "Monet" not in visible() and not found(store, "monet")
 
 
+@pytest.mark.parametrize("key", ["id", "image_url"])
+def test_correcting_the_first_credit_keeps_the_second(key):
+    header, names = "title,artist,creditLine", [f"https://art.example/{n}.jpg" for n in range(2)]
+    picdex("index", table("t.csv", f"{key},{header}\n{names[0]},Hay,Monet,Gift\n{names[1]},Wave,Hokusai,Loan"))
+    part = table("part.csv", f"{key},creditLine\n{names[0]},Bequest")
+    picdex("index", part)
+    assert found("picdex-store", "monet") == found("picdex-store", "bequest") != set()
+    picdex("index", part, "--column", "credit=")
+    assert "Monet" not in visible()
+
+
+def test_a_second_credit_in_an_export_is_not_called_private():
+    picdex("index", table("works.csv", WORKS))
+    picdex("export", "-o", "out.csv")
+    run = picdex("index", "out.csv")
+    assert "credit: creditLine, artist" in run.stdout + run.stderr
+
+
+def test_a_second_credit_that_is_an_object_shows_its_name_alone():
+    author = {"name": "Ann Lee", "email": "ann@hush.example"}
+    row = {"id": "1", "credit": "Agency", "author": author, "creator": [author, {"mail": "hush"}], "copyright": True}
+    picdex("index", jsonl(Path("rows.jsonl"), [row | {"title": "Fox"}]))
+    assert shown()["1"]["extra"] == {"author": "Ann Lee", "creator": ["Ann Lee"]}
+    assert found("picdex-store", "lee") and not found("picdex-store", "hush")
+    assert exported("picdex-store")["1"]["author"] == author
+
+
+def test_a_name_is_found_however_it_is_written():
+    rows = "red barn,Fox,https://art.example/Cafe%CC%81%201.jpg\nb,A red barn,https://art.example/b.jpg"
+    picdex("index", table("t.csv", f"id,title,image_url\n{rows}"))
+    assert found("picdex-store", "red barn") == {"red barn", "b"}
+    for name in ("Caf\u00e9 1.jpg", "Cafe\u0301 1.jpg", "Cafe%CC%81%201.jpg"):
+        assert found("picdex-store", name) == {"red barn"}
+
+
+def test_punctuation_and_exclusions_do_not_change_what_is_asked():
+    picdex("index", table("t.csv", "id,title\na,A red tractor\nb,A cat"))
+    assert not found("picdex-store", "🐕 -cat")
+    assert collection("picdex-store").search('tracter, red -"1999"').did_you_mean == 'tractor, red -"1999"'
+
+
+def test_a_wide_search_does_not_tell_what_stood_beside_a_withdrawn_name():
+    captions = ["quimby, prison, lawyer", "prison, lawyer", "dog, park", "boat, lake", "cake, plate"] * 3
+    picdex("index", jsonl(Path("rows.jsonl"), [{"id": n, "caption": text} for n, text in enumerate(captions)]))
+    query = Query(q="quimby", wide=True)
+    assert collection("picdex-store").search(query).wide_count
+    picdex("block", "0", "5", "10", "--yes")
+    assert not collection("picdex-store").search(query).result_count
+
+
 def test_the_owners_folders_cannot_be_searched():
     pictures("scans/embargo", "heron.jpg")
     picdex("index", table("t.csv", f"id,title\n{Path('scans/embargo/heron.jpg').resolve()},A bird"))

@@ -30,6 +30,15 @@ def test_syntax(text, expected):
     assert parse(text) == expected
 
 
+@pytest.mark.parametrize("text", ['fox -"1999"', 'fox -"-a"', 'fox -"a\tb"', '"red barn" -snow -"bare tree"'])
+def test_a_query_is_written_as_it_is_read(text):
+    assert parse(text).text() == text
+
+
+def test_a_phrase_set_free_excludes_nothing():
+    assert parse(parse('"-red barn" -snow').unquoted().text()) == Parsed(["red", "barn"], [], ["snow"])
+
+
 @pytest.mark.parametrize(
     ("address", "site", "expected"),
     [
