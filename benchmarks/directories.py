@@ -17,6 +17,17 @@ def first_paths(collection: Collection, view: str) -> dict[str, list[str]]:
     return {line["id"]: next(iter(line["categories"]), []) for line in collection.export(view)}
 
 
+def open_filing(library: Library, tree: dict[str, str], shown: dict[str, list[str]]) -> Iterator[tuple[str, float]]:
+    """A tree that most images do not belong in. `tree` gives the label that each leaf stands for, if any."""
+    library.create_views({"open": tree_recipe(name.split(" > ") for name in tree)})
+    paths = {line["id"]: line["categories"] for line in Collection(library.store).export("open")}
+    filed = [{id for id, own in paths.items() if name.split(" > ") in own} for name in tree]
+    showing = [{id for id, labels in shown.items() if label in labels} for label in tree.values()]
+    right = [len(got & wanted) for got, wanted in zip(filed, showing, strict=True)]
+    yield "open tree, precision", sum(right) / sum(map(len, filed))
+    yield "open tree, recall", fmean(n / len(wanted) for n, wanted in zip(right, showing, strict=True) if wanted)
+
+
 def figures(data_set: Path, library: Library) -> Iterator[tuple[str, float]]:
     truth, collection = load_truth(data_set), Collection(library.store)
     if classes := truth.get("classes"):
@@ -24,6 +35,8 @@ def figures(data_set: Path, library: Library) -> Iterator[tuple[str, float]]:
         library.create_views({"given": tree_recipe(name.split(" > ") for name in classes.values())})
         filed = first_paths(collection, "given")
         yield "given tree, accuracy", fmean(" > ".join(filed[id]) == name for id, name in classes.items())
+    if tree := truth.get("tree"):
+        yield from open_filing(library, tree, truth["shown"])
     if terms := truth.get("terms"):
         library.create_views({"terms": terms_recipe(list(terms))})
         view = collection.view("terms")
@@ -35,7 +48,7 @@ def figures(data_set: Path, library: Library) -> Iterator[tuple[str, float]]:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("sets", nargs="*", default=["dmoz", "tate", "chinese"])
+    parser.add_argument("sets", nargs="*", default=["dmoz", "tate", "chinese", "coco", "coco-small", "tate-titles"])
     parser.add_argument("--method", choices=["default", "paper"], default="default")
     arguments = parser.parse_args()
 

@@ -74,7 +74,7 @@ def with_many_views(library: Library, source: Path, queries: list[str], rounds: 
         none, many = (min(each[at] for each in times[is_many]) for is_many in (False, True))
         yield [work, f"{none:.1f}", f"{many:.1f}", f"{many / none:.2f}"]
     yield [
-        "Ready, s / edit / delete / search in it / search, ms",
+        "One more view, as in the table above",
         "",
         " / ".join(map(str, life_of_a_view(library, queries))),
         "",
