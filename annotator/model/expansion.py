@@ -10,6 +10,7 @@ from annotator.model.vectors import unit_rows
 from annotator.model.word_model import WordModel
 from annotator.query.lexicon import Concept
 from annotator.text.tokens import is_latin
+from annotator.text.wordnet import are_siblings
 from annotator.text.words import IDENTITY
 
 MOST_MATCHES = 5_000  # of the sample, for their centroid
@@ -40,6 +41,8 @@ def expand(model: WordModel, concepts: Sequence[Concept], by_matches: bool = Tru
     keys = [concept.ways[0][0] for concept in concepts if concept.ways]
     weights[[row for key in keys for row in model.lexicon.relatives(key).rivals if model.keys[row] not in keys]] = 0
     weights[weights < limits.least_weight] = 0
+    for key in set(keys) - model.vocabulary.rows.keys():  # whose rivals were not worked out in fitting
+        weights[[row for row in np.flatnonzero(weights).tolist() if are_siblings(key, model.keys[row])]] = 0
     useful = weights * np.minimum(model.frequency, limits.enough_images) ** limits.frequency_power
     best = np.argsort(-useful, kind="stable")[: min(limits.most_terms, np.count_nonzero(useful))]
     return {model.keys[row]: float(weights[row]) for row in sorted(best.tolist(), key=lambda row: -weights[row])}

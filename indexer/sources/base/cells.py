@@ -28,6 +28,7 @@ _BREAKING_TAG = re.compile(r"</?(?:p|div|li|br|h[1-6]|t[dhr])\b[^<>]*>", re.IGNO
 _ANY_TAG = re.compile(r"</?[a-zA-Z][^<>]*>|<!--[^<>]*-->")
 _STRONG_SEPARATOR = re.compile(r"[;|；\n\t]")
 _WEAK_SEPARATOR = re.compile(r"[,，、،]")
+_MAIL_ADDRESS = re.compile(r"[^\s@]+@[^\s@]+")
 _HASHTAGS = re.compile(r"(?:#[^\s#,]+[\s,]*)+")
 _EXPONENT = re.compile(r"\d(?:\.\d+)?[eE]\+?\d\d?")
 _PIXELS = re.compile(r"(\d{1,3}(?:[,. ]\d{3})|\d{1,6})(?:[.,]0{1,2})? ?(?:px)?", re.IGNORECASE)
@@ -149,8 +150,9 @@ def _strings_in(value: object) -> Iterator[str]:
 
 
 def _only_words(value: dict[Any, Any]) -> list[object]:
-    """An object of no known shape gives its words, not its numbers."""
-    return [member for member in value.values() if isinstance(member, str | list | dict)]
+    """An object of no known shape gives its words, not its numbers, nor an e-mail address beside a name."""
+    words = (member for member in value.values() if isinstance(member, str | list | dict))
+    return [member for member in words if not (isinstance(member, str) and _MAIL_ADDRESS.fullmatch(member))]
 
 
 def _split_tags(text: str) -> object:

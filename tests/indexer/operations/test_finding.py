@@ -214,3 +214,14 @@ def test_a_wide_search_goes_on_after_the_related_matches(store):
     assert images.search(Query(q="qzxwv", wide=True)).result_count == 0
     with pytest.raises(BadQuery, match="exact"):
         images.search(Query(q="dog", wide=True, exact=True))
+
+
+def test_a_credit_of_no_known_shape_shows_no_mail_address():
+    row = {"id": "a", "title": "Heron", "author": {"first": "Ann", "last": "Lister", "contact": "ann@home.example"}}
+    picdex("index", jsonl(Path("rows.jsonl"), [row]))
+    assert shown()["a"]["credit"].split() == ["Ann", "Lister"]
+
+
+def test_a_wide_search_for_a_word_that_is_lacking_offers_no_rival():
+    picdex("index", table("t.csv", "id,title\na,A dog\nb,A cat\nc,A kitten"), "--encoder", DEFAULT_ENCODER)
+    assert [image.id for image in collection("picdex-store").search(Query(q="puppy", wide=True)).results] == ["a"]

@@ -67,7 +67,13 @@ def test_no_server_error_and_no_reply_outside_the_schema(client):
         exercise(operation)
     # A random body is seldom a view that can be built.
     call(schema["/api/views"]["POST"].Case(body={"name": "garden", "terms": ["dog"]}, media_type="application/json"))
-    assert {operation.label for operation in operations} - succeeded == {"GET /api/jobs/{id}"}
+    recipe = schema["/api/views/{view}/recipe"]["PUT"]
+    call(recipe.Case(path_parameters={"view": "shelves"}, body={"tree": ["Dog"]}, media_type="application/json"))
+    # Changes are dropped here, so there may be none to undo.
+    assert {operation.label for operation in operations} - succeeded <= {
+        "GET /api/jobs/{id}",
+        "POST /api/views/{view}/undo",
+    }
 
 
 def test_no_address_breaks_a_page(client):
