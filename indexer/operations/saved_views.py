@@ -121,21 +121,25 @@ def forget(store: Store, names: Iterable[str]) -> None:
     Catalogue(store).change(dict.fromkeys(names))
 
 
-def before_refit(store: Store, lexicon: bytes) -> None:
-    """Notes which of each view's words the outgoing lexicon has. One that the next lacks then counts as withdrawn."""
+def before_refit(store: Store, lexicon: bytes) -> dict[str, list[str]]:
+    """Notes which of each view's words the outgoing lexicon has. One that the next lacks then counts as withdrawn.
+
+    Returns the unplaced terms, by their view's name.
+    """
     is_known = _knower(lexicon)
-    for views in _all_views(store) if lexicon else ():
-        _save_unless_edited(store, [view for view in views if attest(view, is_known)])
+    unplaced: dict[str, list[str]] = {}
+    for views in _read(store):
+        _save_unless_edited(store, [view for view in views if lexicon and attest(view, is_known)])
+        unplaced |= {view.name: view.unplaced for view in views if view.unplaced}
+    return unplaced
 
 
-def after_refit(store: Store, models: Packed, progress: Progress) -> None:
+def after_refit(store: Store, models: Packed, unplaced: Mapping[str, list[str]], progress: Progress) -> None:
     """Places the terms that now have results. Other views need nothing: their queries are made as they are read."""
     is_known = _knower(models.lexicon)
-    for views in _all_views(store):
-        growing = {
-            view.name: view for view in views if view.name not in models.views and any(map(is_known, view.unplaced))
-        }
-        grown = _build(store, {name: view.recipe for name, view in growing.items()}, progress, growing)
+    names = {name for name, terms in unplaced.items() if name not in models.views and any(map(is_known, terms))}
+    for views in _read(store, names):
+        grown = _build(store, {view.name: view.recipe for view in views}, progress, {view.name: view for view in views})
         _save_unless_edited(store, list(grown.values()))
     Catalogue(store).remove_strays()
 
@@ -154,9 +158,11 @@ def _knower(lexicon: bytes) -> Callable[[str], bool]:
     return cache(lambda text: has_words(decoded(), text))
 
 
-def _all_views(store: Store) -> Iterator[list[View]]:
-    for batch in chunked(Catalogue(store).listing().views.values(), _VIEWS_AT_A_TIME):
-        yield list(whole_views(store, [each.blob for each in batch]).values())
+def _read(store: Store, names: set[str] | None = None) -> Iterator[list[View]]:
+    """Batches of the views with these names, or of all."""
+    listed = Catalogue(store).listing().views.items()
+    for batch in chunked((each.blob for name, each in listed if names is None or name in names), _VIEWS_AT_A_TIME):
+        yield list(whole_views(store, batch).values())
 
 
 def _save_unless_edited(store: Store, views: list[View]) -> None:

@@ -123,9 +123,9 @@ class StartedUpdate(Update):
         models = self._models(
             lambda: saved_views.taken_out(self.store, self.fit_on_one_worker("fitting words", fit, count))
         )
-        saved_views.before_refit(self.store, previous.lexicon if previous else b"")
+        unplaced = saved_views.before_refit(self.store, previous.lexicon if previous else b"")
         self._rewrite(documents, count, structs.replace(fitted, settings=packed.settings_of(models.words)), models)
-        saved_views.after_refit(self.store, models, self.progress)
+        saved_views.after_refit(self.store, models, unplaced, self.progress)
 
     def fit_on_one_worker(self, stage: str, fit: Callable[[Progress], Packed], images: int) -> Packed:
         self.cluster.start(self.progress)
