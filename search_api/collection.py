@@ -52,9 +52,10 @@ class Collection:
             raise NoCollection(f"There is no collection in {self.store} yet: run `picdex index`, or check --store.")
         return structs.replace(manifest, replay_url=self._replay_url) if self._replay_url else manifest
 
-    def search(self, query: Query | str) -> SearchReply:
+    def search(self, query: Query | str, varied: bool = False) -> SearchReply:
+        """With `varied`, a class without words starts with unlike pictures, and not strictly with its best-filed."""
         asked = Query(q=query) if isinstance(query, str) else query
-        return self.answer(lambda now: searching.search(now, asked, self._counters))
+        return self.answer(lambda now: searching.search(now, asked, self._counters, varied))
 
     def image(self, id: str, view: str = DEFAULT_VIEW) -> Image:
         return self.answer(lambda now: now.image(now.document(id), now.view(view)))

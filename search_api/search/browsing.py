@@ -7,10 +7,12 @@ from search_api.query import UNFILED, NotFound
 from search_api.replies import Category, ClassCard, ClassCount, ClassTree, Image
 from search_api.schema.entries import FILE_TYPES, PICTURED, class_label
 from search_api.search.snapshot import Snapshot, find_class, label_of_class
+from search_api.search.variety import sort_out
 from search_api.stores.match import EVERYTHING, AllOf, Between, Label
 from taxonomy.view import Class, View
 
 _TOP_NAME = "All images"
+_CANDIDATES_PER_COVER = 6
 
 
 def class_counts(view: View, parent: str | None, counts: Mapping[str, int]) -> list[ClassCount]:
@@ -87,18 +89,18 @@ def category(snapshot: Snapshot, view_name: str, id: str, covers: int) -> Catego
 
 
 def _covers(snapshot: Snapshot, view: View, found: Class, limit: int, shown: set[str]) -> list[Image]:
-    """Its best-filed pictures. They are from different subclasses, and new to the page, as far as can be."""
+    """Its surest pictures, varied, and new to the page if it has enough. Blanks only if it has nothing else."""
     if limit < 1:
         return []
     fit = snapshot.in_class(view, found, 1.0)
-    hits = snapshot.cached_search(AllOf((fit, Label(PICTURED))), limit * 4) or snapshot.cached_search(fit, limit * 4)
-    seen: dict[tuple[str, ...], int] = {}
-    ranked = []
-    for place, image in enumerate(snapshot.images([hit.document for hit in hits], view)):
-        leaf = tuple(image.category_ids[0]) if image.category_ids else ()
-        seen[leaf] = seen.get(leaf, 0) + 1
-        ranked.append(((image.id in shown, seen[leaf], place), image))
-    return [image for _, image in sorted(ranked, key=lambda pair: pair[0])[:limit]]
+    most = limit * _CANDIDATES_PER_COVER
+    hits = snapshot.cached_search(AllOf((fit, Label(PICTURED))), most) or snapshot.cached_search(fit, most)
+    fresh = [hit.document for hit in hits if hit.document.id not in shown]
+    for documents in (fresh, [hit.document for hit in hits]):
+        chosen, rest = sort_out(snapshot.filer(view)(documents), view.name, snapshot.looks, limit)
+        if len(chosen) == limit:
+            break
+    return snapshot.images([documents[place] for place in chosen or rest[:limit]], view)
 
 
 def useful_filters(snapshot: Snapshot) -> replies.Filters:

@@ -29,7 +29,7 @@ class RelatedSettings(Struct, frozen=True):
 RELATED = RelatedSettings()
 
 
-def search(snapshot: Snapshot, query: Query, counters: Executor) -> SearchReply:
+def search(snapshot: Snapshot, query: Query, counters: Executor, varied: bool = False) -> SearchReply:
     """One page of results with its counts, which `counters` works out meanwhile. Raises BadQuery or NotFound."""
     check_query(query)
     check_paging(query)
@@ -44,7 +44,9 @@ def search(snapshot: Snapshot, query: Query, counters: Executor) -> SearchReply:
     def size(at: int) -> int:
         return max(0, totals[at].result()[0] - (totals[at - 1].result()[0] if at else 0))
 
-    page = fetch_page(snapshot.reader, [Part(tier.own, partial(size, at)) for at, tier in enumerate(tiers)], query)
+    is_browsing = varied and parent not in (None, UNFILED) and not query.q and len(tiers) == 1
+    ranking = snapshot.first_screen(tiers[0].own, view.name) if is_browsing else snapshot.reader
+    page = fetch_page(ranking, [Part(tier.own, partial(size, at)) for at, tier in enumerate(tiers)], query)
     results = snapshot.images([document for _, document in page.documents], view)
     if len(tiers) > 1:
         stand_ins = StandIns(compiled, snapshot.lexicon)

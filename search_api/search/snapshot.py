@@ -16,6 +16,7 @@ from search_api.schema.migration import access_of, decode_view
 from search_api.search.presenting import filing_reasons, public_image
 from search_api.search.public_ids import by_public_id
 from search_api.search.saved_queries import SavedQueries
+from search_api.search.variety import VARIETY, FirstScreen, Looks, sort_out
 from search_api.search.withholding import WithdrawnWords, shown_view
 from search_api.stores.base import MODEL_PREFIX, Store, damaged_error, model_blob_name
 from search_api.stores.catalogue import VIEW_PREFIX, Catalogue, Listed
@@ -44,6 +45,7 @@ class Blobs:
         self.view: Callable[[str], View] = lru_cache(_VIEWS_CACHED)(lambda name: decode_view(self.read(name)))
         self.access: Callable[[str], Access] = lru_cache(_ACCESSES_CACHED)(lambda name: access_of(self.view(name)))
         self.model = lru_cache(1)(self._model)
+        self.looks = Looks(store.get_blobs)
         self.catalogue = Catalogue(store)
         self.saved_view = lru_cache(_VIEWS_CACHED)(self.catalogue.read)
         self.rule_maker = lru_cache(1)(lambda name: RuleMaker(self.lexicon(name), RuleParameters()))
@@ -75,6 +77,7 @@ class Snapshot:
         self._cached_sizes = lru_cache(_VIEWS_CACHED)(self._class_sizes)
         self._queries = lru_cache(_VIEWS_CACHED)(self._saved_queries)
         self.cached_search = lru_cache(_ANSWERS_CACHED // 4)(self.reader.search)
+        self.looks, self.first_screen = blobs.looks, lru_cache(_VIEWS_CACHED * 4)(self._first_screen)
         self.expand = lru_cache(_VIEWS_CACHED)(self._expand)
         self.withdrawn = WithdrawnWords(manifest, self.reader, lambda: self.lexicon)
         self._visitor = visitor
@@ -87,6 +90,11 @@ class Snapshot:
     def occurs(self, match: Match) -> bool:
         """Whether any image matches."""
         return self.cached_count(match)[0] > 0
+
+    def _first_screen(self, match: Match, view: str) -> FirstScreen:
+        hits = self.reader.search(match, VARIETY.window)
+        chosen, rest = sort_out([hit.document for hit in hits], view, self.looks, VARIETY.screen)
+        return FirstScreen(self.reader, [hits[place] for place in chosen + rest])
 
     def _expand(self, concepts: tuple[Concept, ...]) -> dict[str, float]:
         from annotator.model.expansion import expand

@@ -65,7 +65,7 @@ def page_routes(audience: Audience, service: IndexerService | None, renderer: Re
     @router.get("/all")
     def results(request: Request) -> Response:
         collection, query = audience.collection(request), query_of(request)
-        reply = collection.search(query)
+        reply = collection.search(query, varied=True)
         filters = filters_in_force(query)
         return page(
             "results",
