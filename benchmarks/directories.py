@@ -5,12 +5,19 @@ from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
+from msgspec.structs import replace
+
+from annotator.keywords.annotate import annotate
+from annotator.model.word_model import WordModel
 from benchmarks.common import argument_parser, load_truth, print_table
 from indexer.evaluation.measures import f_measure
 from indexer.library import Execution, Library
 from indexer.options import Choices, IndexOptions
 from search_api.collection import Collection
-from taxonomy.recipe import terms_recipe, tree_recipe
+from search_api.search.snapshot import Blobs
+from taxonomy.builders.build import build_view
+from taxonomy.parameters import METHODS, SubjectParameters
+from taxonomy.recipe import Mined, terms_recipe, tree_recipe
 
 
 def first_paths(collection: Collection, view: str) -> dict[str, list[str]]:
@@ -28,10 +35,25 @@ def open_filing(library: Library, tree: dict[str, str], shown: dict[str, list[st
     yield "open tree, recall", fmean(n / len(wanted) for n, wanted in zip(right, showing, strict=True) if wanted)
 
 
+def paths_without_subjects(collection: Collection) -> dict[str, list[str]]:
+    """Each image's first class in a default view that is built from the collection's own words alone."""
+    model, documents = collection.answer(
+        lambda now: (WordModel.from_bytes(Blobs(collection.store).read(now.manifest.model)), list(now.reader.scan()))
+    )
+    parameters = replace(METHODS[model.settings.method], subjects=SubjectParameters(used=False))
+    view, filer = build_view("default", Mined(), model, None, parameters=parameters)
+    filings = filer.file(view, model, annotate(model, documents), parameters)
+    return {
+        document.id: [step.id for step in view.path(filing.classes[0][0])] if filing.classes else []
+        for document, filing in zip(documents, filings, strict=True)
+    }
+
+
 def figures(data_set: Path, library: Library) -> Iterator[tuple[str, float]]:
     truth, collection = load_truth(data_set), Collection(library.store)
     if classes := truth.get("classes"):
         yield "default view, F", f_measure(first_paths(collection, "default"), classes)
+        yield "default view without subjects, F", f_measure(paths_without_subjects(collection), classes)
         library.create_views({"given": tree_recipe(name.split(" > ") for name in classes.values())})
         filed = first_paths(collection, "given")
         yield "given tree, accuracy", fmean(" > ".join(filed[id]) == name for id, name in classes.items())

@@ -229,13 +229,17 @@ def write(name: str, rows: Iterable[Iterable[object]]) -> None:
     (DATA / f"{name}.tsv.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
+def encoder_tokens() -> dict[str, int]:
+    tokenizer = hf_hub_download(DEFAULT_ENCODER, "tokenizer.json", revision=DEFAULT_ENCODER_REVISION)
+    return dict(json.loads(Path(tokenizer).read_bytes())["model"]["vocab"])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--wordnet", type=Path, required=True)
     net = WordNet(parser.parse_args().wordnet)
     # The encoder's tokens are in order of frequency, which knows of pizzas and giraffes where WordNet's counts do not.
-    tokenizer = hf_hub_download(DEFAULT_ENCODER, "tokenizer.json", revision=DEFAULT_ENCODER_REVISION)
-    tokens = json.loads(Path(tokenizer).read_bytes())["model"]["vocab"]
+    tokens = encoder_tokens()
     ranks = {token: max(0, number - tokens["the"]) for token, number in tokens.items()}
     # A word that a cased vocabulary has only with a capital is a name, whatever else a john or a mike may be.
     cased = Path(hf_hub_download(CASED_VOCABULARY, "vocab.txt")).read_text(encoding="utf-8").split("\n")

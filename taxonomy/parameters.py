@@ -51,6 +51,7 @@ class FeatureParameters(Struct, frozen=True):
 
 
 class SubjectParameters(Struct, frozen=True):
+    used: bool = True
     sharpness: float = 25  # the softmax's inverse temperature
     none_similarity: float = 0.25  # at which a subject is as likely as none
     same_name_similarity: float = 0.72
@@ -58,8 +59,8 @@ class SubjectParameters(Struct, frozen=True):
     max_compared: int = 1500
     neighbours_weight: float = 0.15
     neighbours_prior: float = 0.2
-    part_weight: float = 0.75  # as features for clustering
-    broad_weight: float = 0.5
+    part_weight: float = 0.3  # as features for clustering
+    broad_weight: float = 0.35
     retained_share: float = 0.1  # what a broad subject does not hand down to its parts
 
 
@@ -172,6 +173,81 @@ class NameParameters(Struct, frozen=True):
     general_ratio: float = 0.55  # under "Golf", the share of that name's merit that beats "Golf (General)"
 
 
+class OutlineParameters(Struct, frozen=True):
+    """Which words and subjects are classes of the default view. A `share` of a subject runs from 0 to 1."""
+
+    min_english: float = 0.6  # of the words in use, for the dictionary and the subjects to shape the view
+    root_per_min_size: float = 7  # a class's least size grows with the square root of the sample's
+    kept_size: float = 0.5  # of that, with which a class outlasts a refit
+    max_children: int = 28
+    step_share: float = 0.8  # a class whose only child has so much of it gives way to the child
+    min_visible: float = 0.45  # from which a word is for a thing, which an image must name
+    min_object_visible: float = 0.45
+    max_vague: float = 0.75
+    sense_priors: tuple[float, float, float] = (1, 0.5, 0.15)  # of a word's main, other likely and rare senses
+    setting_weight: float = 0.6  # in a word's support for a subject: of its topics' share, beside its own
+    company_weight: float = 1  # beside that, of the subject's share in the words that it meets
+    company_prior: float = 2
+    min_mention: float = 0.25  # of the weight of an image's weightiest word, for another to count
+    support_prior: float = 0.1
+    neutral_support: float = 0.1  # for a sense under no subject, or under the one for all objects
+    min_support: float = 0.15  # for the name of a place
+    min_rare_support: float = 0.4  # for a rare sense, or a lesser one of a living thing
+    min_surroundings: float = 0.1  # for a living thing or food with other senses: its setting and company together
+    min_other_use: float = 0.01  # and the share in the word itself of the subject that it is found among
+    min_doubted_images: int = 10  # with fewer, that says nothing
+    min_support_ratio: float = 0.2  # for a doubtful word's sense, to that for the word's best subject
+    min_usual_support: float = 0.5  # for an object to stand under that subject
+    overruling_support: float = 0.8  # for a word to stand under a subject that none of its senses is of
+    object_prior: float = 0.4  # for a sense that is an object and no more, or a lesser one under no subject
+    min_pictorial: float = 0.35  # the mean visibility of the words in use, for texts to be about what is seen
+    min_own_share: float = 0.3  # there: of a theme's heading, in its word
+    min_name_noun: float = 0.8
+    min_kind_odds: float = 0  # of the word model's link, for one word's class to stand under another's
+    series_agreement: float = 0.5  # the mean likeness of two images with a word, from which it may only mark a series
+    series_gap: float = 0.38  # by which that then exceeds their likeness to the word
+    strong_likeness: float = 0.35  # of a text to a word, for a strong mention
+    mentions_per_strong: float = 4  # at most so many count towards a class's size
+    counted_images: int = 10_000
+    min_heading_share: float = 0.35  # of a topic
+    min_part_share: float = 0.4
+    min_name_coverage: float = 0.25  # the share of a topic's images that have a word of its name
+    min_pair_coverage: float = 0.12  # the same for either word of "A & B"
+    whole_coverage: float = 0.5  # from which one word is enough
+    min_name_precision: float = 0.1  # the share of a word's images that are in the topic
+    min_name_likeness: float = 0.35  # of the word to the topic
+    min_unknown_share: float = 0.1  # of the topic's heading, in a name that is no common noun
+    topic_weight: float = 0.7  # of its topic, in the meaning of a theme's name
+    min_field_share: float = 0.45  # for a topic to be a theme of its field, though a thing of another subject marks it
+    thing_coverage: float = 0.75  # from which such a topic is that thing all the same
+    min_grouped: int = 12  # themes on a level, for like ones to be grouped
+    max_ungrouped: int = 3  # in such a group, before it is divided again
+    object_discount: float = 0.8  # how much of a topic's share of Objects passes to its other subjects
+    kept_name_bonus: float = 0.3
+
+
+class EvidenceParameters(Struct, frozen=True):
+    """What puts an image in a class of the default view. A likeness is of its whole text to a word or subject."""
+
+    min_weight: float = 0.45  # of the word in the image
+    min_plain_weight: float = 0.25  # enough where the text is plainly like the word
+    plain_likeness: float = 0.5
+    min_implied_weight: float = 0.6
+    min_word_likeness: float = 0.2
+    min_thing_likeness: float = 0.4  # for an image of a thing's topic that does not name it
+    min_rival_likeness: float = 0.5  # the same, if it names other things
+    min_theme_likeness: float = 0.2  # for an image of the class's topic that lacks the word
+    min_subject_likeness: float = 0.15
+    min_pictorial_likeness: float = 0.3  # in place of these two, where texts are about what is seen
+    min_kind_likeness: float = 0.15  # to the class, for an image that comes by a word for one of its kinds
+    min_topic_fit: float = 0.15
+    min_unread_fit: float = 0.6  # in place of a likeness, where the encoder cannot read the names
+    likeness_weight: float = 0.6  # in the score, beside the word's weight
+    implied_factor: float = 0.85
+    kind_factor: float = 0.8  # for a word too rare to have a class, in the class above it
+    topic_factor: float = 0.6  # for an image that has no word for the class
+
+
 class TrainingParameters(Struct, frozen=True):
     rounds: int = 8
     max_comparisons: int = 60_000_000  # of an image with an anchor; very large views train for fewer rounds
@@ -251,6 +327,8 @@ class Parameters(Struct, frozen=True):
     topics: TopicParameters = TopicParameters()
     levels: LevelParameters = LevelParameters()
     names: NameParameters = NameParameters()
+    outline: OutlineParameters = OutlineParameters()
+    evidence: EvidenceParameters = EvidenceParameters()
     training: TrainingParameters = TrainingParameters()
     rules: RuleParameters = RuleParameters()
     filing: FilingParameters = FilingParameters()

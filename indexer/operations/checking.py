@@ -149,7 +149,7 @@ def _from_the_blobs(remains: Remains) -> Manifest:
     views = {}
     for tree, view in _decoded(blobs, View.from_bytes).items():
         classes = {*view.classes, *view.merged}
-        fitting = [name for name, filer in filers.items() if filer.owners and classes >= set(filer.owners)]
+        fitting = [name for name, filer in filers.items() if filer.owners and classes >= set(filer.owners) - {""}]
         views[view.name] = StoredView(tree, max(fitting, key=lambda name: len(set(filers[name].owners)), default=""))
     blank = Choices().applied_to(None)
     model, settings = next(iter(_decoded(blobs, packed.settings_of).items()), ("", blank.settings))

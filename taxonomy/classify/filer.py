@@ -10,6 +10,7 @@ from annotator.keywords.annotate import Annotated
 from annotator.model.word_model import WordModel
 from taxonomy.arrays import Floats, Ints, batches, best_columns, no_entries, presence
 from taxonomy.classify.anchors import Anchors
+from taxonomy.classify.evidence import Evidence, Images
 from taxonomy.classify.own_filing import file_by_likeness, file_by_words
 from taxonomy.classify.selection import Selector
 from taxonomy.classify.topics import Profiles, subject_weights
@@ -31,6 +32,7 @@ class Filer(Struct, dict=True):
     selector: Selector
     profiles: Profiles | None = None
     trusted: list[bool] = []  # in a tree that spans the collection: the anchors that may take an image by likeness
+    evidence: Evidence | None = None  # of a mined view; format 1 has none, and files by the vote
 
     @staticmethod
     def untrained() -> "Filer":
@@ -54,22 +56,29 @@ class Filer(Struct, dict=True):
         ids = sorted({view.get(owner).id for owner in set(self.owners) if view.is_shown(owner)})
         numbers = {id: number for number, id in enumerate(ids)}
         class_of = np.array([numbers.get(view.merged.get(owner, owner), -1) for owner in self.owners], np.int64)
-        if not ids:
+        if not (ids or self.evidence):
             return [Filing([], []) for _ in annotated.levels]
-        classes: list[list[tuple[str, float]]] = []
+        filings: list[Filing] = []
         nearest = np.full(weighted.shape[0], -1)
         for rows in batches(weighted.shape[0], self.anchors.vectors.shape[1]):
             part = weighted[rows]
             vectors = self.space.project(model, part, parameters)
-            found, scores = self.anchors.nearest(vectors, part, parameters.filing.neighbours, parameters.filing)
-            classes += _vote(class_of[found], scores, ids, parameters.filing)
+            neighbours = 1 if self.evidence else parameters.filing.neighbours
+            found, scores = self.anchors.nearest(vectors, part, neighbours, parameters.filing)
+            if self.evidence:
+                images = Images(annotated.levels[rows], annotated.counts[rows], found[:, 0], scores[:, 0])
+                filings += self.evidence.file(view, model, images, parameters)
+            else:
+                filings += (Filing(own, []) for own in _vote(class_of[found], scores, ids, parameters.filing))
             nearest[rows] = np.where((scores[:, 0] > 0) & (class_of[found[:, 0]] >= 0), found[:, 0], -1)
         allowed = class_of[self.selector.anchors] >= 0
         if parameters.sure_only:
             suggested = self.selector.implied(annotated, allowed, parameters.selection)
         else:
             suggested = self.selector.suggest(annotated, weighted, nearest, allowed, parameters.selection)
-        return list(map(Filing, classes, suggested))
+        for filing, terms in zip(filings, suggested, strict=True):
+            filing.suggested = terms
+        return filings
 
     def _rule_index(self, view: View, model: WordModel, parameters: Parameters) -> RuleIndex:
         key = tuple(seeds_in(view)), parameters.rules

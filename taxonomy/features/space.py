@@ -8,7 +8,17 @@ from msgspec import Struct
 from annotator.model.vectors import tf_idf, unit_rows
 from annotator.model.word_model import WordModel
 from annotator.text.tokens import is_latin
-from taxonomy.arrays import Floats, Sparse, as_sparse, best_columns, from_entries, presence, quantised, with_values
+from taxonomy.arrays import (
+    Floats,
+    Ints,
+    Sparse,
+    as_sparse,
+    best_columns,
+    from_entries,
+    presence,
+    quantised,
+    with_values,
+)
 from taxonomy.parameters import Parameters, SpaceParameters
 
 
@@ -82,6 +92,11 @@ def word_vectors(model: WordModel, p: SpaceParameters) -> tuple[Floats, Floats]:
     lone = np.flatnonzero(~vectors.any(axis=1))  # a word that meets no other is still like itself
     vectors[lone, -1 - lone % model.pmi_vectors.shape[1]] = typical
     return quantised(vectors), np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+
+
+def word_meanings(model: WordModel, words: Ints) -> Floats:
+    """The encoder's vectors of these words, without what all words share."""
+    return quantised(model.encoded[words] - model.mean_meaning)
 
 
 def fit_space(sample: Sample, weights: Floats) -> tuple[Space, Floats]:

@@ -1,5 +1,6 @@
 """Broad subject names, such as "Animals", and how far a meaning falls under each."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -9,6 +10,7 @@ from scipy.special import softmax
 
 from annotator.arrays import Flags
 from annotator.model.encoder import Encoder
+from annotator.text import wordnet
 from taxonomy.arrays import EPSILON, Floats, Ints, batches, best_columns, centred, membership, quantised
 from taxonomy.parameters import Parameters
 
@@ -18,6 +20,7 @@ class Subjects:
     names: list[str]
     broad: Ints  # the subject that each is a part of, or itself
     vectors: Floats
+    senses: dict[int, int]  # the subject of a sense in WordNet, and so of its kinds
     parameters: Parameters
 
     def shares(self, meanings: Floats, features: Floats) -> Floats:
@@ -37,7 +40,11 @@ class Subjects:
         return np.asarray(self._likelihoods(similarity + p.neighbours_weight * votes) * readable)
 
     def broad_shares(self, meanings: Floats) -> Floats:
-        return self._likelihoods(quantised(meanings) @ self.vectors.T)[:, self.is_broad]
+        return self.own_shares(meanings)[:, self.is_broad]
+
+    def own_shares(self, meanings: Floats) -> Floats:
+        """Like `shares`, but each by itself."""
+        return self._likelihoods(quantised(meanings) @ self.vectors.T)
 
     def features(self, meanings: Floats) -> Floats:
         """Columns for clustering, which draw together the items that one name can cover."""
@@ -67,8 +74,21 @@ class Subjects:
         return np.asarray((membership(np.where(self.is_broad, -1, self.broad), len(self.names)) @ shares.T).T)
 
     @property
+    def is_field(self) -> Flags:
+        """Whether each is of a field, such as Health, and not only of things: it has named parts that are no senses."""
+        with_senses, broad = set(self.senses.values()), self.broad.tolist()
+        topics = (at for at, name in enumerate(self.names) if at not in with_senses and name != self.names[broad[at]])
+        return np.isin(self.broad, [broad[at] for at in topics])
+
+    @property
     def is_broad(self) -> Flags:
         return np.asarray(self.broad == np.arange(len(self.names)))
+
+
+def narrowest_above(sense: int, among: Container[int]) -> int:
+    """The deepest of these senses that a sense in WordNet is, or is a kind of; or -1."""
+    found = (each for each in wordnet.ancestors(sense) if each in among)
+    return max(found, key=lambda each: len(wordnet.ancestors(each)), default=-1)
 
 
 def names_a_subject(text: str) -> bool:
@@ -78,6 +98,8 @@ def names_a_subject(text: str) -> bool:
 def subjects_named(encoder: Encoder, meanings: Floats, parameters: Parameters) -> Ints:
     """The subject whose name means the same as each text, as "Computers" does "Computing", or -1."""
     names = quantised(encoder.encode(load_subjects(encoder, parameters).names))
+    if not len(names):
+        return np.full(len(meanings), -1)
     likeness = np.matmul(quantised(meanings), names.T)
     return np.where(likeness.max(axis=1) >= parameters.subjects.same_name_similarity, likeness.argmax(axis=1), -1)
 
@@ -94,15 +116,16 @@ def _lines() -> list[str]:
 
 def load_subjects(encoder: Encoder | None, parameters: Parameters) -> Subjects:
     """The subjects of subjects.txt. Without an encoder there are none."""
-    if encoder is None:
-        return Subjects([], np.zeros(0, np.int64), np.zeros((0, 0), np.float32), parameters)
+    if encoder is None or not parameters.subjects.used:
+        return Subjects([], np.zeros(0, np.int64), np.zeros((0, 0), np.float32), {}, parameters)
     lines = _lines()
     broad = np.maximum.accumulate([0 if line.startswith(" ") else at for at, line in enumerate(lines)])
     vectors = _encoded(encoder)  # type: ignore[arg-type]  # encoders hash by identity
-    return Subjects([line.partition(":")[0].strip() for line in lines], broad, vectors, parameters)
+    senses = {int(sense): at for at, line in enumerate(lines) for sense in line.partition("|")[2].split()}
+    return Subjects([line.partition(":")[0].strip() for line in lines], broad, vectors, senses, parameters)
 
 
 @lru_cache(maxsize=2)
 def _encoded(encoder: Encoder) -> Floats:
-    vectors = encoder.encode([line.strip() for line in _lines()])
+    vectors = encoder.encode([line.partition("|")[0].strip() for line in _lines()])
     return quantised(vectors - vectors.mean(axis=0))

@@ -8,6 +8,7 @@ from taxonomy.recipe import fold
 
 NAMELESS = "Other"
 LEFTOVERS = "Other Subjects"
+OBJECTS, PEOPLE, PLACES = "Objects", "People", "Places"  # subjects that have rules of their own
 _ENDING = re.compile(r"(?: etc\.| \(General\)| \(\d+\))+$")
 
 

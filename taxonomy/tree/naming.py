@@ -11,11 +11,8 @@ from taxonomy.features.space import Sample
 from taxonomy.features.subjects import Subjects
 from taxonomy.recipe import fold
 from taxonomy.tree.name_parts import LEFTOVERS, NAMELESS
-from taxonomy.tree.wording import headline, name_fit, name_merits, word_name
+from taxonomy.tree.wording import headline, name_fit, name_merits, pair_name, word_name
 from taxonomy.view import Class, View
-
-_LONGEST_PAIR = 40
-_STEM_LENGTH = 4
 
 Option = tuple[float, str]  # merit and name
 
@@ -154,7 +151,7 @@ class Namer:
         largest = sorted(range(len(parts)), key=lambda at: -sizes[at])[:2]
         first, second = (self._best_name(parts[at], above) for at in largest)
         share = sum(sizes[at] for at in largest) / sum(sizes)
-        if pair := _pair(first, second):
+        if pair := pair_name(first, second):
             least, most = self._p.pair_merit
             yield max(least, most * share), pair if share > self._p.pair_coverage else f"{first}, {second} etc."
         yield self._p.etc_merit, f"{first} etc."
@@ -170,7 +167,7 @@ class Namer:
         """For a topic that no one word covers."""
         words, merits = self._ranked_words([topic])
         for word, merit in zip(words[1:3], merits[1:3], strict=True):
-            pair = _pair(word_name(self._model, words[0]), word_name(self._model, word))
+            pair = pair_name(word_name(self._model, words[0]), word_name(self._model, word))
             is_noun = self._model.nounlike[word] >= self._p.second_word_noun_likeness
             if (
                 pair
@@ -179,11 +176,3 @@ class Namer:
                 and merit > self._p.second_word_ratio * merits[0]
             ):
                 yield merits[0] + self._p.second_word_weight * merit, pair
-
-
-def _pair(first: str, second: str) -> str:
-    """Empty if the two share a word, or would be hard to read together."""
-    stems = [{word[:_STEM_LENGTH] for word in fold(name).split()} - {"&"} for name in (first, second)]
-    if not all(stems) or stems[0] & stems[1] or len(first + second) > _LONGEST_PAIR or "," in first + second:
-        return ""
-    return f"{first}, {second}" if "&" in first + second else f"{first} & {second}"

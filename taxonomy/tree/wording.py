@@ -11,11 +11,15 @@ from annotator.text.words import KIND, PHRASE
 from taxonomy.arrays import EPSILON, Floats
 from taxonomy.features.subjects import words_of_names
 from taxonomy.parameters import NameParameters, Parameters
+from taxonomy.recipe import fold
 
 _LONGEST_NAME = 48
+_LONGEST_PAIR = 40
+_STEM_LENGTH = 4
 _LONGEST_ACRONYM = 4
 _ALWAYS_COUNTED = (Kind.ANIMAL, Kind.VEHICLE)
 _COUNTED = (Kind.PERSON, Kind.PLANT, Kind.CLOTHING, Kind.THING)
+_COUNTED_IF_COMMON = (Kind.PLACE, Kind.BODY)
 _UNCHANGED = {"sheep", "deer", "cattle", "poultry", "livestock", "fauna", "bison", "salmon", "transport", "mail"}
 _IRREGULAR = {"man": "men", "woman": "women", "child": "children", "person": "people"}
 _IRREGULAR |= {"mouse": "mice", "goose": "geese", "ox": "oxen", "wolf": "wolves", "calf": "calves"}
@@ -33,22 +37,27 @@ def headline(text: str) -> str:
     return name if len(name) <= _LONGEST_NAME else textwrap.wrap(name, _LONGEST_NAME - 1)[0] + "…"
 
 
-def word_name(model: WordModel, word: int) -> str:
-    """As the collection spells it, but in the plural where it is clear that the word has one."""
+def word_name(model: WordModel, word: int, is_common: bool = False) -> str:
+    """As the collection spells it, but in the plural where it is clear that the word has one.
+
+    `is_common` says that it is a common noun, whatever capitals titles give it.
+    """
     spelling, kind = model.spellings[word], model.vocabulary.traits[word, KIND]
+    counted = _COUNTED + _COUNTED_IF_COMMON * is_common
+    spelling = spelling.lower() if is_common and spelling.istitle() else spelling
     start, _, last = spelling.lower().rpartition(" ")
     if last == model.terms[word].rpartition(" ")[2] and last not in _UNCHANGED:
-        plural = _plural(last)
+        plural = plural_of(last)
         # Written with a capital, Cricket is no animal.
         is_counted = spelling.islower() and (
-            kind in _ALWAYS_COUNTED or (kind in _COUNTED and plural in model.lexicon.spelling.keys)
+            kind in _ALWAYS_COUNTED or (kind in counted and plural in model.lexicon.spelling.keys)
         )
         if is_counted or (not start and plural in words_of_names()):
             spelling = f"{start} {plural}"
     return headline(spelling.lower() if spelling.isupper() and len(spelling) > _LONGEST_ACRONYM else spelling)
 
 
-def _plural(noun: str) -> str:
+def plural_of(noun: str) -> str:
     if noun in _IRREGULAR or noun.endswith(("fish", "craft", "ware", "life", "ment", "ss", "men", "ies")):
         return _IRREGULAR.get(noun, noun)
     if re.search("[^aeiou]y$", noun):
@@ -73,3 +82,11 @@ def name_merits(model: WordModel, parameters: Parameters) -> Floats:
     is_poor = [(len(term) < 3 and term.isascii()) or not _DATE_WORDS.isdisjoint(term.split()) for term in model.terms]
     poor = model.junk | (traits[:, KIND] == Kind.COLOUR) | np.array(is_poor, bool)
     return np.asarray(merits * np.where(poor, p.poor_word_factor, 1))
+
+
+def pair_name(first: str, second: str) -> str:
+    """Empty if the two share a word, or would be hard to read together."""
+    stems = [{word[:_STEM_LENGTH] for word in fold(name).split()} - {"&"} for name in (first, second)]
+    if not all(stems) or stems[0] & stems[1] or len(first + second) > _LONGEST_PAIR or "," in first + second:
+        return ""
+    return f"{first}, {second}" if "&" in first + second else f"{first} & {second}"

@@ -115,4 +115,5 @@ def check_browsable(view):
     assert len(view.top) <= 30
     for found in view.walk():
         assert len(view.path(found.id)) <= 4
-        assert len(found.children) != 1 and len(found.children) <= 30
+        assert len(found.children) <= 30
+        assert len(found.children) != 1 or isinstance(view.recipe, Mined)  # whose parents hold images of their own

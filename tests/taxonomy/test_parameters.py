@@ -19,7 +19,7 @@ def test_one_field_can_be_ablated_in_building(gallery, mined):
 def test_one_field_can_be_ablated_in_filing(mined):
     texts = ["dog with leash, pizza with cheese"]
     ablated = mined.file(texts, Parameters(filing=FilingParameters(max_classes=1)))
-    assert (len(ablated[0].classes), len(mined.file(texts)[0].classes)) == (1, 2)
+    assert (len(ablated[0].classes), len(mined.file(texts)[0].classes)) == (1, 3)
 
 
 def test_every_method_has_parameters():

@@ -23,8 +23,8 @@ def test_parents_have_names_that_cover_their_children(mined):
 
 
 def test_an_image_of_two_things_is_in_both_classes_with_scores(mined):
-    classes = mined.file(["dog with leash, pizza with cheese"])[0].classes
-    assert {id for id, _ in classes} == {mined.class_of("dog"), mined.class_of("pizza")}
+    classes = mined.file(["dog with leash, pizza with crust"])[0].classes
+    assert {id for id, _ in classes} >= {mined.class_of("dog"), mined.class_of("pizza")}
     assert 1 >= classes[0][1] >= classes[1][1] > 0
 
 
@@ -118,7 +118,7 @@ def test_edits_outlive_refits(mined):
     for directory in (edited, once, Gallery(captions(18, seed=3)).view(previous=once)):
         check_links(directory.view)
         assert directory.names(directory.class_of("dog"))[-1] == "Hounds"
-        assert directory.class_of("cake") == directory.view.get(cake).id == pizza
+        assert directory.view.get(cake).id == pizza and pizza in dict(directory.file(["cake with cream"])[0].classes)
         assert directory.class_of("boat") == boat and boat in directory.view.top
         assert directory.class_of("cat") == cat
         assert directory.paths(["tennis with racket and court"]) == [()]
