@@ -39,8 +39,8 @@ def grow_from_topics(view: View, sample: Sample, encoder: Encoder | None, previo
         topics = mine_topics(sample)
         owners = [""] * len(topics.sizes)
     words, terms, meanings = _words_of_topics(topics), sample.model.terms, topic_meanings(topics)
-    items = _items(topics, words, meanings, load_subjects(encoder, sample.parameters))
-    if items.subjects.names and len(topics.sizes) and _is_english(sample):
+    items = _items(topics, words, meanings, load_subjects(encoder if _is_english(sample) else None, sample.parameters))
+    if items.subjects.names and len(topics.sizes):
         evidence = _by_outline(view, sample, items, meanings, owners, previous.evidence if previous else None)
     else:
         if previous and previous.evidence and any(previous.evidence.labels):  # an outline's parents own topics too
