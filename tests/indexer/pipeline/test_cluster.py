@@ -20,7 +20,7 @@ from search_api.stores.address import open_store
 from tests.indexer.pipeline.test_life import with_picture
 from tests.made_up import collection, exported, found, index, jsonl, records
 
-WORKER_MEMORY = 500 << 20
+WORKER_MEMORY = 700 << 20  # Dask pauses a worker at 80%, and one that has run other tests holds over 400 MB
 
 
 @pytest.fixture(scope="module")
