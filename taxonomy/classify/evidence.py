@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from annotator.arrays import Flags
+from annotator.model.vectors import dot_products
 from annotator.model.word_model import WordModel
 from annotator.query.levels import TOP_LEVEL, implied_key
 from taxonomy.arrays import Floats, Ints, Sparse, presence, quantised
@@ -87,14 +88,13 @@ class Evidence(Struct, dict=True):
         sure = weights >= np.where(is_implied, p.min_implied_weight, p.min_weight)
         if self.meanings.shape[1]:
             words, at = np.unique(self.words[places], return_inverse=True)
-            meanings, classes = word_meanings(model, words)[at], self.of_words[places]
+            meanings, classes = np.vstack([self.meanings, word_meanings(model, words)]), self.of_words[places]
             is_theme = self.is_theme[classes] & ~self.is_kind[places]
-            meanings[is_theme] = self.meanings[classes[is_theme]]
-            likeness = _cosines(vectors[rows], meanings)
+            likeness = dot_products(vectors, meanings, rows, np.where(is_theme, classes, len(self.meanings) + at))
             sure |= (is_implied == 0) & (weights >= p.min_plain_weight) & (likeness >= p.plain_likeness)
             sure &= likeness >= p.min_word_likeness
             kinds = np.flatnonzero(self.is_kind[places])
-            sure[kinds] &= _cosines(vectors[rows[kinds]], self.meanings[classes[kinds]]) >= p.min_kind_likeness
+            sure[kinds] &= dot_products(vectors, self.meanings, rows[kinds], classes[kinds]) >= p.min_kind_likeness
             scores = p.likeness_weight * likeness + (1 - p.likeness_weight) * weights
         if len(rows):
             sure &= (is_implied > 0) | ((presence(images.counts) @ self.barred)[rows, places] == 0)
@@ -116,7 +116,7 @@ class Evidence(Struct, dict=True):
         rising, names_any = np.flatnonzero(homes != NONE), np.array(list(map(bool, found)), bool)
         while len(rising):
             at, fits = homes[rising], images.fits[rising]
-            likeness = _cosines(vectors[rising], self.meanings[at])
+            likeness = dot_products(vectors, self.meanings, rising, at)
             has_word = [home in found[image] for image, home in zip(rising.tolist(), at.tolist(), strict=True)]
             is_like = (likeness >= self.least_likeness[at]) & (fits >= self.least_fit[at])
             is_like &= ~(self.is_thing[at] & names_any[rising]) | (likeness >= p.min_rival_likeness)
@@ -144,7 +144,3 @@ class Evidence(Struct, dict=True):
                 if reason:
                     reasons[id] = reason
         return Filing(list(scores.items()), [], reasons)
-
-
-def _cosines(first: Floats, second: Floats) -> Floats:
-    return np.asarray(np.einsum("ij,ij->i", first, second))
