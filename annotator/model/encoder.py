@@ -11,13 +11,13 @@ from typing import Protocol
 import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
-from xxhash import xxh3_128
 
 from annotator.errors import PicdexError
+from annotator.networks.files import TOKENIZER_FILE, find_model, loading
+from annotator.networks.running import open_session
 from annotator.settings import DEFAULT_ENCODER, DEFAULT_ENCODER_REVISION, NO_ENCODER, Settings
 
 MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-TOKENIZER_FILE = "tokenizer.json"
 MOST_TOKENS = 48
 BATCH_TOKENS = 512
 MOST_THREADS = 8
@@ -35,14 +35,10 @@ class OnnxEncoder:
     """A mean-pooled transformer. The same texts give the same vectors, in any order and on any number of cores."""
 
     def __init__(self, model: Path, tokenizer: Path, revision: str) -> None:
-        import onnxruntime
         from tokenizers import Tokenizer
 
         self.revision = revision
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._session = open_session(model)
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MOST_TOKENS)
@@ -85,13 +81,10 @@ def load_encoder(name: str, revision: str = "") -> Encoder | None:
     """
     if name == NO_ENCODER:
         return None
-    try:
-        return _opened(*(_in_folder(Path(name)) if Path(name).is_dir() else _on_hub(name, revision)))
-    except Exception as error:  # the hub, onnxruntime and tokenizers share no narrower class
-        cause = str(error).strip().partition("\n")[0][:160] or type(error).__name__
-        raise PicdexError(
-            f"Cannot load the encoder {name} ({cause}): check the name and the network, {_CURES}."
-        ) from error
+    pinned = DEFAULT_ENCODER_REVISION if name == DEFAULT_ENCODER else "main"
+    with loading(f"the encoder {name}", _CURES):
+        files = find_model(name, [MODEL_FILES, [TOKENIZER_FILE]], revision, pinned)
+        return _opened(*files.paths, files.revision)
 
 
 def load_fitted_encoder(settings: Settings, terms: Sequence[str], vectors: NDArray[np.float32]) -> Encoder | None:
@@ -125,44 +118,3 @@ def _gives(encoder: Encoder, terms: Sequence[str], vectors: NDArray[np.float32])
 
 
 _opened = cache(OnnxEncoder)
-
-
-def _in_folder(folder: Path) -> tuple[Path, Path, str]:
-    """The model's file, the tokenizer's, and the hash of both."""
-    found, digest = [], xxh3_128()
-    for files in (MODEL_FILES, [TOKENIZER_FILE]):
-        path = next((folder / file for file in files if (folder / file).is_file()), None)
-        if path is None:
-            raise FileNotFoundError(f"it has no {files[-1]}")
-        with path.open("rb") as stream:
-            while block := stream.read(1 << 20):
-                digest.update(block)
-        found.append(path)
-    return found[0], found[1], digest.hexdigest()
-
-
-def _on_hub(name: str, revision: str) -> tuple[Path, Path, str]:
-    """The model's file, the tokenizer's, and the commit that both are of."""
-    name, _, named = name.partition("@")
-    revision = revision or named or (DEFAULT_ENCODER_REVISION if name == DEFAULT_ENCODER else "main")
-    tokenizer = _download(name, [TOKENIZER_FILE], revision)
-    commit = tokenizer.parent.name  # the hub's cache keeps each commit's files in a folder of that name
-    return _download(name, MODEL_FILES, commit), tokenizer, commit
-
-
-def _download(name: str, files: Sequence[str], revision: str) -> Path:
-    """The first of these files that the hub has. A cached copy needs no network."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
-
-    for file in files:
-        if isinstance(cached := try_to_load_from_cache(name, file, revision=revision), str):
-            return Path(cached)
-    for file in files:
-        try:
-            return Path(hf_hub_download(name, file, revision=revision))
-        except LocalEntryNotFoundError:
-            raise
-        except EntryNotFoundError:
-            continue
-    raise FileNotFoundError(f"it has no {files[-1]}")

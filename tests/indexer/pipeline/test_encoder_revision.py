@@ -8,8 +8,9 @@ from huggingface_hub import constants, hf_hub_download
 from msgspec import structs
 
 from annotator.errors import PicdexError
-from annotator.model.encoder import MODEL_FILES, TOKENIZER_FILE, load_encoder, load_fitted_encoder
+from annotator.model.encoder import MODEL_FILES, load_encoder, load_fitted_encoder
 from annotator.model.word_model import WordModel
+from annotator.networks.files import TOKENIZER_FILE
 from annotator.settings import DEFAULT_ENCODER, DEFAULT_ENCODER_REVISION
 from indexer.library import Library
 from indexer.options import Choices
