@@ -12,7 +12,7 @@ from indexer.cli import options as o
 from indexer.cli.connecting import collection_at, store_at
 from indexer.cli.output import counted, print_json, say, show
 from indexer.cli.reporting import say_summary, working_on
-from indexer.cli.views import list_views
+from indexer.cli.views.showing import list_views
 
 FAULTS_SHOWN = 4
 

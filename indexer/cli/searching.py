@@ -56,7 +56,7 @@ def browse(
     as_json: o.AsJson = False,
 ) -> None:
     """List a class's subclasses and its images."""
-    from indexer.cli.views import class_id_of
+    from indexer.cli.views.editing import class_id_of
     from search_api.query import UNFILED, Query
 
     collection = collection_at(store)
