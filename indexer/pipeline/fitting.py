@@ -69,14 +69,20 @@ def with_views(
     packed: Packed, recipes: Mapping[str, Recipe], progress: Progress, previous: Mapping[str, View] | None = None
 ) -> Packed:
     from annotator.model.word_model import WordModel
+    from taxonomy.classify.filer import Filer
 
-    built = built_views(WordModel.from_bytes(packed.words), recipes, progress, previous)
+    filers = {name: Filer.from_bytes(packed.views[name][1]) for name in previous or () if name in packed.views}
+    built = built_views(WordModel.from_bytes(packed.words), recipes, progress, previous, filers)
     views = {view.name: (view.to_bytes(), filer.to_bytes()) for view, filer in built}
     return Packed(packed.words, packed.lexicon, packed.views | views)
 
 
 def built_views(
-    words: "WordModel", recipes: Mapping[str, Recipe], progress: Progress, previous: Mapping[str, View] | None = None
+    words: "WordModel",
+    recipes: Mapping[str, Recipe],
+    progress: Progress,
+    previous: Mapping[str, View] | None = None,
+    filers: Mapping[str, "Filer"] | None = None,
 ) -> Iterator[tuple[View, "Filer"]]:
     from annotator.model.encoder import load_fitted_encoder
     from taxonomy.builders.build import build_view
@@ -84,7 +90,7 @@ def built_views(
     encoder = load_fitted_encoder(words.settings, words.terms, words.encoded)
     for done, (name, recipe) in enumerate(recipes.items()):
         progress("building views", done, len(recipes))
-        yield build_view(name, recipe, words, encoder, (previous[name], None) if previous else None)
+        yield build_view(name, recipe, words, encoder, (previous[name], (filers or {}).get(name)) if previous else None)
     progress("building views", len(recipes), len(recipes))
 
 

@@ -1,13 +1,13 @@
 """Builds a view from its recipe, or refits it to a new word model."""
 
-from functools import partial
+from functools import cache, partial
 
 from threadpoolctl import threadpool_limits
 
 from annotator.model.encoder import Encoder
 from annotator.model.word_model import WordModel
 from taxonomy.builders.given_view import fill_given_tree
-from taxonomy.builders.lapsing import has_words, note_lapsed
+from taxonomy.builders.lapsing import has_words, note_lapsed, purge
 from taxonomy.builders.mined_view import grow_from_topics
 from taxonomy.builders.term_view import grow_from_terms, mined_queries
 from taxonomy.classify.filer import Filer
@@ -50,8 +50,9 @@ def build_view(
             filer = grow_from_terms(view, mined_queries(sample, view), sample, encoder)
         else:
             filer = grow_from_topics(view, sample, encoder, old_filer)
-    note_lapsed(view, attested, partial(has_words, model.lexicon))
-    note_fit(view)
+    is_known = cache(partial(has_words, model.lexicon))
+    note_lapsed(view, attested, is_known)
+    note_fit(view, partial(purge, is_known=is_known))
     return view, filer
 
 

@@ -5,7 +5,7 @@ from itertools import chain
 
 from annotator.query.lexicon import Lexicon
 from taxonomy.recipe import Mined, fold
-from taxonomy.tree.name_parts import name_parts
+from taxonomy.tree.name_parts import is_stock_name, name_parts
 from taxonomy.view import View
 
 
@@ -33,3 +33,11 @@ def attest(view: View, is_known: Callable[[str], bool]) -> bool:
     gained = {fold(text) for text in _texts(view) if fold(text) not in attested and is_known(text)}
     view.attested = sorted(attested | gained)
     return bool(gained)
+
+
+def purge(view: View, is_known: Callable[[str], bool]) -> bool:
+    """Takes withdrawn terms out of an earlier state of a mined view. False if such a word names one of its classes."""
+    for found in view.classes.values():
+        found.terms = list(filter(is_known, found.terms))
+    mined = (part for found in view.classes.values() if not found.edited for part in name_parts(found.name))
+    return all(is_stock_name(part) or is_known(part) for part in mined)

@@ -46,7 +46,9 @@ def grow_from_topics(view: View, sample: Sample, encoder: Encoder | None, previo
         if previous and previous.evidence and any(previous.evidence.labels):  # an outline's parents own topics too
             owners = [owner if owner and not view.get(owner).children else "" for owner in owners]
         evidence = _by_clusters(view, sample, items, owners)
-    owners = ["" if number == NONE else evidence.ids[number] for number in evidence.of_topics]
+    homes = ["" if number == NONE else evidence.ids[number] for number in evidence.of_topics]
+    # A topic remembers the class that was merged away, so that the merge can be undone.
+    owners = [old if view.merged.get(old) == new else new for old, new in zip(owners, homes, strict=True)]
     _set_terms(view, sample, evidence, owners, words)
     queries = parse_queries(sample, [terms[word] for own in words for word in own], None, with_kinds=False)
     holders = np.repeat(np.arange(len(words)), [len(own) for own in words])

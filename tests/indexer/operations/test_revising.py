@@ -4,7 +4,10 @@ from functools import partial
 
 import pytest
 
+from annotator.errors import PicdexError
+from annotator.settings import DEFAULT_ENCODER
 from indexer.library import Library
+from indexer.options import Choices
 from taxonomy import edits
 from taxonomy.history import undo
 from taxonomy.recipe import terms_recipe, tree_recipe
@@ -46,3 +49,32 @@ def test_a_view_is_revised_and_every_edit_is_undone(store_address, tmp_path, kin
     edit(undo)
     edit(undo)
     assert members() == first and not collection(store_address).view("mine").history
+
+
+@pytest.mark.parametrize("encoder", ["none", DEFAULT_ENCODER])
+def test_a_merge_in_the_default_view_is_undone_after_a_refit(tmp_path, encoder):
+    def places():
+        return {id: line["categories"] for id, line in exported(store).items()}
+
+    store = tmp_path / "store"
+    index(store, jsonl(tmp_path / "rows.jsonl", records(60)), choices=Choices(encoder=encoder))
+    library, first = Library(str(store)), places()
+    dog, boat = (collection(store).image(id).category_ids[0][-1] for id in ("i0", "i1"))
+    library.edit_view("default", lambda view: edits.merge(view, dog, boat))
+    library.rebuild()
+    assert collection(store).image("i0").category_ids[0][-1] == boat
+
+    library.edit_view("default", undo)
+    assert collection(store).image("i0").category_ids[0][-1] == dog
+    assert places() == first
+
+
+def test_the_default_view_does_not_remember_a_class_of_withdrawn_images(tmp_path):
+    store, rows = tmp_path / "store", records(60)
+    index(store, jsonl(tmp_path / "rows.jsonl", rows))
+    library, boat = Library(str(store)), collection(store).image("i1").category_ids[0][-1]
+    library.edit_view("default", lambda view: edits.rename(view, boat, "Afloat"))
+    library.delete([row["id"] for row in rows[::6]])
+    library.rebuild()
+    with pytest.raises(PicdexError, match="no edit to undo"):
+        library.edit_view("default", undo)
