@@ -4,8 +4,8 @@ import csv
 from io import BytesIO
 
 from PIL import Image
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
+
+from tests.archives import archive
 
 SCENES = {
     "dog": ["on the beach", "with a red ball", "asleep in its kennel", "on a leash in the park"],
@@ -47,15 +47,7 @@ def page(title, *figures, more=""):
 
 
 def write_archive(path, responses):
-    with path.open("wb") as file:
-        writer = WARCWriter(file)
-        for url, body in responses.items():
-            kind = "text/html" if body.startswith(b"<") else "image/png"
-            headers = StatusAndHeaders("200 OK", [("Content-Type", kind)], "HTTP/1.1")
-            record = writer.create_warc_record(url, "response", BytesIO(body), http_headers=headers)
-            record.rec_headers.replace_header("WARC-Date", "2015-03-04T05:06:07Z")
-            writer.write_record(record)
-    return path
+    return archive(path, responses, date="2015-03-04T05:06:07Z")
 
 
 def crawl():

@@ -1,16 +1,13 @@
 """Which records are one image, and which are no content at all."""
 
-import hashlib
-from base64 import b32encode
 from io import BytesIO
 
 import pytest
 from PIL import Image
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
 
 from annotator.errors import PicdexError
 from indexer.library import Execution, extract
+from tests.archives import archive
 from tests.made_up import collection, exported, found, index, jsonl
 
 CAPTIONS = ["A heron in the reeds", "Grey wader at dawn", "Bird fishing near a weir"]
@@ -25,25 +22,6 @@ def picture(colour="teal", size=(320, 240)):
 def page(*figures, more=""):
     body = "".join(f'<figure><img src="{src}"><figcaption>{text}</figcaption></figure>' for src, text in figures)
     return f"<html><title>Notes</title><body><article><h1>Notes</h1>{more}{body}</article></body></html>".encode()
-
-
-def archive(path, responses, revisits=(), redirects=(), year=2021):
-    with path.open("wb") as file:
-        writer = WARCWriter(file)
-        for url, body in responses.items():
-            kind = "text/html" if body.startswith(b"<") else "image/png"
-            headers = StatusAndHeaders("200 OK", [("Content-Type", kind)], "HTTP/1.1")
-            record = writer.create_warc_record(url, "response", BytesIO(body), http_headers=headers)
-            record.rec_headers.replace_header("WARC-Date", f"{year}-01-01T00:00:00Z")
-            writer.write_record(record)
-        for url, target in redirects:
-            headers = StatusAndHeaders("302 Found", [("Location", target)], "HTTP/1.1")
-            writer.write_record(writer.create_warc_record(url, "response", BytesIO(), http_headers=headers))
-        for url, body in revisits:
-            digest = "sha1:" + b32encode(hashlib.sha1(body).digest()).decode()
-            headers = StatusAndHeaders("200 OK", [("Content-Type", "image/png")], "HTTP/1.1")
-            writer.write_record(writer.create_revisit_record(url, digest, url, "2020-01-01T00:00:00Z", headers))
-    return path
 
 
 @pytest.mark.parametrize("same", ["address", "bytes"])
@@ -191,7 +169,9 @@ def test_a_licence_can_be_withdrawn(store, tmp_path):
 
 def test_of_two_captures_of_a_page_the_later_stands(store, tmp_path):
     captures = [
-        archive(tmp_path / f"{year}.warc.gz", {"https://a.example/": page(("/1.jpg", word))}, year=year)
+        archive(
+            tmp_path / f"{year}.warc.gz", {"https://a.example/": page(("/1.jpg", word))}, date=f"{year}-01-01T00:00:00Z"
+        )
         for year, word in ((2024, "Beaver"), (2020, "Otter"))
     ]
     index(store, *captures)

@@ -12,6 +12,8 @@ from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from tests.archives import archive
+
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -74,18 +76,4 @@ def write_archive(path, site):
         for bird in ("heron", "egret")
     )
     article = f"<!doctype html><title>Marsh birds</title><article><h1>Marsh birds</h1>{prose}{figures}</article>"
-    with path.open("wb") as archive:
-        for number, (name, kind, body) in enumerate(
-            [("marsh", "text/html", article.encode()), ("heron.png", "image/png", png())]
-        ):
-            response = f"HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body
-            headers = [
-                "WARC/1.0",
-                "WARC-Type: response",
-                f"WARC-Record-ID: <urn:uuid:00000000-0000-0000-0000-00000000000{number}>",
-                f"WARC-Target-URI: {site}/{name}",
-                "WARC-Date: 2015-03-04T05:06:07Z",
-                "Content-Type: application/http; msgtype=response",
-                f"Content-Length: {len(response)}",
-            ]
-            archive.write("\r\n".join(headers).encode() + b"\r\n\r\n" + response + b"\r\n\r\n")
+    archive(path, {f"{site}/marsh": article.encode(), f"{site}/heron.png": png()}, date="2015-03-04T05:06:07Z")
