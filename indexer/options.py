@@ -37,6 +37,20 @@ class Choices(Struct, frozen=True, kw_only=True):
         return structs.replace(manifest, settings=Settings(**structs.asdict(manifest.settings) | settings), **given)
 
 
+class FetchOptions(Struct, frozen=True, kw_only=True):
+    """How pictures are downloaded for images that have only an address."""
+
+    rate: float = 5.0  # requests a second to one host
+    private_hosts: tuple[str, ...] = ()  # HOST or HOST:PORT; these need not be public
+    most_bytes: int = 32 << 20
+    seconds: float = 30.0  # for one request, with all of its answer
+    connect_seconds: float = 10.0
+    redirects: int = 5
+    failures_in_a_row: int = 10  # after which a host is left alone for the rest of the run
+    connections: int = 16
+    decoders: int = 2  # threads
+
+
 class IndexOptions(Struct, frozen=True, kw_only=True):
     replace: bool = False
     force: bool = False  # go on though much would be removed or overwritten
@@ -44,6 +58,7 @@ class IndexOptions(Struct, frozen=True, kw_only=True):
     strict: bool = False  # fail at any reject
     refit: bool | None = None  # None: when the collection has outgrown its model
     allow_empty: bool = False  # input with no image is no failure, if there is a collection
+    fetch: FetchOptions | None = None  # None: no picture is downloaded
     choices: Choices = Choices()
 
 
@@ -66,6 +81,9 @@ class Summary(Struct, kw_only=True):
     pages: int = 0
     rejected: int = 0
     left_out: dict[str, int] = {}  # by reason
+    fetched: int = 0  # pictures
+    not_fetched: int = 0
+    to_fetch: int = 0  # counted only in a dry run
     refitted: bool = False
     resumed_tasks: int = 0
     removed: int = 0  # counted only in a dry run

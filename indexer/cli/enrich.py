@@ -41,6 +41,9 @@ def enrich(
     as_json: o.AsJson = False,
     public: o.Public = None,
     date_order: o.DateOrder = None,
+    fetch_pictures: o.FetchPictures = False,
+    fetch_rate: o.FetchRate = None,
+    allow_private: o.AllowPrivate = None,
     rejects: o.Rejects = o.DEFAULT_REJECTS,
     method: o.Method = None,
     encoder: o.Encoder = None,
@@ -74,6 +77,7 @@ def enrich(
         refit=refit,
         force=force,
         view=view,
+        fetch=o.fetch_options(fetch_pictures, fetch_rate, allow_private),
         choices=o.choices(method, encoder, trust, words, public, language=language),
         write=writing if write else None,
     )

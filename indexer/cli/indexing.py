@@ -26,6 +26,9 @@ def index(
     images: o.Images = "",
     encoding: o.Encoding = "",
     date_order: o.DateOrder = None,
+    fetch_pictures: o.FetchPictures = False,
+    fetch_rate: o.FetchRate = None,
+    allow_private: o.AllowPrivate = None,
     strict: o.Strict = False,
     rejects: o.Rejects = o.DEFAULT_REJECTS,
     method: o.Method = None,
@@ -42,7 +45,10 @@ def index(
     from indexer.options import IndexOptions
 
     choices = o.choices(method, encoder, trust, words, public, replay_url, language=language)
-    options = IndexOptions(replace=replace, force=force, dry_run=dry_run, strict=strict, refit=refit, choices=choices)
+    fetch = o.fetch_options(fetch_pictures, fetch_rate, allow_private)
+    options = IndexOptions(
+        replace=replace, force=force, dry_run=dry_run, strict=strict, refit=refit, fetch=fetch, choices=choices
+    )
     check_rejects_file(rejects, sources)
     with working_on(store, workers, scheduler, scratch, None if dry_run else rejects) as library:
         summary = library.index(sources, options, o.read_options(store, rejects, column, images, encoding, date_order))

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from annotator.errors import PicdexError
 
 if TYPE_CHECKING:
-    from indexer.options import Choices
+    from indexer.options import Choices, FetchOptions
     from indexer.sources.base.read_options import ReadOptions
 
 DEFAULT_STORE = "picdex-store"
@@ -37,6 +37,16 @@ Encoding = Annotated[str, Option("--encoding", metavar="NAME", help="Of CSV file
 DateOrder = Annotated[Literal["dmy", "mdy"] | None, Option("--date-order", help="Of dates such as 01/02/2024.")]
 Strict = Annotated[bool, Option("--strict", help="Fail, changing nothing, if any record or page is rejected.")]
 Rejects = Annotated[Path, Option("--rejects", metavar="FILE", help="Where to list what was rejected.")]
+FetchPictures = Annotated[
+    bool, Option("--fetch-pictures", help="Download the pictures of images that have only a web address.")
+]
+FetchRate = Annotated[
+    float | None, Option("--fetch-rate", min=0.01, metavar="N", help="Requests a second to one host. By default 5.")
+]
+AllowPrivate = Annotated[
+    list[str] | None,
+    Option("--allow-private", metavar="HOST", help="Fetch from this host too, though it is not public. Repeatable."),
+]
 
 Workers = Annotated[
     int | None,
@@ -84,6 +94,16 @@ def read_options(
 
     own_files = tuple(str(Path(path).absolute()) for path in (store, rejects) if path)
     return ReadOptions(parse_columns(columns or ()), images, encoding, date_order or "", own_files)
+
+
+def fetch_options(fetch: bool, rate: FetchRate, private_hosts: AllowPrivate) -> "FetchOptions | None":
+    from indexer.options import FetchOptions
+
+    if not fetch and (rate or private_hosts):
+        raise PicdexError("--fetch-rate and --allow-private say how pictures are fetched: add --fetch-pictures")
+    if wrong := [host for host in private_hosts or () if "/" in host]:
+        raise PicdexError(f"--allow-private {wrong[0]}: give the host alone, as HOST or HOST:PORT")
+    return FetchOptions(rate=rate or FetchOptions().rate, private_hosts=tuple(private_hosts or ())) if fetch else None
 
 
 def choices(

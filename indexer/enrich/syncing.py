@@ -15,7 +15,7 @@ from indexer.enrich.target import Address, Target, address_of
 from indexer.enrich.values import FIELD, digest
 from indexer.enrich.writing import WriteOptions
 from indexer.library import Library
-from indexer.options import Choices, IndexOptions, Summary
+from indexer.options import Choices, FetchOptions, IndexOptions, Summary
 from indexer.sources.base.cells import as_plain
 from indexer.sources.base.read_options import ReadOptions
 from search_api.schema.document import Document
@@ -37,6 +37,7 @@ class EnrichOptions(Struct, frozen=True, kw_only=True):
     force: bool = False  # drop what left the index, even if that is most of it
     view: str = ""  # empty: that of the last run, or the default one
     choices: Choices = Choices()
+    fetch: FetchOptions | None = None
     write: WriteOptions | None = None  # None: leave their index alone
 
 
@@ -65,7 +66,9 @@ class Sync:
         renamed = self.ledger.rename_clashes()
         if gone := self._gone():
             self.dropped = len(self.library.delete(gone))
-        options = IndexOptions(refit=self.options.refit, allow_empty=True, choices=self.options.choices)
+        options = IndexOptions(
+            refit=self.options.refit, allow_empty=True, fetch=self.options.fetch, choices=self.options.choices
+        )
         return self.library.ingest(self._pieces(renamed), options)
 
     def _listed(self) -> Iterator[Listed]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec import structs
 
 from annotator.errors import PicdexError
-from indexer.operations import dry_run
+from indexer.operations import dry_run, fetched_pictures
 from indexer.operations.refusals import refusal
 from indexer.operations.update import StartedUpdate, Update
 from indexer.options import IndexOptions, Summary, TableUse
@@ -42,7 +42,8 @@ def ingest(
     headings = {each.field: each.name for each in sorted(run.spilled(HEADINGS))}
     tables = remember(manifest.tables, (use.known for use in run.spilled(COLUMN_USES) if use.known))
     manifest = structs.replace(manifest, headings=(manifest.headings if live else {}) | headings, tables=tables)
-    merge = Merge(live, Blocklist(manifest.blocked_images.values(), manifest.blocked_sites), replaced)
+    blocklist = Blocklist(manifest.blocked_images.values(), manifest.blocked_sites)
+    merge = Merge(live, blocklist, replaced)
     changed = run.stage("merging", merge, occurrences.partitions(), here)[DOCUMENTS]
     summary = summarise(run, on_reject, manifest.public)
     met = summary.updated + summary.unchanged
@@ -53,6 +54,8 @@ def ingest(
     if summary.refusal and not options.dry_run:
         raise PicdexError(summary.refusal)
 
+    changed = fetched_pictures.with_pictures(update, changed, options, blocklist, summary, on_reject)
+    manifest = structs.replace(manifest, has_fetched=manifest.has_fetched or summary.fetched > 0)
     summary.refitted = not live or _needs_refit(update.manifest, manifest, len(changed), options.refit)
     if options.dry_run:
         dry_run.annotate(update, changed, manifest, is_anew=not live)
@@ -64,6 +67,7 @@ def ingest(
         update.amend(changed, manifest)
     if not options.dry_run:
         _remember_furniture(update, forget_old=options.replace)
+        fetched_pictures.remove_blocked(update, summary)
     summary.without_keywords = run.total.counts.get(WITHOUT_KEYWORDS, 0)
     summary.resumed_tasks = run.resumed_tasks
     return summary

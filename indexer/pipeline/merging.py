@@ -12,7 +12,7 @@ from indexer.pipeline.reading import OCCURRENCES, Occurrence
 from indexer.pipeline.updating.amending import amended, completed, given_by
 from indexer.pipeline.updating.moves import after_moves
 from indexer.pipeline.updating.overlaps import OVERLAPS, Overlaps, note_overlap
-from indexer.record import PIPED, Record, Reject
+from indexer.record import PIPED, Picture, Record, Reject
 from indexer.runtime.run import Task
 from indexer.runtime.scratch import Scratch, short_hash
 from indexer.runtime.spill import Partition, Stream, hash_of
@@ -64,8 +64,7 @@ class Merge:
         if self.blocklist and self.blocklist.blocks_image(document):
             task.left_out["blocked images"] += 1
             return
-        if source.aliases and source.digest:
-            source.aliases = sorted({*source.aliases, source.digest})
+        add_digest_alias(source)
         if (excess := len(source.texts) - MAX_TEXTS_AN_IMAGE) > 0:
             task.left_out[f"pages beyond an image's first {MAX_TEXTS_AN_IMAGE:,}"] += excess
             del source.texts[MAX_TEXTS_AN_IMAGE:]
@@ -140,15 +139,31 @@ def _attach_picture(source: Source, image_id: str, records: list[Record], stored
     pictures = [record.picture for record in records if record.picture]
     if pictures:
         picture = max(pictures, key=lambda each: (each.width * each.height, each.digest))
-        source.digest, source.file_type = picture.digest, picture.file_type or source.file_type
-        source.width, source.height = picture.width, picture.height
-        if picture.thumbnail:
-            source.thumbnail = thumbnail_name(image_id, picture.thumbnail)
+        set_picture(source, image_id, picture)
         return picture.thumbnail
-    if stored and stored.digest and stored.image_url == source.image_url:
+    if stored:
+        keep_picture(source, stored)
+    return b""
+
+
+def set_picture(source: Source, image_id: str, picture: Picture) -> None:
+    source.digest, source.file_type = picture.digest, picture.file_type or source.file_type
+    source.width, source.height = picture.width, picture.height
+    if picture.thumbnail:
+        source.thumbnail = thumbnail_name(image_id, picture.thumbnail)
+
+
+def keep_picture(source: Source, stored: Source) -> None:
+    """Takes over the stored picture, if the address is still the same."""
+    if stored.digest and stored.image_url == source.image_url:
         for field in ("digest", "file_type", "width", "height", "thumbnail"):
             setattr(source, field, getattr(stored, field))
-    return b""
+
+
+def add_digest_alias(source: Source) -> None:
+    """An image without an id of its own is known by its bytes too."""
+    if source.aliases and source.digest:
+        source.aliases = sorted({*source.aliases, source.digest})
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ class Occurrence(Struct, array_like=True, gc=False):
 
 
 ROWS_OF = "rows of "  # with a table's address, the name of a count
+UNDRAWN_HEIC = "the pixels and embedded texts of HEIC files, which need picdex's `heic` extra"
 OCCURRENCES: Stream[Occurrence] = Stream("occurrences", Occurrence)
 CAPTURES: Stream[Capture] = Stream("captures", Capture)
 HEADINGS: Stream[Heading] = Stream("headings", Heading)
@@ -44,6 +45,8 @@ def _read(task: Task, piece: Piece) -> None:
             records += 1
             nameless += not item.id
             rows[item.table] += 1
+            if item.picture and item.picture.file_type == "heic" and not item.picture.thumbnail:
+                task.left_out[UNDRAWN_HEIC] += 1
         elif isinstance(item, Capture):
             task.spill(CAPTURES, item.digest, item)
         elif isinstance(item, Redirect):

@@ -75,13 +75,14 @@ class Spill(Struct, frozen=True):
         """For sizing the partitions of another stream that is read together with this one."""
         return Spill((), self.packed_sizes)
 
-    def partitions(self) -> list[Partition]:
+    def partitions(self, most_items: int = 0) -> list[Partition]:
+        most_items = most_items or PARTITION_ITEMS
         partitions: list[Partition] = []
         start = size = items = 0
         for stop, (bucket_size, bucket_items) in enumerate(self.sizes.tolist(), 1):
             size += bucket_size
             items += bucket_items
-            if items >= PARTITION_ITEMS or size >= PARTITION_BYTES or (items and stop == BUCKETS):
+            if items >= most_items or size >= PARTITION_BYTES or (items and stop == BUCKETS):
                 runs = tuple(run for run in self.runs if run.start < stop and start < run.stop)
                 partitions.append(Partition(runs, start, stop))
                 start, size, items = stop, 0, 0

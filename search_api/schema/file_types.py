@@ -21,7 +21,7 @@ PICTURE_TYPES = {
     "ico": FileType("ico", "ICO", is_source=False),
     "jp2": FileType("", "JPEG2000", "jp2"),
     "svg": FileType("svg"),
-    "heic": FileType("heic", "", "heif"),
+    "heic": FileType("heic", "HEIF", "heif hif"),
     "jxl": FileType("jxl", is_source=False),
 }
 TYPE_BY_EXTENSION = {extension: name for name, each in PICTURE_TYPES.items() for extension in each.extensions.split()}

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 
@@ -28,7 +29,7 @@ _COPIED_WHOLE_PIXELS = 16_000_000
 _SIDEWAYS = (5, 6, 7, 8)
 _REUSED_WEBP_BYTES = 40_000
 _SVG = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>[\s\]>]*)*(<svg\b[^>]*>)")
-_HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1")
+_HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 
 
 def digest_of(data: bytes) -> str:
@@ -40,7 +41,7 @@ def read_picture(data: bytes) -> Picture:
     """Digest, size, type and thumbnail. Raises PicdexError if the picture is damaged or over a limit."""
     if svg := _SVG.match(data[:8192]):
         return Picture(digest_of(data), *_svg_size(svg[1]), "svg", b"")
-    if data[4:12] in _HEIF_BRANDS and b"avif" not in data[:32]:
+    if _is_heif(data) and not reads_heic():
         return Picture(digest_of(data), 0, 0, "heic", b"")
     with opened_picture(data) as image:
         width, height = image.size
@@ -86,8 +87,9 @@ def check_picture_bytes(size: int) -> None:
 def opened_picture(data: bytes) -> Iterator[Image.Image]:
     """Opens a picture's bytes. Whatever a decoder raises inside the block becomes a PicdexError."""
     Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow takes no limit for a single call
+    formats = ["HEIF"] if _is_heif(data) and reads_heic() else [name for name in TYPE_BY_DECODER if name != "HEIF"]
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(BytesIO(data), formats=[*TYPE_BY_DECODER]) as image:
+        with warnings.catch_warnings(action="ignore"), Image.open(BytesIO(data), formats=formats) as image:
             yield image
     except PicdexError:
         raise
@@ -97,6 +99,21 @@ def opened_picture(data: bytes) -> Iterator[Image.Image]:
         raise PicdexError("the picture has too many pixels; save it smaller") from None
     except Exception as error:  # Pillow's decoders raise many kinds on damaged bytes
         raise PicdexError(f"the picture is damaged ({error})") from None
+
+
+@cache
+def reads_heic() -> bool:
+    """Whether the `heic` extra is installed. If so, Pillow opens such files from now on."""
+    try:
+        from pillow_heif import register_heif_opener
+    except ImportError:
+        return False
+    register_heif_opener(depth_images=False, aux_images=False)
+    return True
+
+
+def _is_heif(data: bytes) -> bool:
+    return data[4:12] in _HEIF_BRANDS and b"avif" not in data[:32]
 
 
 def _orientation(image: Image.Image) -> object:

@@ -124,7 +124,7 @@ def test_a_camera_folder_with_raw_files_and_sidecars(tmp_path):
     save(tmp_path / "A.JPG", picture())
     save(tmp_path / "A.CR2", b"II*\0 raw sensor data")
     save(tmp_path / "A.XMP", XMP)
-    save(tmp_path / "b.heic", b"\0\0\0\x18ftypheic" + bytes(40))
+    save(tmp_path / "b.svg", "<svg/>")
     save(tmp_path / "b.xmp", XMP)
     result = read(tmp_path)
     assert [record.texts.caption for record in result.records] == ["A café", "A café"]
