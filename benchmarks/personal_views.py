@@ -34,7 +34,8 @@ from taxonomy.given import lay_out
 from taxonomy.recipe import terms_recipe, tree_recipe
 from taxonomy.view import View
 
-TERMS, VIEWS, SEARCHES, TRIALS, BATCH = 100, 1000, 40, 11, 2000
+TERMS, VIEWS, SEARCHES, TRIALS, BATCH = 100, 1000, 20, 11, 2000
+STEPS = ["Ready, ms", "Of that, counting", "Its first page", "Edit", "Delete", "A search in it", "A search"]
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -80,15 +81,16 @@ def search_seconds(collection: Collection, queries: Sequence[str], view: str = "
 
 
 def life_of_a_view(library: Library, collection: Collection, queries: list[str], trial: int) -> list[float]:
-    """Seconds to make it, count its top level, edit it, delete it, search in it, and search without it."""
+    """Seconds for each step in STEPS. A view is ready once its top level is counted, as `view create` leaves it."""
     chance = random.Random(trial)
     recipe, asked = terms_recipe(chance.sample(queries, TERMS)), chance.sample(queries, 2 * SEARCHES)
     made = seconds(partial(library.create_views, {"mine": recipe}, True))
-    counted = seconds(partial(collection.search, Query(view="mine")))
+    counted = seconds(partial(collection.views, ["mine"]))
+    page = seconds(partial(collection.category, "mine"))
     assert "mine" not in collection.manifest().views
     within, plain = search_seconds(collection, asked[::2], "mine"), search_seconds(collection, asked[1::2])
     edited = seconds(partial(library.edit_view, "mine", lambda view: edits.merge(view, *view.top[:2])))
-    return [made + counted, made, edited, seconds(partial(library.delete_view, "mine")), within, plain]
+    return [made + counted, counted, page, edited, seconds(partial(library.delete_view, "mine")), within, plain]
 
 
 def lives(libraries: dict[str, Library], queries: list[str]) -> Iterator[list[object]]:
@@ -144,16 +146,7 @@ def main() -> None:
         libraries = {f"{size:,}": store_of(f"{start}-{size}", size) for size in sizes}
         none, many = (store_of(f"{start}-{sizes[0]}-{name}", sizes[0]) for name in ("none", "many"))
         Catalogue(many.store).change(made_up_views(Collection(many.store), queries))
-        header = [
-            "Images",
-            "Ready, ratio",
-            "Ready, ms",
-            "Of that, making it",
-            "Edit",
-            "Delete",
-            "Search in it",
-            "Search",
-        ]
+        header = ["Images", "Ready, as a ratio", *STEPS]
         print_table(header, lives(libraries | {f"{sizes[0]:,}, with {VIEWS:,} views": many}, queries))
         rows = with_many_views([none, many], records_file(arguments.data, folder, sizes[0]), queries, arguments.rounds)
         print_table([f"At {sizes[0]:,} images, ms", "No views", f"{VIEWS:,} views", "Ratio"], rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,6 +41,13 @@ class Library:
     def __init__(self, store: str | Store, execution: Execution | None = None) -> None:
         self.store = open_store(store) if isinstance(store, str) else store
         self.execution = execution or Execution()
+        self._parts = saved_views.Parts(self.store)
+
+    def under(self, execution: Execution) -> "Library":
+        """The same library, with what it has loaded, for work that is done or reported otherwise."""
+        other = copy(self)
+        other.execution = execution
+        return other
 
     def index(
         self, sources: Sequence[str], options: IndexOptions | None = None, reading: ReadOptions | None = None
@@ -86,26 +94,27 @@ class Library:
             withdrawal.unblock(update, images, sites)
 
     def create_views(self, recipes: Mapping[str, Recipe], replace: bool = False) -> None:
-        if rest := saved_views.create(self.store, recipes, replace, self.execution.progress):
+        if rest := saved_views.create(self._parts, recipes, replace, self.execution.progress):
             views.refuse_visitors(rest)
             with self._update() as update:
                 views.create(update, rest, replace)
 
     def edit_view(self, name: str, edit: Callable[[View], View]) -> None:
         """`edit` may be called more than once, and only its last result counts."""
-        if not saved_views.edit(self.store, name, edit, self.execution.progress):
+        if not saved_views.edit(self._parts, name, edit, self.execution.progress):
             views.refuse_visitors([name])
             with self._update() as update:
                 views.edit(update, name, edit)
 
     def delete_view(self, name: str) -> None:
-        if not saved_views.delete(self.store, name):
+        if not saved_views.delete(self._parts, name):
             with self._update() as update:
                 views.delete(update, name)
 
     @contextmanager
     def _update(self, dry_run: bool = False, mending: bool = False) -> Iterator[Update]:
         execution = self.execution
+        self._parts.sample.cache_clear()  # a run needs its memory
         lock, name = (nullcontext(), None) if dry_run else (self.store.lock(mending), str(self.store))
         with lock, _working(execution, name) as (folder, cluster):
             before = None

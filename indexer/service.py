@@ -1,6 +1,7 @@
 """What a running server may ask of the indexer. The heavy modules load at the first such request."""
 
 from collections.abc import Callable
+from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -66,6 +67,12 @@ class LocalService:
         return self._collection.answer(load)
 
     def _library(self, progress: Progress) -> "Library":
-        from indexer.library import Execution, Library
+        from indexer.library import Execution
 
-        return Library(self._collection.store, Execution(progress=progress))
+        return self._shared_library.under(Execution(progress=progress))
+
+    @cached_property
+    def _shared_library(self) -> "Library":
+        from indexer.library import Library
+
+        return Library(self._collection.store)

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from more_itertools import chunked
 from msgspec import structs
 
 from annotator.errors import PicdexError
 from annotator.query.lexicon import Lexicon
-from indexer.pipeline.fitting import built_views
+from indexer.pipeline.fitting import built_views, sample_in
 from indexer.pipeline.packed import Packed
 from search_api.collection import Collection
 from search_api.query import NotFound
@@ -31,15 +31,24 @@ from taxonomy.view import DEFAULT_VIEW, View, check_view_name
 _VIEWS_AT_A_TIME = 500
 
 
-def first_accesses(store: Store, manifest: Manifest, recipes: Mapping[str, Recipe], replace: bool) -> dict[str, Access]:
+class Parts(Blobs):
+    """What one change of a view has loaded, kept for the next: reading the word model takes longer than building."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self.store = store
+        self.sample = lru_cache(1)(lambda name: sample_in(self.read(name)))
+
+
+def first_accesses(parts: Blobs, manifest: Manifest, recipes: Mapping[str, Recipe], replace: bool) -> dict[str, Access]:
     """Refuses bad and taken names. A view that replaces a private one keeps its link and key, unless it says public."""
-    saved, accesses = Catalogue(store).listing().views, {}
+    saved, accesses = parts.catalogue.listing().views, {}
     for name, recipe in recipes.items():
         check_view_name(name)
         if (name in manifest.views or name in saved) and not replace:
             raise PicdexError(f"there is a view {name!r} already: choose another name, or add --replace")
         if name in manifest.views:
-            before = Blobs(store).access(manifest.views[name].tree)
+            before = parts.access(manifest.views[name].tree)
         else:
             before = saved[name].access if name in saved else PUBLIC
         asked = None if isinstance(recipe, Mined) else recipe.private
@@ -49,50 +58,47 @@ def first_accesses(store: Store, manifest: Manifest, recipes: Mapping[str, Recip
     return accesses
 
 
-def create(store: Store, recipes: Mapping[str, Recipe], replace: bool, progress: Progress) -> dict[str, Recipe]:
+def create(parts: Parts, recipes: Mapping[str, Recipe], replace: bool, progress: Progress) -> dict[str, Recipe]:
     """Saves the views that can be saved queries. Returns the others' recipes: those must be filed in the documents."""
-    blobs = Blobs(store)
-    manifest = Collection(store).manifest()
-    first_accesses(store, manifest, recipes, replace)
+    manifest = Collection(parts.store).manifest()
+    first_accesses(parts, manifest, recipes, replace)
     small = {name: each for name, each in recipes.items() if _may_be_saved(name, each, manifest)}
-    built = _build(store, small, progress)
+    built = _build(parts, small, progress)
     while built:
-        expected = {name: blobs.catalogue.listing().revision_of(name) for name in built} if replace else {}
-        accesses = first_accesses(store, manifest, {name: recipes[name] for name in built}, replace)
+        expected = {name: parts.catalogue.listing().revision_of(name) for name in built} if replace else {}
+        accesses = first_accesses(parts, manifest, {name: recipes[name] for name in built}, replace)
         views = {name: structs.replace(view, access=accesses[name]) for name, view in built.items()}
-        if blobs.catalogue.change(views, dict.fromkeys(built, "") | expected):
+        if parts.catalogue.change(views, dict.fromkeys(built, "") | expected):
             break
     return {name: recipe for name, recipe in recipes.items() if name not in built}
 
 
-def edit(store: Store, name: str, change: Callable[[View], View], progress: Progress) -> bool:
+def edit(parts: Parts, name: str, change: Callable[[View], View], progress: Progress) -> bool:
     """False, with nothing changed, if the view is in the documents or the edit needs it there.
 
     If somebody else changes the view meanwhile, the edit is made again on their result.
     """
-    blobs = Blobs(store)
-    while name not in (manifest := Collection(store).manifest()).views:
+    while name not in (manifest := Collection(parts.store).manifest()).views:
         with suppress(ViewReplaced):
-            revision = revision_of(blobs.catalogue, name)
-            edited: View | None = change(blobs.catalogue.read(revision))
+            revision = revision_of(parts.catalogue, name)
+            edited: View | None = change(parts.catalogue.read(revision))
             if edited and edited.needs_fit:
-                edited = _build(store, {name: edited.recipe}, progress, {name: edited}).get(name)
-            elif edited and repeats_rules(edited) and not can_be_saved(edited, blobs.rule_maker(manifest.lexicon)):
+                edited = _build(parts, {name: edited.recipe}, progress, {name: edited}).get(name)
+            elif edited and repeats_rules(edited) and not can_be_saved(edited, parts.rule_maker(manifest.lexicon)):
                 edited = None
             if edited is None:
                 return False
-            if blobs.catalogue.change({name: edited}, {name: revision}):
+            if parts.catalogue.change({name: edited}, {name: revision}):
                 return True
     return False
 
 
-def delete(store: Store, name: str) -> bool:
+def delete(parts: Parts, name: str) -> bool:
     """False, with nothing changed, if the view is in the documents."""
-    if name == DEFAULT_VIEW or name in Collection(store).manifest().views:
+    if name == DEFAULT_VIEW or name in Collection(parts.store).manifest().views:
         return False
-    catalogue = Catalogue(store)
-    revision_of(catalogue, name)
-    return catalogue.change({name: None})
+    revision_of(parts.catalogue, name)
+    return parts.catalogue.change({name: None})
 
 
 def revision_of(catalogue: Catalogue, name: str) -> str:
@@ -138,8 +144,9 @@ def after_refit(store: Store, models: Packed, unplaced: Mapping[str, list[str]],
     """Places the terms that now have results. Other views need nothing: their queries are made as they are read."""
     is_known = _knower(models.lexicon)
     names = {name for name, terms in unplaced.items() if name not in models.views and any(map(is_known, terms))}
+    parts = Parts(store)
     for views in _read(store, names):
-        grown = _build(store, {view.name: view.recipe for view in views}, progress, {view.name: view for view in views})
+        grown = _build(parts, {view.name: view.recipe for view in views}, progress, {view.name: view for view in views})
         _save_unless_edited(store, list(grown.values()))
     Catalogue(store).remove_strays()
 
@@ -181,14 +188,13 @@ def _may_be_saved(name: str, recipe: Recipe, manifest: Manifest) -> bool:
 
 
 def _build(
-    store: Store, recipes: Mapping[str, Recipe], progress: Progress, previous: Mapping[str, View] | None = None
+    parts: Parts, recipes: Mapping[str, Recipe], progress: Progress, previous: Mapping[str, View] | None = None
 ) -> dict[str, View]:
     """Those of the views that can be saved queries."""
     if not recipes:
         return {}
-    from annotator.model.word_model import WordModel
-
-    model = WordModel.from_bytes(Collection(store).answer(lambda now: Blobs(store).read(now.manifest.model)))
-    maker = RuleMaker(model.lexicon, RuleParameters())
-    built = (view for view, _ in built_views(model, recipes, progress, previous))
+    sample, maker = Collection(parts.store).answer(
+        lambda now: (parts.sample(now.manifest.model), parts.rule_maker(now.manifest.lexicon))
+    )
+    built = (view for view, _ in built_views(sample, recipes, progress, previous))
     return {view.name: view for view in built if can_be_saved(view, maker)}

@@ -12,6 +12,7 @@ from indexer.pipeline import packed
 from indexer.pipeline.fitting import with_views
 from indexer.pipeline.packed import Packed
 from search_api.schema.migration import decode_view, upgraded
+from search_api.search.snapshot import Blobs
 from search_api.service import Progress
 from search_api.stores.catalogue import Catalogue
 from taxonomy.access import Access, visitor_title
@@ -26,7 +27,7 @@ def refuse_visitors(names: Iterable[str]) -> None:
 
 
 def create(update: Update, recipes: Mapping[str, Recipe], replace: bool) -> None:
-    accesses = saved_views.first_accesses(update.store, update.manifest, recipes, replace)
+    accesses = saved_views.first_accesses(Blobs(update.store), update.manifest, recipes, replace)
     models = packed.fetch(update.store, update.manifest)
     started = update.start("create views", recipes)
     fit = partial(_build, models, recipes, accesses)

@@ -16,12 +16,13 @@ from indexer.pipeline.packed import Models, Packed
 from indexer.runtime.scratch import Scratch
 from indexer.runtime.spill import Spill
 from search_api.service import Progress
+from taxonomy.parameters import METHODS
 from taxonomy.recipe import Mined, Recipe
 from taxonomy.view import DEFAULT_VIEW, View
 
 if TYPE_CHECKING:
-    from annotator.model.word_model import WordModel
     from taxonomy.classify.filer import Filer
+    from taxonomy.features.space import Sample
 
 # Long texts end the sample sooner, so that fitting has a bound on its memory whatever the input.
 SAMPLE_CHARACTERS = 40_000_000
@@ -68,29 +69,38 @@ def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed
 def with_views(
     packed: Packed, recipes: Mapping[str, Recipe], progress: Progress, previous: Mapping[str, View] | None = None
 ) -> Packed:
-    from annotator.model.word_model import WordModel
     from taxonomy.classify.filer import Filer
 
     filers = {name: Filer.from_bytes(packed.views[name][1]) for name in previous or () if name in packed.views}
-    built = built_views(WordModel.from_bytes(packed.words), recipes, progress, previous, filers)
+    built = built_views(sample_in(packed.words), recipes, progress, previous, filers)
     views = {view.name: (view.to_bytes(), filer.to_bytes()) for view, filer in built}
     return Packed(packed.words, packed.lexicon, packed.views | views)
 
 
+def sample_in(words: bytes) -> "Sample":
+    """What views are built on, from a packed word model."""
+    from annotator.model.word_model import WordModel
+    from taxonomy.features.space import Sample
+
+    model = WordModel.from_bytes(words)
+    return Sample(model, METHODS[model.settings.method])
+
+
 def built_views(
-    words: "WordModel",
+    sample: "Sample",
     recipes: Mapping[str, Recipe],
     progress: Progress,
     previous: Mapping[str, View] | None = None,
     filers: Mapping[str, "Filer"] | None = None,
 ) -> Iterator[tuple[View, "Filer"]]:
     from annotator.model.encoder import load_fitted_encoder
-    from taxonomy.builders.build import build_view
+    from taxonomy.builders.build import build_on
 
+    words = sample.model
     encoder = load_fitted_encoder(words.settings, words.terms, words.encoded)
     for done, (name, recipe) in enumerate(recipes.items()):
         progress("building views", done, len(recipes))
-        yield build_view(name, recipe, words, encoder, (previous[name], (filers or {}).get(name)) if previous else None)
+        yield build_on(sample, name, recipe, encoder, (previous[name], (filers or {}).get(name)) if previous else None)
     progress("building views", len(recipes), len(recipes))
 
 

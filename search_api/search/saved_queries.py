@@ -1,9 +1,9 @@
 """A view whose classes are queries over the images' words. The store answers them, so no document names the view."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
-from itertools import chain, repeat
+from itertools import chain, compress, repeat
 
 from msgspec import structs
 
@@ -13,9 +13,21 @@ from search_api.schema.entries import class_label
 from search_api.schema.facts import fact_label
 from search_api.search.compiling import MAX_CLAUSES, count_clauses
 from search_api.stores.base import Reader
-from search_api.stores.match import EVERYTHING, AllOf, Label, Match, Phrase, Term, all_of, any_of, unscored
+from search_api.stores.match import (
+    EVERYTHING,
+    AllOf,
+    Label,
+    Mark,
+    Match,
+    Phrase,
+    Term,
+    all_of,
+    any_of,
+    marks_of,
+    unscored,
+)
 from taxonomy.parameters import RuleParameters
-from taxonomy.rules.placing import Met, Placer
+from taxonomy.rules.placing import Met, Placer, RuleIndex
 from taxonomy.rules.rule import Need, Rule, RuleMaker, seeds_in
 from taxonomy.view import DEFAULT_VIEW, View
 
@@ -23,21 +35,27 @@ MAX_VIEW_CLAUSES = 750  # the rest of what a server allows is left for a search 
 _RANKED_RULES = 24  # only so many of a class's rules order its images, since scoring costs far more than matching
 _RELATED_BOOST = 0.5
 _ANSWERS_CACHED = 1024
+_APART = " \n "  # no key is a line break, so no phrase runs over one
 
 
-def rule_match(rule: Rule, boost: float = 0.0, literally: bool = False) -> Match:
-    """The entries for which `Rule.holds`."""
+def rule_match(rule: Rule, boost: float = 0.0, facts: Container[Label] | None = None) -> Match:
+    """The entries for which `Rule.holds`. If the `facts` that any entry has are given, it asks for no other."""
 
-    def ways(need: Need, boost: float, literally: bool) -> list[Match]:
+    def ways(need: Need, boost: float) -> list[Match]:
         found: list[Match] = [Term(key, boost) for key in need.keys]
         found += [Phrase(need.sequence)] * bool(need.sequence)
-        return found + [Term(key, boost * _RELATED_BOOST) for key in need.related if not literally]
+        return found + [Term(key, boost * _RELATED_BOOST) for key in need.related]
 
-    parts = [any_of(ways(need, boost, literally)) for need in rule.needs]
+    parts = [any_of(ways(need, boost)) for need in rule.needs]
     if rule.context:
-        parts.append(any_of(way for need in rule.context for way in ways(need, 0, False)))
+        parts.append(any_of(way for need in rule.context for way in ways(need, 0)))
+    barring = [label for label in _facts_against(rule) if facts is None or label in facts]
+    return all_of(parts, [*[any_of(barring)] * bool(barring), *map(Term, rule.vetoes)])
+
+
+def _facts_against(rule: Rule) -> list[Label]:
     keys = dict.fromkeys(key for need in rule.needs for key in (*need.keys, *need.sequence))
-    return all_of(parts, [any_of(Label(fact_label(key)) for key in keys), *map(Term, rule.vetoes)])
+    return [Label(fact_label(key)) for key in keys]
 
 
 class ClassQueries:
@@ -50,6 +68,9 @@ class ClassQueries:
             self._by_class[view.get(rule.owner).id].append(rule)
         self.match = lru_cache(_ANSWERS_CACHED)(self._match)
 
+    def _rule_match(self, rule: Rule, boost: float = 0.0) -> Match:
+        return rule_match(rule, boost)
+
     def _match(self, id: str | None, boost: float = 0.0) -> Match:
         """The images in a class or below it; with None, in any class. With a `boost`, the surest score most."""
         if id == UNFILED:
@@ -58,8 +79,9 @@ class ClassQueries:
         ids = [*([id] if id else []), *(found.id for found in view.walk(id))]
         boosts, parts = chain(repeat(boost, _RANKED_RULES), repeat(0.0)), []
         for each in filter(self._by_class.__contains__, ids):
-            own = any_of(rule_match(rule, next(boosts)) for rule in self._by_class[each])
-            hidden = [rule_match(rule) for below in _hidden_below(view, each) for rule in self._by_class.get(below, ())]
+            own = any_of(self._rule_match(rule, next(boosts)) for rule in self._by_class[each])
+            barring = (rule for below in _hidden_below(view, each) for rule in self._by_class.get(below, ()))
+            hidden = map(self._rule_match, barring)
             parts.append(all_of([own], hidden))
         return any_of(parts)
 
@@ -93,8 +115,15 @@ class SavedQueries(ClassQueries):
         super().__init__(view, maker)
         self._reader = reader
         self._placer = Placer(view, maker.lexicon.key_of, RuleParameters())
-        self._matches = [rule_match(rule) for rule in self.rules]
+        self._index = RuleIndex(self.rules)
+        # Few rules have a word that a credit has too. The others become bare alternatives, which are far quicker.
+        labels = list(dict.fromkeys(label for rule in self.rules for label in _facts_against(rule)))
+        self._facts = set(compress(labels, reader.count_each(any_of(labels), labels).in_each))
+        self._marks = tuple(dict.fromkeys(mark for rule in self.rules for mark in marks_of(self._rule_match(rule))))
         self._cached_counts = lru_cache(_ANSWERS_CACHED)(self._counts)
+
+    def _rule_match(self, rule: Rule, boost: float = 0.0) -> Match:
+        return rule_match(rule, boost, self._facts)
 
     def child_counts(self, parent: str | None, match: Match) -> tuple[int, dict[str, int]]:
         """How many images match, and how many of those are in each class under `parent`, by id."""
@@ -116,23 +145,25 @@ class SavedQueries(ClassQueries):
             match = _without_part(match, unscored(whole))
         if count_clauses([match, whole]) >= MAX_CLAUSES:
             raise BadQuery("q", "the query is too long to be counted in this view: leave out some words")
-        total, within, *sizes = self._reader.count_each(match, [EVERYTHING, whole, *map(self.match, ids)])
-        counts = dict(zip(ids, sizes, strict=True)) | ({} if parent else {UNFILED: total - within})
-        return within if parent else total, {id: count for id, count in counts.items() if count}
+        tally = self._reader.count_each(match, [*map(self.match, ids), *[whole] * bool(parent)])
+        counts = dict(zip(ids, tally.in_each, strict=False)) | ({} if parent else {UNFILED: tally.in_none})
+        return tally.in_each[-1] if parent else tally.total, {id: count for id, count in counts.items() if count}
 
     def filed(self, documents: Sequence[Document]) -> list[Document]:
         """Copies of the documents, each with its filing in this view alone."""
-        met = self._reader.matching([document.id for document in documents], self._matches)
-        unsure = sorted({at for own in met.values() for at in own if any(n.related for n in self.rules[at].needs)})
-        asked = [rule_match(self.rules[at], literally=True) for at in unsure]
-        named, may_be_implied = self._reader.matching(list(met), asked), set(unsure)
+        marks = self._reader.having([document.id for document in documents], self._marks)
         filed = []
         for document in documents:
-            implied = may_be_implied.difference(unsure[at] for at in named.get(document.id, ()))
-            own = [Met(self.rules[at], at not in implied) for at in met.get(document.id, ())]
+            own = self._met(marks.get(document.id, []))
             filings = {self.view.name: self._placer.filing(own, document.derived.keywords)}
             filed.append(structs.replace(document, derived=structs.replace(document.derived, filings=filings)))
         return filed
+
+    def _met(self, marks: list[Mark]) -> list[Met]:
+        keys = {mark.key for mark in marks if isinstance(mark, Term)}
+        words = _APART.join(" ".join(mark.keys) for mark in marks if isinstance(mark, Phrase))
+        met = self._index.met_by(keys, words)
+        return [each for each in met if not (self._facts and any(map(marks.__contains__, _facts_against(each.rule))))]
 
 
 def _without_part(match: Match, part: Match) -> Match:

@@ -18,7 +18,7 @@ from search_api.schema.entries import COUNTED, Entry
 from search_api.schema.ids import RANKS
 from search_api.schema.manifest import Manifest
 from search_api.schema.migration import decode_manifest
-from search_api.stores.match import Match
+from search_api.stores.match import Mark, Match
 
 MODEL_PREFIX = "model-"
 
@@ -93,6 +93,12 @@ class Position(Struct, frozen=True, array_like=True):
     passed: int  # how many hits led up to it, itself included
 
 
+class Tally(Struct, frozen=True):
+    total: int
+    in_each: list[int]
+    in_none: int
+
+
 class Reader(Protocol):
     """One generation. Safe to share between threads."""
 
@@ -105,11 +111,11 @@ class Reader(Protocol):
         `covers` promises that every entry has just one such label that does not end in AGAIN, which saves a pass.
         """
 
-    def count_each(self, match: Match, parts: Sequence[Match]) -> list[int]:
-        """For each part, how many entries match both it and `match`. Exact."""
+    def count_each(self, match: Match, parts: Sequence[Match]) -> Tally:
+        """How the entries that match fall among the parts. Exact."""
 
-    def matching(self, ids: Sequence[str], matches: Sequence[Match]) -> dict[str, list[int]]:
-        """By id, the places of the matches that the entry meets, in order. One that meets none is left out."""
+    def having(self, ids: Sequence[str], marks: tuple[Mark, ...]) -> dict[str, list[Mark]]:
+        """By id, those of the marks that the entry has, in no order. One that has none is left out."""
 
     def get(self, ids: Sequence[str]) -> dict[str, Document]: ...
 

@@ -44,7 +44,8 @@ class AllOf(Struct, frozen=True):
     bonus: tuple["Match", ...] = ()
 
 
-Match = Term | Phrase | Label | Between | AnyOf | AllOf
+Mark = Term | Phrase | Label  # what an entry has or lacks
+Match = Mark | Between | AnyOf | AllOf
 EVERYTHING = AllOf()
 NOTHING = AnyOf(())
 
@@ -66,6 +67,14 @@ def scoring_terms(match: Match) -> list[Term]:
     if isinstance(match, AllOf):
         return [term for part in match.parts + match.bonus for term in scoring_terms(part)]
     return [term for part in match.parts for term in scoring_terms(part)] if isinstance(match, AnyOf) else []
+
+
+def marks_of(match: Match) -> list[Mark]:
+    """All that decide whether an entry matches."""
+    if isinstance(match, AllOf | AnyOf):
+        parts = match.parts + (match.without if isinstance(match, AllOf) else ())
+        return [mark for part in parts for mark in marks_of(part)]
+    return [] if isinstance(match, Between) else [match]
 
 
 def can_score(match: Match) -> bool:

@@ -31,7 +31,14 @@ def build_view(
 
     With `previous`, which may be from an older word model, surviving classes keep their ids, names and edits.
     """
-    parameters = parameters or METHODS[model.settings.method]
+    return build_on(Sample(model, parameters or METHODS[model.settings.method]), name, recipe, encoder, previous)
+
+
+def build_on(
+    sample: Sample, name: str, recipe: Recipe, encoder: Encoder | None, previous: tuple[View, Filer | None] | None
+) -> tuple[View, Filer]:
+    """Like `build_view`, and quicker for each further view of one sample."""
+    model, parameters = sample.model, sample.parameters
     check_view_name(name)
     view, old_filer = View(name, checked(recipe)), None
     if previous and _continues(previous, recipe, parameters):
@@ -39,7 +46,6 @@ def build_view(
         view.name, view.recipe = name, recipe
     view.access = previous[0].access if previous else None
     attested = _attested(view)
-    sample = Sample(model, parameters)
     # One BLAS thread rounds alike on any number of cores.
     with threadpool_limits(1):
         if isinstance(recipe, Tree):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from annotator.model.encoder import Encoder
+from taxonomy.arrays import Floats
 from taxonomy.classify.filer import Filer
 from taxonomy.classify.selection import fit_selector
 from taxonomy.classify.self_training import fit_classifier
@@ -28,7 +29,7 @@ def grow_from_terms(view: View, counts: Mapping[str, int], sample: Sample, encod
     queries = asked.subset(np.flatnonzero(placed))
     view.by_words = sample.parameters.sure_only and isinstance(view.recipe, Terms)
     fitted = None if view.by_words else fit_classifier(queries)
-    features = fitted.features() if fitted else term_features(queries, fit_space(sample, subject_weights(sample))[1])
+    features = fitted.features() if fitted else term_features(queries, sample.once(_image_vectors))
     subjects = load_subjects(encoder, sample.parameters)
     terms = list(queries.texts)
     items = Items(
@@ -51,8 +52,11 @@ def grow_from_terms(view: View, counts: Mapping[str, int], sample: Sample, encod
 def mined_queries(sample: Sample, view: View) -> dict[str, int]:
     """A stand-in for a query log: the collection's mined terms and the view's own, with their frequencies."""
     model = sample.model
-    _, vectors = fit_space(sample, subject_weights(sample))
-    mined = {model.terms[word] for word in mine_terms(sample, vectors)[0]}
+    mined = {model.terms[word] for word in mine_terms(sample, sample.once(_image_vectors))[0]}
     frequency = dict(zip(model.terms, model.frequency.astype(int).tolist(), strict=True))
     mined.update(term for found in view.classes.values() for term in found.terms if term in frequency)
     return {term: frequency[term] for term in mined}
+
+
+def _image_vectors(sample: Sample) -> Floats:
+    return fit_space(sample, subject_weights(sample))[1]

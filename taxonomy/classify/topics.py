@@ -184,7 +184,7 @@ def _same_topics(topics: Topics) -> Ints:
     model, counts, p = topics.sample.model, topics.counts, topics.sample.parameters.topics
     covered = counts.data / topics.sizes[entry_rows(counts)]
     merits = name_fit(covered, counts.data / model.frequency[counts.indices], topics.sample.parameters.names)
-    merits = merits * name_merits(model, topics.sample.parameters)[counts.indices]
+    merits = merits * topics.sample.once(name_merits)[counts.indices]
     heads = arrays.largest_entries(with_values(counts, merits * (covered > p.min_head_coverage)), 1)
     heads.eliminate_zeros()
     # A rare word is a head too: images that fit on a page or two are not worth dividing.

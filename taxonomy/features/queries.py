@@ -126,28 +126,31 @@ def parse_queries(sample: Sample, texts: Sequence[str], encoder: Encoder | None,
     meanings = np.zeros((len(texts), 0), np.float32)
     if encoder is not None:
         meanings = encoder.encode(texts) * np.array([is_latin(text) for text in texts], bool)[:, None]
-    matcher = _Matcher(sample.model, sample.parameters.queries, with_kinds)
+    matcher = sample.once(_matcher)
     entries: dict[tuple[int, int], float] = {}
     for query, parts in enumerate(concepts):
         total = sum(part.boost for part in parts)
         for part in parts:
-            for word, share in dict(matcher.words_of(part, meanings[query])).items():
+            for word, share in dict(matcher.words_of(part, meanings[query], with_kinds)).items():
                 entries[query, word] = entries.get((query, word), 0) + share * part.boost / total
     rows, columns = np.array(list(entries), np.int64).reshape(-1, 2).T
     words = arrays.from_entries(list(entries.values()), rows, columns, (len(texts), sample.words))
     return Queries(sample, encoder, texts, concepts, meanings, words)
 
 
+def _matcher(sample: Sample) -> "_Matcher":
+    return _Matcher(sample.model, sample.parameters.queries)
+
+
 @dataclass(frozen=True)
 class _Matcher:
     model: WordModel
     parameters: QueryParameters
-    with_kinds: bool
 
-    def words_of(self, part: Concept, meaning: Floats) -> Iterator[tuple[int, float]]:
+    def words_of(self, part: Concept, meaning: Floats, with_kinds: bool) -> Iterator[tuple[int, float]]:
         """The words that match a part of a query, each with its share. A word's last share holds."""
         rows = self.model.vocabulary.rows
-        if self.with_kinds and part.ways:
+        if with_kinds and part.ways:
             kinds = np.array(self._kinds_of(part.ways[0][0]), np.int64)
             if meaning.size:  # the dictionary has an admiral as a butterfly
                 kinds = kinds[self.model.encoded[kinds] @ meaning > self.parameters.min_kind_similarity]

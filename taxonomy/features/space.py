@@ -1,6 +1,8 @@
 """The space in which a view compares images: the word model's vectors, stretched to tell this collection apart."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from msgspec import Struct
@@ -21,6 +23,8 @@ from taxonomy.arrays import (
 )
 from taxonomy.parameters import Parameters, SpaceParameters
 
+Result = TypeVar("Result")
+
 
 class Sample:
     """The word model's sample of the collection, which stands in for the paper's search engine."""
@@ -30,6 +34,13 @@ class Sample:
         self.size, self.words = model.sample.shape
         self.weighted = weigh(model, model.sample)
         self.present = presence(self.weighted)
+        self._results: dict[object, Any] = {}
+
+    def once(self, work: Callable[["Sample"], Result]) -> Result:
+        """What `work` makes of the sample, kept for the next view that is built on it."""
+        if work not in self._results:
+            self._results[work] = work(self)
+        return cast(Result, self._results[work])
 
     @cached_property
     def by_word(self) -> Sparse:

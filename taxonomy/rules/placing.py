@@ -1,7 +1,7 @@
 """From the rules that an image meets to its classes, with the reason for each."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from taxonomy.parameters import RuleParameters
@@ -25,10 +25,10 @@ class RuleIndex:
             for key in {*need.keys, *need.sequence[:1], *need.related}:
                 self._by_key[key].append(at)
 
-    def met_by(self, levels: Mapping[str, int], words: str) -> list[Met]:
-        tried = {at for key in (*levels, *words.split()) for at in self._by_key.get(key, ())}
+    def met_by(self, keys: Collection[str], words: str) -> list[Met]:
+        tried = {at for key in (*keys, *words.split()) for at in self._by_key.get(key, ())}
         rules = (self._rules[at] for at in sorted(tried))
-        return [Met(rule, rule.holds(levels, words, literally=True)) for rule in rules if rule.holds(levels, words)]
+        return [Met(rule, rule.holds(keys, words, literally=True)) for rule in rules if rule.holds(keys, words)]
 
 
 class Placer:

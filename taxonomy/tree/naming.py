@@ -34,7 +34,7 @@ class Namer:
     def __init__(self, sample: Sample, items: Items) -> None:
         self._model, self._items = sample.model, items
         self._p, self._levels = sample.parameters.names, sample.parameters.levels
-        self._word_merits = name_merits(sample.model, sample.parameters)
+        self._word_merits = sample.once(name_merits)
         self._word_totals = items.counts.sum(axis=0)
         self._subject_sizes = items.subjects.with_parts_filled(items.shares) * items.sizes[:, None]
         self._subject_totals = self._subject_sizes.sum(axis=0) + EPSILON

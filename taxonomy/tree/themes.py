@@ -30,7 +30,7 @@ class _Themes:
         self._model, self._parameters, self._p = sample.model, sample.parameters, sample.parameters.outline
         self._topics, self._subjects = outline.topics, outline.topics.subjects
         self._is_pictorial, self._is_field = is_pictorial(sample), self._subjects.is_field
-        self._merits = name_merits(sample.model, sample.parameters)
+        self._merits = sample.once(name_merits)
 
     def place(self, topic: int) -> None:
         home = self._home(topic)

@@ -9,8 +9,9 @@ from annotator.model.word_model import WordModel
 from annotator.text.wordnet import Kind
 from annotator.text.words import KIND, PHRASE
 from taxonomy.arrays import EPSILON, Floats
+from taxonomy.features.space import Sample
 from taxonomy.features.subjects import words_of_names
-from taxonomy.parameters import NameParameters, Parameters
+from taxonomy.parameters import NameParameters
 from taxonomy.recipe import fold
 
 _LONGEST_NAME = 48
@@ -71,8 +72,9 @@ def name_fit(covered: Floats, precision: Floats, p: NameParameters) -> Floats:
     return np.asarray((1 + weight) * covered * precision / (covered + weight * precision + EPSILON))
 
 
-def name_merits(model: WordModel, parameters: Parameters) -> Floats:
+def name_merits(sample: Sample) -> Floats:
     """How well each word would serve as a name, from 0 to about 1."""
+    model, parameters = sample.model, sample.parameters
     traits, p = model.vocabulary.traits, parameters.names
     nouns = np.minimum(1, model.nounlike / parameters.words.noun_likeness + model.visible)
     merits = p.non_noun_factor + (1 - p.non_noun_factor) * nouns

@@ -11,6 +11,6 @@ app.command("show")(showing.show_view)
 for command in (making.delete, editing.share, editing.publish, showing.export):
     app.command()(command)
 app.command("import")(making.import_file)
-for command in (editing.rename, editing.merge, editing.move, editing.hide):
-    app.command()(command)
+for edit in (editing.rename, editing.merge, editing.move, editing.hide):
+    app.command()(edit)
 app.command("undo")(editing.undo_edit)

@@ -9,14 +9,15 @@ from typing import Any
 from more_itertools import chunked
 
 from search_api.schema.document import Document
-from search_api.stores.base import GenerationGone, Hit, Position, damaged_error, share_of_ranks
+from search_api.stores.base import GenerationGone, Hit, Position, Tally, damaged_error, share_of_ranks
 from search_api.stores.elastic import connection as connections
 from search_api.stores.elastic.connection import READ_PATIENCE, Connection, Refused, describe_error, pauses
-from search_api.stores.elastic.schema import document_of, server_id, translate
-from search_api.stores.match import EVERYTHING, AllOf, Between, Match, can_score, unscored
+from search_api.stores.elastic.schema import MarkReader, document_of, server_id, translate
+from search_api.stores.match import EVERYTHING, AllOf, Between, Mark, Match, any_of, can_score, unscored
 
 _STEP = 1000
 _SEARCHES_AT_A_TIME = 200
+_MOST_TRIED = 200_000  # pairs of a match and a part
 _MAX_BUCKETS = 60_000  # the server allows 65,535
 
 
@@ -60,27 +61,38 @@ class ElasticReader:
         buckets = reply["aggregations"]["counted"]["buckets"] if prefix else []
         return reply["hits"]["total"]["value"], {bucket["key"]: bucket["doc_count"] for bucket in buckets}
 
-    def count_each(self, match: Match, parts: Sequence[Match]) -> list[int]:
+    def count_each(self, match: Match, parts: Sequence[Match]) -> Tally:
+        """An aggregation tries each part on each match, so among many matches it is quicker to search for each part."""
+        match, parts = unscored(match), [unscored(part) for part in parts]
+        total = self.count(match)[0]
+        if not (total and parts):
+            return Tally(total, [0] * len(parts), total)
+        if total * len(parts) > _MOST_TRIED:
+            *in_each, in_any = self._search_each(match, [*parts, any_of(parts)])
+            return Tally(total, in_each, total - in_any)
+        filters = {"filters": list(map(translate, parts)), "other_bucket": True}
+        body = {"query": translate(match), "size": 0, "track_total_hits": True, "aggs": {"parts": {"filters": filters}}}
+        with self._noticing_swaps():
+            reply = self._connection.search(self._index, body, READ_PATIENCE)
+        *in_each, in_none = (bucket["doc_count"] for bucket in reply["aggregations"]["parts"]["buckets"])
+        return Tally(reply["hits"]["total"]["value"], in_each, in_none)
+
+    def _search_each(self, match: Match, parts: Sequence[Match]) -> list[int]:
         counts = []
         for batch in chunked(parts, _SEARCHES_AT_A_TIME):
-            queries = (translate(unscored(AllOf((match, part)))) for part in batch)
+            queries = (translate(part if match == EVERYTHING else AllOf((match, part))) for part in batch)
             bodies = [{"query": query, "size": 0, "track_total_hits": True} for query in queries]
             with self._noticing_swaps():
                 replies = self._connection.search_each(self._index, bodies, READ_PATIENCE)
             counts += [reply["hits"]["total"]["value"] for reply in replies]
         return counts
 
-    def matching(self, ids: Sequence[str], matches: Sequence[Match]) -> dict[str, list[int]]:
-        named = [{"bool": {"filter": translate(unscored(each)), "_name": str(at)}} for at, each in enumerate(matches)]
-        found: dict[str, list[int]] = {}
-        for batch in chunked(ids if named else (), _STEP):
-            own = {server_id(id): id for id in batch}
-            query = {"bool": {"filter": {"ids": {"values": list(own)}}, "should": named, "minimum_should_match": 1}}
-            body = {"query": query, "size": len(own), "_source": False, "track_total_hits": False}
-            with self._noticing_swaps():
-                hits = self._connection.search(self._index, body, READ_PATIENCE)["hits"]["hits"]
-            found |= {own[hit["_id"]]: sorted(map(int, hit["matched_queries"])) for hit in hits}
-        return found
+    def having(self, ids: Sequence[str], marks: tuple[Mark, ...]) -> dict[str, list[Mark]]:
+        """Reading the entries takes the server far less time than answering a named query for each mark."""
+        own, wanted = {server_id(id): id for id in ids}, MarkReader(marks)
+        with self._noticing_swaps():
+            docs = get_many(self._connection, self._index, list(own), wanted.fields, READ_PATIENCE) if marks else ()
+            return {own[doc["_id"]]: found for doc in docs if (found := wanted.found_in(doc["_source"]))}
 
     def get(self, ids: Sequence[str]) -> dict[str, Document]:
         patience = READ_PATIENCE if len(ids) == 1 else None

@@ -11,7 +11,7 @@ from search_api.schema.entries import NUMBERS, Entry
 from search_api.schema.ids import rank_of
 from search_api.schema.migration import convert_document
 from search_api.stores.base import by_field, label_field
-from search_api.stores.match import AllOf, AnyOf, Between, Label, Match, Phrase, Term, can_score, split_labels
+from search_api.stores.match import AllOf, AnyOf, Between, Label, Mark, Match, Phrase, Term, can_score, split_labels
 
 _MAX_ID_BYTES = 512
 _MAX_TERMS = 50_000  # a terms query takes 65,536
@@ -60,6 +60,26 @@ def document_of(hit: dict[str, Any]) -> Document:
     return document
 
 
+class MarkReader:
+    """Finds marks in entries' sources, of which it needs only the `fields`."""
+
+    def __init__(self, marks: tuple[Mark, ...]) -> None:
+        self._terms = {_feature(mark.key): mark for mark in marks if isinstance(mark, Term)}
+        self._labels = {mark.value: mark for mark in marks if isinstance(mark, Label)}
+        self._phrases = {f" {' '.join(mark.keys)} ": mark for mark in marks if isinstance(mark, Phrase)}
+        self.fields = ",".join(
+            ["levels", *["words"] * bool(self._phrases), *["labels", "counted"] * bool(self._labels)]
+        )
+
+    def found_in(self, source: dict[str, Any]) -> list[Mark]:
+        words, labels = f" {source.get('words', '')} ", (*source.get("labels", ()), *source.get("counted", ()))
+        return [
+            *(self._terms[feature] for feature in source.get("levels", ()) if feature in self._terms),
+            *(self._labels[label] for label in labels if label in self._labels),
+            *(mark for phrase, mark in self._phrases.items() if phrase in words),
+        ]
+
+
 def translate(match: Match) -> dict[str, Any]:
     """A query that scores as the match does."""
     return _translate(match) if can_score(match) else {"bool": {"filter": _translate(match)}}
@@ -79,7 +99,10 @@ def _translate(match: Match) -> dict[str, Any]:
             return {"range": {number: bounds}}
         case AnyOf(parts):
             labels, others = split_labels(parts)
-            queries = [*map(translate, others), *({"bool": {"filter": query}} for query in _label_sets(labels))]
+            if can_score(match):
+                queries = [*map(translate, others), *({"bool": {"filter": query}} for query in _label_sets(labels))]
+            else:
+                queries = [*map(_translate, others), *_label_sets(labels)]
             return {"bool": {"should": queries, "minimum_should_match": 1}} if queries else {"match_none": {}}
         case AllOf(parts, without, bonus):
             clauses = {

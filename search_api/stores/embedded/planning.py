@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable
 from functools import lru_cache, partial
+from typing import NamedTuple
 
-from tantivy import Query, Searcher
+from tantivy import Occur, Query, Searcher
 
 from search_api.schema.entries import COUNTED
+from search_api.stores.embedded.schema import finding
 from search_api.stores.match import AllOf, AnyOf, Match, Phrase, Term, any_of, can_score, unscored
 
 _PROBED_FROM = 30  # alternatives that stand in this many times as many entries as the rarest part
@@ -63,11 +65,33 @@ def led_by_rarest(match: Match, share_of: ShareOf) -> Match:
     rarest, *others = sorted(parts, key=share)
     walked, without = [rarest], list(match.without)
     for part in others:
-        if isinstance(part, AnyOf) and share(part) > _PROBED_FROM * share(rarest):
+        if isinstance(part, AnyOf) and is_probed(share(part), share(rarest)):
             without.append(AllOf((rarest,), tuple(sorted(part.parts, key=share, reverse=True))))
         else:
             walked.append(part)
     return AllOf(tuple(walked), tuple(without), match.bonus)
+
+
+def is_probed(share: float, rarest_share: float) -> bool:
+    return share > _PROBED_FROM * rarest_share
+
+
+class Alternatives(NamedTuple):
+    """A match that is tried beside many others, so that it is translated only once."""
+
+    share: float
+    query: Query
+    exclusions: list[tuple[Occur, Query]]
+
+
+def each_and_any(parts: tuple[Match, ...], share_of: ShareOf) -> list[Alternatives]:
+    """An item for each part, and a last for any of them."""
+    found = []
+    for part in map(unscored, (*parts, any_of(parts))):
+        ways = part.parts if isinstance(part, AnyOf) else (part,)
+        exclusions = [(Occur.MustNot, finding(way)) for way in ways]
+        found.append(Alternatives(likely_share(part, share_of), finding(part), exclusions))
+    return found
 
 
 class LabelCounter:

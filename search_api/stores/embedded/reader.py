@@ -4,11 +4,12 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from more_itertools import chunked
 from msgspec import DecodeError
 from tantivy import DocAddress, Index, Occur, Order, Query
 
@@ -16,11 +17,19 @@ from search_api.schema.document import Document
 from search_api.schema.entries import AGAIN
 from search_api.schema.ids import rank_of
 from search_api.schema.migration import decode_document
-from search_api.stores.base import Hit, Position, damaged_error, share_of_ranks
+from search_api.stores.base import Hit, Position, Tally, damaged_error, share_of_ranks
 from search_api.stores.embedded.checksums import damaged_files
-from search_api.stores.embedded.planning import LabelCounter, led_by_rarest, likely_share, scored_afterwards
+from search_api.stores.embedded.planning import (
+    Alternatives,
+    LabelCounter,
+    each_and_any,
+    is_probed,
+    led_by_rarest,
+    likely_share,
+    scored_afterwards,
+)
 from search_api.stores.embedded.schema import SCHEMA, around_ranks, finding, id_term, scoring
-from search_api.stores.match import EVERYTHING, AllOf, AnyOf, Match, Term, all_of, can_score, scoring_terms, unscored
+from search_api.stores.match import EVERYTHING, AllOf, AnyOf, Mark, Match, Term, can_score, scoring_terms, unscored
 
 _SCAN_STEP = 50_000  # addresses held at a time
 _CHECKED_ON_OPENING = 32 << 20  # bytes. A larger index is checked when all of it is read, or it is changed
@@ -28,6 +37,7 @@ _FIRST_MARGIN = 32
 _LAST_MARGIN = 32_768
 _ROOM_FOR_FILTERS = 4
 _KEYS_CACHED = 50_000
+_PARTS_CACHED = 128
 _SCORE_BITS = 24  # that a 32-bit float holds exactly
 
 _Row = tuple[float, int, DocAddress]  # minus the score, and the rank: ascending is best first
@@ -73,6 +83,7 @@ class EmbeddedReader:
         index.config_reader("manual")
         self._searcher = searcher = index.searcher()
         self._share_of = lru_cache(_KEYS_CACHED)(lambda key: searcher.doc_freq("keys", key) / max(1, searcher.num_docs))
+        self._alternatives = lru_cache(_PARTS_CACHED)(partial(each_and_any, share_of=self._share_of))
         self._labels = LabelCounter(searcher)
 
     def search(self, match: Match, limit: int, offset: int = 0, after: Position | None = None) -> list[Hit]:
@@ -158,24 +169,36 @@ class EmbeddedReader:
         total = self._searcher.num_docs if match == EVERYTHING else self._total(query)
         return total, self._labels.count(query, prefix, total) if prefix and total else {}
 
-    def count_each(self, match: Match, parts: Sequence[Match]) -> list[int]:
-        return [self.count(all_of(each for each in (match, part) if each != EVERYTHING))[0] for part in parts]
+    def count_each(self, match: Match, parts: Sequence[Match]) -> Tally:
+        match = unscored(match)
+        total, query = self.count(match)[0], finding(led_by_rarest(match, self._share_of))
+        if not (total and parts):
+            return Tally(total, [0] * len(parts), total)
 
-    def matching(self, ids: Sequence[str], matches: Sequence[Match]) -> dict[str, list[int]]:
-        """Each match scores another bit, so one search tries many."""
+        def within(part: Alternatives) -> int:
+            if match == EVERYTHING:
+                return self._total(part.query)
+            if is_probed(part.share, total / self._searcher.num_docs):
+                return total - self._total(Query.boolean_query([(Occur.Must, query), *part.exclusions]))
+            return self._total(Query.boolean_query([(Occur.Must, query), (Occur.Must, part.query)]))
+
+        with self._explaining_failures():
+            *in_each, in_any = map(within, self._alternatives(tuple(parts)))
+        return Tally(total, in_each, total - in_any)
+
+    def having(self, ids: Sequence[str], marks: tuple[Mark, ...]) -> dict[str, list[Mark]]:
+        """Each mark scores another bit, so one search tries many."""
         if not ids:
             return {}
-        by_rank, found = {rank_of(id): id for id in ids}, defaultdict[str, list[int]](list)
+        by_rank, found = {rank_of(id): id for id in ids}, defaultdict[str, list[Mark]](list)
         among = Query.const_score_query(Query.term_set_query(SCHEMA, "id", [id_term(id) for id in ids]), 0.0)
-        for start in range(0, len(matches), _SCORE_BITS):
-            queries = map(finding, matches[start : start + _SCORE_BITS])
-            bits = [(Occur.Should, Query.const_score_query(query, 2.0**bit)) for bit, query in enumerate(queries)]
+        for batch, bits in _as_bits(marks):
+            query = Query.boolean_query([(Occur.Must, among), (Occur.Must, bits)])
             with self._explaining_failures():
-                hits = self._searcher.search(Query.boolean_query([(Occur.Must, among), *bits]), len(ids), False).hits
-                hits = [hit for hit in hits if hit[0]]
+                hits = self._searcher.search(query, len(ids), False).hits
                 ranks: list[Any] = self._searcher.fast_field_values("rank", [address for _, address in hits])
             for (score, _), rank in zip(hits, ranks, strict=True):
-                found[by_rank[rank]] += [start + bit for bit in range(len(bits)) if int(score) >> bit & 1]
+                found[by_rank[rank]] += [mark for bit, mark in enumerate(batch) if int(score) >> bit & 1]
         return dict(found)
 
     def get(self, ids: Sequence[str]) -> dict[str, Document]:
@@ -204,6 +227,16 @@ class EmbeddedReader:
 
     def _document(self, address: DocAddress) -> Document:
         return decode_document(self._searcher.doc(address)["document"][0])
+
+
+@lru_cache(_PARTS_CACHED)
+def _as_bits(marks: tuple[Mark, ...]) -> list[tuple[list[Mark], Query]]:
+    """Batches of the marks, each with a query whose score has a bit for each."""
+    found = []
+    for batch in chunked(marks, _SCORE_BITS):
+        bits = (Query.const_score_query(finding(mark), 2.0**bit) for bit, mark in enumerate(batch))
+        found.append((batch, Query.boolean_query([(Occur.Should, query) for query in bits])))
+    return found
 
 
 def _always_scores(match: Match) -> bool:

@@ -8,7 +8,8 @@ import pytest
 from annotator.query.levels import TOP_LEVEL
 from search_api.schema.ids import rank_of
 from search_api.stores.address import open_store
-from search_api.stores.base import Position
+from search_api.stores.base import Position, Tally
+from search_api.stores.elastic import reader as elastic_reader
 from search_api.stores.embedded import planning
 from search_api.stores.embedded import reader as embedded_reader
 from search_api.stores.match import EVERYTHING, NOTHING, AllOf, AnyOf, Between, Label, Phrase, Term
@@ -94,6 +95,25 @@ def test_random_matches_under_either_plan(reader, threshold, monkeypatch):
         assert reader.count(match, "#v/") == (len(items), counts), match
         offset = rng.choice([0, 0, 7, 150])
         assert ids(reader.search(match, 25, offset)) == ids(items[offset : offset + 25]), match
+
+
+@pytest.mark.parametrize("threshold", [0, 10**9])
+def test_random_parts_are_counted_under_either_plan(reader, threshold, monkeypatch):
+    monkeypatch.setattr(planning, "_PROBED_FROM", threshold)
+    monkeypatch.setattr(elastic_reader, "_MOST_TRIED", threshold)
+    rng = random.Random(3)
+    for match in [EVERYTHING, NOTHING, *(random_match(rng) for _ in range(40))]:
+        parts = [random_match(rng, 2) for _ in range(rng.randint(0, 4))]
+        met = [[score(part, item) is not None for part in parts] for item in expected(match)]
+        in_each = [sum(row[at] for row in met) for at in range(len(parts))]
+        assert reader.count_each(match, parts) == Tally(len(met), in_each, sum(not any(row) for row in met)), match
+
+
+def test_each_entry_tells_which_marks_it_has(reader):
+    marks = (*map(Term, KEYS), *map(Label, LABELS[1:4]), *(Phrase((a, b)) for a in "abc" for b in KEYS))
+    had = {item.document.id: {mark for mark in marks if score(mark, item) is not None} for item in ENTRIES[::3]}
+    found = reader.having([*had, "absent"], marks)
+    assert {id: set(own) for id, own in found.items()} == {id: own for id, own in had.items() if own}
 
 
 @pytest.mark.parametrize("filters", [(), (Label("site:x"),), (Between("width", 9), Term("b"))])
