@@ -8,7 +8,7 @@ from typing import Any
 
 from annotator.errors import PicdexError
 from indexer.fetching import failing_the_run
-from indexer.operations import checking, extraction, indexing, rebuilding, saved_views, views, withdrawal
+from indexer.operations import checking, correcting, extraction, indexing, rebuilding, saved_views, views, withdrawal
 from indexer.operations.update import Update
 from indexer.options import Choices, IndexOptions, Summary
 from indexer.record import Piece, Reject
@@ -17,6 +17,7 @@ from indexer.runtime.run import Run
 from indexer.runtime.scratch import Scratch, scratch_folder
 from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.plan import plan
+from search_api.corrections.change import Change
 from search_api.service import Progress
 from search_api.stores.address import open_store
 from search_api.stores.base import Store, StoreDamaged
@@ -92,6 +93,11 @@ class Library:
     def unblock(self, images: Sequence[str] = (), sites: Sequence[str] = ()) -> None:
         with self._update() as update:
             withdrawal.unblock(update, images, sites)
+
+    def correct(self, changes: Mapping[str, Change], load: correcting.LoadModels | None = None) -> int:
+        """Makes each image's change, given by its id, or none if one is wrong. Returns how many images it altered."""
+        with self._update() as update:
+            return correcting.correct(update, changes, load)
 
     def create_views(self, recipes: Mapping[str, Recipe], replace: bool = False) -> None:
         if rest := saved_views.create(self._parts, recipes, replace, self.execution.progress):

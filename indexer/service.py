@@ -1,14 +1,15 @@
 """What a running server may ask of the indexer. The heavy modules load at the first such request."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING
 
 from annotator.explanation import Explanation
 from search_api.collection import Collection
+from search_api.corrections.change import Change
 from search_api.schema.document import Document
-from search_api.search.snapshot import Snapshot
+from search_api.schema.manifest import Manifest
 from search_api.service import Progress
 from taxonomy.recipe import Recipe
 from taxonomy.view import RankedTerm, View
@@ -34,37 +35,41 @@ class LocalService:
     def delete_view(self, name: str) -> None:
         self._library(lambda *_: None).delete_view(name)
 
+    def correct(self, changes: Mapping[str, Change], progress: Progress) -> None:
+        self._library(progress).correct(changes, self._models_of)
+
     def explain(self, id: str, view: str) -> Explanation:
 
         from annotator.keywords.explain import explain
+        from indexer.pipeline.correcting.words import corrected_explanation
 
         document, models = self._document_and_models(id, view)
-        return explain(models.words, document)
+        return corrected_explanation(explain(models.words, document), document, models.words.lexicon)
 
     def ranking(self, id: str, view: str) -> list[RankedTerm]:
         """The image's own keywords and the terms of its classes, ranked together."""
         from annotator.keywords.annotate import annotate
+        from indexer.pipeline.correcting.words import with_corrected_words
         from taxonomy.classify.filer import Filer, rank_terms
 
         document, models = self._document_and_models(id, view)
         shown = self._collection.view(view)
         tree, filer = (shown, Filer.untrained()) if shown.revision else models.views[shown.name]
-        return rank_terms(filer, tree, models.words, annotate(models.words, [document]))
+        annotated = with_corrected_words(annotate(models.words, [document]), [document])
+        return rank_terms(filer, tree, models.words, annotated)
 
     def _document_and_models(self, id: str, view: str) -> tuple[Document, "Models"]:
+        self._collection.view(view)
+        return self._collection.answer(lambda now: (now.document(id), self._models_of(now.manifest)))
+
+    def _models_of(self, manifest: Manifest) -> "Models":
         from indexer.pipeline.packed import Models, blob_names, fetch
 
-        store = self._collection.store
-        self._collection.view(view)
-
-        def load(now: Snapshot) -> tuple[Document, Models]:
-            document = now.document(id)
-            with self._loading:
-                if self._models is None or self._loaded != blob_names(now.manifest):
-                    self._models, self._loaded = Models.unpack(fetch(store, now.manifest)), blob_names(now.manifest)
-                return document, self._models
-
-        return self._collection.answer(load)
+        with self._loading:
+            if self._models is None or self._loaded != blob_names(manifest):
+                self._models = Models.unpack(fetch(self._collection.store, manifest))
+                self._loaded = blob_names(manifest)
+            return self._models
 
     def _library(self, progress: Progress) -> "Library":
         from indexer.library import Execution

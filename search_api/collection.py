@@ -8,10 +8,14 @@ from typing import Any, TypeVar
 from more_itertools import chunked
 from msgspec import structs
 
+from search_api.corrections.change import Change, checked
+from search_api.corrections.listing import CorrectedImage, corrected_images, corrections_of
+from search_api.corrections.review import Review, review
 from search_api.query import NoCollection, NotFound, Query
 from search_api.replies import Category, ClassTree, Completions, Filters, Image, SearchReply, ViewSummary
 from search_api.schema.manifest import Manifest
 from search_api.search import browsing, completion, searching
+from search_api.search.filtering.offering import useful_filters
 from search_api.search.presenting import export_line
 from search_api.search.snapshot import Blobs, Snapshot
 from search_api.stores.base import GenerationGone, Store
@@ -102,7 +106,23 @@ class Collection:
         return self.answer(lambda now: completion.complete(now, typed, limit, self._counters))
 
     def filters(self) -> Filters:
-        return self.answer(browsing.useful_filters)
+        return self.answer(useful_filters)
+
+    def matching_ids(self, query: Query) -> list[str]:
+        """The ids of all a search's results. They are the owner's: one may be a local path."""
+        return self.answer(lambda now: searching.matching_ids(now, query))
+
+    def checked(self, change: Change) -> Change:
+        """The correction with single words and class ids. Raises BadQuery if it cannot be made."""
+        return self.answer(lambda now: checked(change, now.view(change.view), now.lexicon))
+
+    def corrections(self, id: str | None = None) -> list[CorrectedImage]:
+        """What people have decided of every corrected image, the latest first; or of this one, corrected or not."""
+        return self.answer(lambda now: corrected_images(now) if id is None else [corrections_of(now, now.document(id))])
+
+    def review(self, view: str = DEFAULT_VIEW, unfiled: bool = False, skip: int = 0, limit: int = 24) -> Review:
+        """The filings that no person has confirmed, the least sure first; or else the `unfiled` images."""
+        return self.answer(lambda now: review(now, view, unfiled, skip, limit))
 
     def export(self, view: str = DEFAULT_VIEW) -> Iterator[dict[str, Any]]:
         """Every image with all its columns, the private ones too, in an order that depends on the ids alone."""

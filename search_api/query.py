@@ -12,12 +12,14 @@ UNFILED = "unfiled"  # stands in every view for the images that are in none of i
 
 MAX_QUERY_CHARACTERS = 1000
 MAX_QUERY_WORDS = 32
+MAX_FILTERS = 20
 MAX_DEPTH = 10_000  # how far page numbers reach; the cursor has no limit
 
 NOT_UTF8 = re.compile("[\ud800-\udfff]")  # how Python passes on such bytes from a command line
 
 Size = Literal["small", "medium", "large"]
 Orientation = Literal["landscape", "portrait", "square"]
+Sort = Literal["newest", "oldest"]
 
 
 class BadQuery(PicdexError):
@@ -33,7 +35,11 @@ class BadQuery(PicdexError):
 
 
 class NotFound(PicdexError):
-    """There is no such image, view or class."""
+    """There is no such image, view or class. `parameter` is that of a search which named it, if any."""
+
+    def __init__(self, message: str, parameter: str = "") -> None:
+        super().__init__(message)
+        self.parameter = parameter
 
 
 class NoCollection(PicdexError):
@@ -59,6 +65,10 @@ class Query(Struct, frozen=True, kw_only=True):
     max_height: int = 0
     orientation: Orientation | None = None
     file_type: str = ""
+    filter: tuple[str, ...] = ()  # each FIELD:VALUE, of the credit, the licence or a public column
+
+    sort: Sort | None = None  # within each tier; by default the best match first
+    facets: int = 0  # how many of each field's values to count
 
     page: int = 1
     page_size: int = 20
@@ -66,11 +76,11 @@ class Query(Struct, frozen=True, kw_only=True):
 
 
 _FIELDS = Query.__struct_fields__
-FILTERS = _FIELDS[_FIELDS.index("site") : _FIELDS.index("page")]
+FILTERS = _FIELDS[_FIELDS.index("site") : _FIELDS.index("sort")]
 
 
 def check_query(query: Query) -> None:
-    for parameter, text in structs.asdict(query).items():
+    for parameter, text in (*structs.asdict(query).items(), *(("filter", each) for each in query.filter)):
         if isinstance(text, str) and len(text) > MAX_QUERY_CHARACTERS:
             raise BadQuery(parameter, f"give at most {MAX_QUERY_CHARACTERS:,} characters")
         if isinstance(text, str) and ("\0" in text or NOT_UTF8.search(text)):

@@ -7,9 +7,10 @@ from msgspec import Struct
 TierName = Literal["literal", "related", "wide"]
 
 
-class ScoredTerm(Struct, gc=False):
+class ScoredTerm(Struct, gc=False, omit_defaults=True):
     term: str
     score: float
+    by_person: bool = False  # a person added this keyword
 
 
 class SourcePage(Struct):
@@ -51,6 +52,7 @@ class Image(Struct):
     thumbnail_version: str = ""  # changes with the picture, for use as `?v=` in the thumbnail's address
     tier: TierName = "literal"  # how a search matched it
     filed_because: list[str] = []  # a sentence for each of `categories`
+    filed_by_person: list[str] = []  # the ids of the classes into which a person put it
 
 
 class ClassCount(Struct):
@@ -65,6 +67,20 @@ class Relaxation(Struct):
     part: str  # "quotes", an exclusion such as "-toy", a parameter's name, or "all" of these
     changes: dict[str, Any]  # to the parameters, which take that part away
     count: int
+
+
+class FacetValue(Struct):
+    value: str
+    count: int
+    chosen: bool = False  # a filter asks for it
+
+
+class Facet(Struct):
+    """A field's commonest values among the results, as if no filter were on this field itself."""
+
+    field: str
+    values: list[FacetValue]
+    has_more: bool
 
 
 class SearchReply(Struct):
@@ -82,6 +98,7 @@ class SearchReply(Struct):
     did_you_mean: str | None  # only when nothing matches, or only widely, and this would
     wide_count: int = 0
     relaxations: list[Relaxation] = []  # only when nothing matches
+    facets: list[Facet] = []  # only on request
 
     @property
     def related_count(self) -> int:
@@ -145,5 +162,8 @@ class Filters(Struct):
     """Which filters would narrow this collection."""
 
     dates: bool
-    sizes: bool  # and orientations
+    sizes: bool
     file_types: list[str]
+    orientations: bool
+    sites: bool
+    fields: list[str]  # for `filter`

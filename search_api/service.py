@@ -1,9 +1,10 @@
 """What serving needs from the indexer, which it must not import."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from annotator.explanation import Explanation
+from search_api.corrections.change import Change
 from taxonomy.recipe import Recipe
 from taxonomy.view import View
 
@@ -18,5 +19,7 @@ class IndexerService(Protocol):
     def edit_view(self, name: str, edit: Callable[[View], View], progress: Progress) -> None: ...
 
     def delete_view(self, name: str) -> None: ...
+
+    def correct(self, changes: Mapping[str, Change], progress: Progress) -> None: ...
 
     def explain(self, id: str, view: str) -> Explanation: ...

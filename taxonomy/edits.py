@@ -65,6 +65,21 @@ def make_private(view: View, new_link: bool = False) -> View:
     return view
 
 
+def class_id_of(view: View, wanted: str) -> str:
+    """By id, by path, or by the end of a path if only one class has it."""
+    if not wanted or wanted in view.classes or wanted in view.merged:
+        return wanted and view.get(wanted).id
+    steps = [fold(step) for step in wanted.split(">")]
+    paths = {each.id: [fold(step.name) for step in view.path(each.id)] for each in view.walk(hidden=True)}
+    found = [id for id, path in paths.items() if path == steps] or [
+        id for id, path in paths.items() if path[-len(steps) :] == steps
+    ]
+    if len(found) > 1:
+        choices = "; ".join(" > ".join(step.name for step in view.path(id)) for id in found[:5])
+        raise PicdexError(f"{wanted!r} names several classes: {choices}")
+    return view.get(found[0] if found else wanted).id
+
+
 def check_may_be_private(name: str) -> None:
     if name == DEFAULT_VIEW:
         raise PicdexError("The default view is the home page, so it is never private: use another name, or --public.")

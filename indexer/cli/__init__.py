@@ -6,7 +6,7 @@ import sys
 import typer
 
 from annotator.errors import PicdexError
-from indexer.cli import enrich, evaluate, exporting, indexing, lifecycle, searching, views, withdrawing
+from indexer.cli import correcting, enrich, evaluate, exporting, indexing, lifecycle, searching, views, withdrawing
 from indexer.cli.connecting import CREDENTIALS_HELP, with_credentials
 from indexer.cli.output import say
 from indexer.runtime.memory import exit_quickly
@@ -23,7 +23,7 @@ app = typer.Typer(
 )
 for command in (
     *(indexing.index, indexing.extract, searching.search, searching.browse, searching.explain, exporting.export),
-    *(indexing.serve, enrich.enrich, evaluate.evaluate),
+    *(correcting.correct, correcting.corrections, indexing.serve, enrich.enrich, evaluate.evaluate),
     *(lifecycle.status, lifecycle.words, withdrawing.delete, withdrawing.block, lifecycle.rebuild),
 ):
     app.command()(command)

@@ -25,6 +25,12 @@ StoreAddress = Annotated[
 ]
 ViewName = Annotated[str, Option("--view", metavar="NAME", help="The directory to use.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Filters = Annotated[
+    list[str] | None,
+    Option(
+        "--filter", metavar="FIELD=VALUE", help="Only this creator, license or value of a public column. Repeatable."
+    ),
+]
 
 Sources = Annotated[
     list[str], Argument(metavar="SOURCE...", help="Files, folders, globs, fsspec addresses, or - for standard input.")
@@ -85,6 +91,13 @@ Public = Annotated[
 ReplayUrl = Annotated[
     str | None, Option("--replay-url", metavar="URL", help="The service that replays archived pictures and pages.")
 ]
+
+
+def filters(given: list[str] | None) -> tuple[str, ...]:
+    """As a query spells them."""
+    if bare := next((each for each in given or () if "=" not in each), None):
+        raise PicdexError(f"--filter {bare}: write FIELD=VALUE, such as license=CC0")
+    return tuple(each.replace("=", ":", 1) for each in given or ())
 
 
 def read_options(

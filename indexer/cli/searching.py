@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from textwrap import shorten
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Limit = Annotated[int, Option(min=1, max=10_000, metavar="N", help="How many images to list.")]
 _PARTS = {"quotes": "the quotes", "all": "quotes, exclusions and options"} | {
-    name: f"--{name}" for name in ("category", "exact", "site")
+    name: f"--{name}" for name in ("category", "exact", "site", "filter")
 }
 
 
@@ -30,18 +30,25 @@ def search(
     view: o.ViewName = "default",
     category: Annotated[str, Option(metavar="ID", help="Search within this class.")] = "",
     site: Annotated[str, Option(metavar="HOST", help="Only this site, with its subdomains.")] = "",
+    filters: o.Filters = None,
+    facets: Annotated[
+        int, Option(min=0, metavar="N", help="Count so many of each field's commonest values in the results.")
+    ] = 0,
+    sort: Annotated[Literal["newest", "oldest"] | None, Option(help="By date, and not by the best match.")] = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Find images by keyword."""
+    from msgspec import structs
+
     from search_api.query import Query
 
     if query and queries:
         raise PicdexError("give a query or --queries, not both")
     collection = collection_at(store)
+    asked = Query(view=view, category=category, exact=exact, wide=wide, site=site, filter=o.filters(filters))
+    asked = structs.replace(asked, facets=facets, sort=sort, page_size=limit)
     for text in _lines_of(queries) if queries else [" ".join(query or ())]:
-        reply = collection.search(
-            Query(q=text, view=view, category=category, exact=exact, wide=wide, site=site, page_size=limit)
-        )
+        reply = collection.search(structs.replace(asked, q=text))
         if as_json:
             print_json(reply)
         else:
@@ -56,8 +63,8 @@ def browse(
     as_json: o.AsJson = False,
 ) -> None:
     """List a class's subclasses and its images."""
-    from indexer.cli.views.editing import class_id_of
     from search_api.query import UNFILED, Query
+    from taxonomy.edits import class_id_of
 
     collection = collection_at(store)
     class_id = category if category in ("", UNFILED) else class_id_of(collection.view(view), category)
@@ -134,6 +141,9 @@ def _show_results(query: str, reply: "SearchReply") -> None:
     if reply.categories:
         show("")
         show("In: " + ", ".join(f"{each.name} ({each.count:,})" for each in reply.categories))
+    for facet in (facet for facet in reply.facets if facet.values):
+        values = "; ".join(f"{each.value} ({each.count:,})" for each in facet.values)
+        show(f"{facet.field}: {values}{'; and more' * facet.has_more}")
 
 
 def _show_images(reply: "SearchReply") -> None:

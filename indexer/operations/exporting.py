@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from msgspec import json
 
 from annotator.errors import PicdexError
-from indexer.sources.tables.exports import CELL_CHARACTERS, NOT_XML, RESULTS, defused, flat
+from indexer.sources.tables.exports import CELL_CHARACTERS, NOT_XML, RESULTS, STAMP, defused, flat, stamp_of
 
 Line = dict[str, Any]
 Lines = Callable[[], Iterable[Line]]  # a table reads them twice: first for its columns
@@ -74,9 +74,11 @@ def _table(lines: Lines, headings: Headings) -> Iterator[list[object]]:
     for line in lines():
         for column, value in line.items():
             is_used[column] = is_used.get(column) or value not in ("", [], None)
-    columns = [*(column for column, used in is_used.items() if used and column not in RESULTS), *RESULTS]
+    own = (*RESULTS, STAMP)
+    columns = [*(column for column, used in is_used.items() if used and column not in own), *own]
     yield _header(columns, headings)
     for line in lines():
+        line[STAMP] = stamp_of(line)
         line["categories"] = [" > ".join(path) for path in line["categories"]]
         line["keywords"], line["suggested"] = ([each["term"] for each in line[name]] for name in RESULTS[:2])
         yield [flat(line.get(column)) for column in columns]

@@ -11,11 +11,12 @@ from indexer.operations.refusals import refusal
 from indexer.operations.update import StartedUpdate, Update
 from indexer.options import IndexOptions, Summary, TableUse
 from indexer.pipeline.captures import find_captures
+from indexer.pipeline.correcting.carrying import Carried
 from indexer.pipeline.documents import Blocklist
 from indexer.pipeline.filing import WITHOUT_KEYWORDS
 from indexer.pipeline.furniture import REPETITION
 from indexer.pipeline.identity import FURNITURE, FURNITURE_PREFIX, Generation, Identify, separate_reused_addresses
-from indexer.pipeline.merging import DOCUMENTS, Merge
+from indexer.pipeline.merging import CARRIED, DOCUMENTS, Merge
 from indexer.pipeline.reading import COLUMN_USES, HEADINGS, OCCURRENCES, read_pieces
 from indexer.record import ColumnUse, Piece, Reject
 from indexer.runtime.run import Run
@@ -43,9 +44,12 @@ def ingest(
     tables = remember(manifest.tables, (use.known for use in run.spilled(COLUMN_USES) if use.known))
     manifest = structs.replace(manifest, headings=(manifest.headings if live else {}) | headings, tables=tables)
     blocklist = Blocklist(manifest.blocked_images.values(), manifest.blocked_sites)
-    merge = Merge(live, blocklist, replaced)
+    carried = _corrections_of(update) if options.replace and manifest.corrected else None
+    merge = Merge(live, blocklist, replaced, carried)
     changed = run.stage("merging", merge, occurrences.partitions(), here)[DOCUMENTS]
     summary = summarise(run, on_reject, manifest.public)
+    if carried and (lost := len(carried.by_id) - run.total.counts.get(CARRIED, 0)) > 0:
+        summary.left_out["corrected images that these sources lack, with their corrections"] = lost
     met = summary.updated + summary.unchanged
     summary.images = summary.added + (update.count_before if live else met)
     summary.removed = update.count_before - met if replaced else 0
@@ -71,6 +75,12 @@ def ingest(
     summary.without_keywords = run.total.counts.get(WITHOUT_KEYWORDS, 0)
     summary.resumed_tasks = run.resumed_tasks
     return summary
+
+
+def _corrections_of(update: Update) -> Carried | None:
+    """None if the images are lost already. Of a damaged store, `rebuild` must save the rest first."""
+    is_there = update.manifest.generation in update.store.generations()
+    return Carried.read(update.live.reader()) if is_there else None
 
 
 def memory_of(update: Update) -> Memory:

@@ -13,6 +13,7 @@ from msgspec import json, msgpack, structs
 
 from indexer.operations import saved_views
 from indexer.pipeline import fitting, merging, packed
+from indexer.pipeline.correcting.carrying import with_chosen_classes
 from indexer.pipeline.filing import THUMBNAILS_IN_USE, AnnotateAndFile
 from indexer.pipeline.identity import Generation
 from indexer.pipeline.merging import DOCUMENTS, STALE_THUMBNAILS, THUMBNAILS
@@ -120,9 +121,12 @@ class StartedUpdate(Update):
         fitted = structs.replace(manifest, fitted_at=now, fitted_on=count, changed_since_fit=0)
         self._expect_filing(documents)
         fit = partial(fitting.fit, self.run.scratch, documents, manifest.settings, previous)
-        models = self._models(
-            lambda: saved_views.taken_out(self.store, self.fit_on_one_worker("fitting words", fit, count))
-        )
+
+        def fitted_models() -> Packed:
+            models = self.fit_on_one_worker("fitting words", fit, count)
+            return saved_views.taken_out(self.store, with_chosen_classes(models, previous, manifest.corrected))
+
+        models = self._models(fitted_models)
         unplaced = saved_views.before_refit(self.store, previous.lexicon if previous else b"")
         self._rewrite(documents, count, structs.replace(fitted, settings=packed.settings_of(models.words)), models)
         saved_views.after_refit(self.store, models, unplaced, self.progress)
@@ -157,7 +161,8 @@ class StartedUpdate(Update):
         if found != count:
             self.run.scratch.remove()
             raise StoreUnavailable(f"{self.store} took {found:,} of {count:,} images, so nothing changed: run again")
-        self.publish(packed.save(self.store, models, structs.replace(upgraded(manifest), generation=self.token)))
+        manifest = structs.replace(upgraded(manifest), generation=self.token, has_facets=True)
+        self.publish(packed.save(self.store, models, manifest))
         self._keep_only_thumbnails(self.run.spilled(THUMBNAILS_IN_USE))
 
     def amend(self, documents: Spill, manifest: Manifest) -> None:

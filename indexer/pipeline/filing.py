@@ -13,6 +13,7 @@ from indexer.runtime.memory import release_freed_memory
 from indexer.runtime.run import Task
 from indexer.runtime.scratch import Scratch
 from indexer.runtime.spill import Partition, Stream
+from search_api.schema.corrections import corrected_filing
 from search_api.schema.document import Document
 from search_api.schema.entries import Entry, make_entry
 
@@ -43,14 +44,16 @@ def entries_of(
     documents: Sequence[Document], models: Models, kept_views: frozenset[str], public: Sequence[str]
 ) -> list[Entry]:
     from annotator.keywords.annotate import annotate
+    from indexer.pipeline.correcting.words import with_corrected_words
 
     annotated = annotate(models.words, documents)
+    annotated = with_corrected_words(annotated, documents)
     for document, keywords, placeholders in zip(documents, annotated.keywords, annotated.placeholders, strict=True):
         document.derived.keywords, document.derived.placeholders = keywords, placeholders
     for name, (view, filer) in models.views.items():
         if name not in kept_views:
             for document, filing in zip(documents, filer.file(view, models.words, annotated), strict=True):
-                document.derived.filings[name] = filing
+                document.derived.filings[name] = corrected_filing(filing, document, view)
     trees = {name: view for name, (view, _) in models.views.items()}
     return [
         make_entry(document, words, levels, trees, models.words.lexicon, public)

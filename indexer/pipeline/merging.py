@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from more_itertools import chunked
 from msgspec import structs
 
+from indexer.pipeline.correcting.carrying import Carried
 from indexer.pipeline.documents import Blocklist, merged, source_of
 from indexer.pipeline.identity import Generation, by_key
 from indexer.pipeline.reading import OCCURRENCES, Occurrence
@@ -20,6 +21,7 @@ from search_api.schema.document import Derived, Document, Source
 
 MAX_TEXTS_AN_IMAGE = 1000
 THUMBNAIL_PREFIX = "thumb-"
+CARRIED = "corrections carried over"
 
 DOCUMENTS: Stream[Document] = Stream("documents", Document)
 THUMBNAILS: Stream[tuple[str, bytes]] = Stream("thumbnails", tuple[str, bytes])
@@ -33,6 +35,7 @@ class Merge:
     live: Generation | None
     blocklist: Blocklist
     replaced: Generation | None = None  # what the run would replace, to count changes against
+    carried: Carried | None = None  # the corrections of what it replaces
 
     def __call__(self, task: Task, partition: Partition) -> None:
         groups = by_key(task.read(OCCURRENCES, partition))
@@ -65,6 +68,9 @@ class Merge:
             task.left_out["blocked images"] += 1
             return
         add_digest_alias(source)
+        if self.carried and (corrections := self.carried.to(document)):
+            document.corrections = corrections
+            task.counts[CARRIED] += 1
         if (excess := len(source.texts) - MAX_TEXTS_AN_IMAGE) > 0:
             task.left_out[f"pages beyond an image's first {MAX_TEXTS_AN_IMAGE:,}"] += excess
             del source.texts[MAX_TEXTS_AN_IMAGE:]

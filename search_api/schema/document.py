@@ -58,12 +58,13 @@ class Derived(Struct, omit_defaults=True, gc=False):
 
 
 class Corrections(Struct, omit_defaults=True, gc=False):
-    """What a person decided. Updates and rebuilds carry it along untouched."""
+    """What a person decided. Every run carries it along untouched, and applies it as it makes the entry."""
 
     added_keywords: list[str] = []
     removed_keywords: list[str] = []
     filed_in: dict[str, list[str]] = {}  # class ids, by view name
     filed_out: dict[str, list[str]] = {}
+    at: str = ""  # of the last change, in ISO 8601
 
 
 class Document(Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):

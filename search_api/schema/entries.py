@@ -11,7 +11,9 @@ from annotator.query.levels import implied_key, level_of
 from annotator.query.lexicon import Lexicon
 from annotator.text.tokens import BREAK
 from search_api.query import UNFILED, Orientation, Size
+from search_api.schema.corrections import correction_labels, least_sure
 from search_api.schema.document import Document
+from search_api.schema.facets import facet_labels
 from search_api.schema.facts import fact_keys, fact_label, name_labels
 from search_api.schema.file_types import TYPE_BY_EXTENSION
 from search_api.schema.sites import site_name, sites_of
@@ -56,6 +58,9 @@ def make_entry(
     if source.table:
         labels.append(table_label(source.table))
     labels += sorted(name_labels(document))
+    labels += facet_labels(source, public)
+    if document.corrections:
+        labels += correction_labels(document.corrections, lexicon)
     weights = dict(levels)
     if facts := fact_keys(document, public, lexicon):
         own = {BREAK, *words.split(), *levels}
@@ -67,9 +72,11 @@ def make_entry(
         classes = _class_levels(name, view, filing)
         labels += _class_labels(name, classes)
         weights.update(classes)
+        if least := least_sure(document, view):
+            weights[doubt_key(name)] = level_of(1 - least[1])
 
     numbers = {}
-    if day := day_number(source.date or source.captured):
+    if day := day_of(document):
         numbers["date"] = day
     if 0 < source.width < MAX_SIDE and 0 < source.height < MAX_SIDE:
         numbers["width"], numbers["height"] = source.width, source.height
@@ -111,6 +118,11 @@ def _shapes(width: int, height: int) -> tuple[Size, Orientation]:
     return size, "landscape" if width > height else "portrait"
 
 
+def day_of(document: Document) -> int:
+    """The `day_number` by which an image is filtered and sorted."""
+    return day_number(document.source.date or document.source.captured)
+
+
 def day_number(date: str, missing: str = "01") -> int:
     """19990517 for 1999-05-17, with `missing` for a month or day that is not given; 0 if it is no date."""
     found = _DATE.match(date)
@@ -127,6 +139,11 @@ def view_prefix(view: str) -> str:
 def class_label(view: str, parent: str | None, id: str = "") -> str:
     """A class's label, and the key of its weight. Siblings share all but the id, and are counted by that prefix."""
     return f"{view_prefix(view)}{parent or ''}/{id}"
+
+
+def doubt_key(view: str) -> str:
+    """The key whose weight rises with the doubt about an image's least sure class in a view."""
+    return f"{view_prefix(view)}?"
 
 
 def alias_label(alias: str) -> str:

@@ -58,3 +58,5 @@ class Manifest(Struct, frozen=True, kw_only=True):
     has_fetched: bool = False  # some pictures may have been downloaded, which replacing the collection must keep
     blocked_images: dict[str, list[str]] = {}  # by the name given: the ids, addresses and digests that it stands for
     blocked_sites: tuple[str, ...] = ()
+    has_facets: bool = False  # every entry has its facets' labels and its doubts, as those of format 1 do not
+    corrected: tuple[str, ...] = ()  # the counted labels of `corrections` that entries may have

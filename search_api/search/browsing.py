@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from search_api import replies
 from search_api.query import UNFILED, NotFound
 from search_api.replies import Category, ClassCard, ClassCount, ClassTree, Image
-from search_api.schema.entries import FILE_TYPES, PICTURED, class_label
+from search_api.schema.entries import PICTURED, class_label
 from search_api.search.snapshot import Snapshot, find_class, label_of_class
 from search_api.search.variety import sort_out
-from search_api.stores.match import EVERYTHING, AllOf, Between, Label
+from search_api.stores.match import AllOf, Label
 from taxonomy.view import Class, View
 
 _TOP_NAME = "All images"
@@ -101,12 +101,3 @@ def _covers(snapshot: Snapshot, view: View, found: Class, limit: int, shown: set
         if len(chosen) == limit:
             break
     return snapshot.images([documents[place] for place in chosen or rest[:limit]], view)
-
-
-def useful_filters(snapshot: Snapshot) -> replies.Filters:
-    types = snapshot.cached_count(EVERYTHING, FILE_TYPES)[1]
-    return replies.Filters(
-        dates=snapshot.cached_count(Between("date", 1))[0] > 0,
-        sizes=snapshot.cached_count(Between("width", 1))[0] > 0,
-        file_types=[label.removeprefix(FILE_TYPES) for label in sorted(types, key=lambda name: (-types[name], name))],
-    )

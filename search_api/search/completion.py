@@ -12,6 +12,7 @@ from annotator.query.lexicon import Lexicon
 from annotator.text.tokens import fold
 from search_api.query import UNFILED, BadQuery, Query, check_query
 from search_api.replies import ClassMatch, Completions
+from search_api.search.filtering.facets import column_filters
 from search_api.search.parsing import filters_of
 from search_api.search.searching import compile_query
 from search_api.search.snapshot import Snapshot, label_of_class
@@ -87,7 +88,7 @@ def _classes(snapshot: Snapshot, view: View, query: Query, typed: str) -> list[C
         named = [found for found in named if query.category in (step.id for step in view.path(found.id)[:-1])]
     if not named or query.category == UNFILED:
         return []
-    sizes = snapshot.class_sizes(view, AllOf(tuple(filters_of(query))))[1]
+    sizes = snapshot.class_sizes(view, AllOf((*filters_of(query), *column_filters(snapshot, query))))[1]
     matches = [
         ClassMatch(found.id, found.name, count, [step.name for step in view.path(found.id)])
         for found in named

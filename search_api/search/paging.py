@@ -10,6 +10,7 @@ from xxhash import xxh32_intdigest
 from search_api.query import MAX_DEPTH, BadQuery, Query
 from search_api.schema.document import Document
 from search_api.schema.ids import RANKS, rank_of
+from search_api.search.filtering.date_order import DateOrder
 from search_api.search.variety import FirstScreen
 from search_api.stores.base import Position, Reader
 from search_api.stores.match import Match
@@ -49,7 +50,7 @@ def page_count(total: int, page_size: int) -> int:
     return min(-(-total // page_size), MAX_DEPTH // page_size)
 
 
-def fetch_page(reader: Reader | FirstScreen, tiers: Sequence[Part], query: Query) -> Page:
+def fetch_page(reader: Reader | FirstScreen | DateOrder, tiers: Sequence[Part], query: Query) -> Page:
     if query.cursor:
         cursor = _decode(query)
         first, offset, after = cursor.tier, cursor.passed, Position(cursor.score, cursor.rank, cursor.passed)
@@ -76,7 +77,7 @@ def fetch_page(reader: Reader | FirstScreen, tiers: Sequence[Part], query: Query
 
 
 def _fingerprint(query: Query) -> int:
-    return xxh32_intdigest(msgpack.encode(structs.replace(query, page=1, page_size=1, cursor="")))
+    return xxh32_intdigest(msgpack.encode(structs.replace(query, page=1, page_size=1, cursor="", facets=0)))
 
 
 def _encode(query: Query, tier: int, last: Position) -> str:

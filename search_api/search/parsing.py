@@ -65,7 +65,7 @@ def parse(text: str) -> Parsed:
 def filters_of(query: Query) -> list[Match]:
     filters: list[Match] = [Label(shape_label(shape)) for shape in (query.size, query.orientation) if shape]
     if query.site:
-        if not 0 < len(site_name(query.site)) <= 253:
+        if not re.fullmatch(r"\S{1,253}", site_name(query.site)):
             raise BadQuery("site", "give a host name, such as art.example")
         filters.append(Label(site_label(query.site)))
     if query.file_type:

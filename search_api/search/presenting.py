@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from msgspec import to_builtins
 
 from search_api.replies import Image, ScoredTerm, SourcePage
+from search_api.schema.corrections import filed_in
 from search_api.schema.document import Document
 from search_api.schema.ids import public_id
 from search_api.schema.manifest import Manifest
@@ -31,7 +32,7 @@ def export_line(document: Document, view: View | None) -> dict[str, Any]:
         "credit": source.credit,
         "license": source.license,
         "date": source.date,
-        "keywords": [{"term": term, "score": score} for term, score in document.derived.keywords],
+        "keywords": to_builtins(_keywords(document)),
         "suggested": [{"term": term, "score": score} for term, score in _suggested(document, view)] if view else [],
         "categories": [[step.name for step in path] for path in _paths(document, view)] if view else [],
     }
@@ -75,11 +76,12 @@ def public_image(document: Document, view: View, manifest: Manifest) -> Image:
         label=label_of(document),
         pages=pages,
         extra=source.shown_columns(manifest.public),
-        keywords=[ScoredTerm(term, score) for term, score in document.derived.keywords],
+        keywords=_keywords(document),
         suggested=[ScoredTerm(term, score) for term, score in _suggested(document, view)],
         categories=[[step.name for step in path] for path in paths],
         category_ids=[[step.id for step in path] for path in paths],
         related_by=[],
+        filed_by_person=filed_in(document, view),
     )
 
 
@@ -89,7 +91,9 @@ def filing_reasons(document: Document, view: View, may_show: Callable[[str], boo
     for id, _ in filing.classes if filing else ():
         if not (filing and view.is_shown(id)):
             continue
-        if reason := filing.reasons.get(id):
+        if id in filed_in(document, view):
+            sentences.append("A person put it here.")
+        elif reason := filing.reasons.get(id):
             term = f"“{reason.term}”" if may_show(reason.term) else "what the class is for"
             sentences.append(f"Its text {'names' if reason.literally else 'implies'} {term}.")
         else:
@@ -119,6 +123,11 @@ def _first(document: Document, field: str) -> Any:
         if value := getattr(texts, field):
             return value
     return ""
+
+
+def _keywords(document: Document) -> list[ScoredTerm]:
+    added = document.corrections.added_keywords if document.corrections else ()
+    return [ScoredTerm(term, score, term in added) for term, score in document.derived.keywords]
 
 
 def _tags(document: Document) -> list[str]:

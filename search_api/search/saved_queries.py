@@ -8,10 +8,12 @@ from itertools import chain, compress, repeat
 from msgspec import structs
 
 from search_api.query import UNFILED, BadQuery
+from search_api.schema.corrections import corrected_filing, is_barred
 from search_api.schema.document import Document
 from search_api.schema.entries import class_label
 from search_api.schema.facts import fact_label
 from search_api.search.compiling import MAX_CLAUSES, count_clauses
+from search_api.search.corrected import corrected_class
 from search_api.stores.base import Reader
 from search_api.stores.match import (
     EVERYTHING,
@@ -61,8 +63,8 @@ def _facts_against(rule: Rule) -> list[Label]:
 class ClassQueries:
     """The query of each class of a view."""
 
-    def __init__(self, view: View, maker: RuleMaker) -> None:
-        self.view, self.rules = view, maker.rules(seeds_in(view))
+    def __init__(self, view: View, maker: RuleMaker, corrected: Sequence[str] = ()) -> None:
+        self.view, self.rules, self._corrected = view, maker.rules(seeds_in(view)), corrected
         self._by_class: dict[str, list[Rule]] = defaultdict(list)
         for rule in self.rules:
             self._by_class[view.get(rule.owner).id].append(rule)
@@ -82,8 +84,8 @@ class ClassQueries:
             own = any_of(self._rule_match(rule, next(boosts)) for rule in self._by_class[each])
             barring = (rule for below in _hidden_below(view, each) for rule in self._by_class.get(below, ()))
             hidden = map(self._rule_match, barring)
-            parts.append(all_of([own], hidden))
-        return any_of(parts)
+            parts.append((each, all_of([own], hidden)))
+        return corrected_class(view, id, parts, self._corrected)
 
 
 def can_be_saved(view: View, maker: RuleMaker) -> bool:
@@ -111,8 +113,8 @@ def _hidden_below(view: View, id: str) -> list[str]:
 class SavedQueries(ClassQueries):
     """One state of a view, over one revision of the collection."""
 
-    def __init__(self, view: View, maker: RuleMaker, reader: Reader) -> None:
-        super().__init__(view, maker)
+    def __init__(self, view: View, maker: RuleMaker, reader: Reader, corrected: Sequence[str] = ()) -> None:
+        super().__init__(view, maker, corrected)
         self._reader = reader
         self._placer = Placer(view, maker.lexicon.key_of, RuleParameters())
         self._index = RuleIndex(self.rules)
@@ -155,7 +157,9 @@ class SavedQueries(ClassQueries):
         filed = []
         for document in documents:
             own = self._met(marks.get(document.id, []))
-            filings = {self.view.name: self._placer.filing(own, document.derived.keywords)}
+            own = [each for each in own if not is_barred(document, self.view, each.rule.owner)]
+            filing = self._placer.filing(own, document.derived.keywords)
+            filings = {self.view.name: corrected_filing(filing, document, self.view)}
             filed.append(structs.replace(document, derived=structs.replace(document.derived, filings=filings)))
         return filed
 

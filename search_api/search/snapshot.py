@@ -6,6 +6,7 @@ from copy import copy
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
+from annotator.errors import PicdexError
 from annotator.query.lexicon import Concept, Lexicon
 from search_api.query import NOT_UTF8, UNFILED, NotFound
 from search_api.replies import Image
@@ -74,6 +75,8 @@ class Snapshot:
         self._blobs = blobs
         # For what is asked again and again: the directory, spellings and completions. Results of searches are not kept.
         self.cached_count = lru_cache(_ANSWERS_CACHED)(self.reader.count)
+        self.cached_commonest = lru_cache(_VIEWS_CACHED)(self.reader.commonest)
+        self.facet_spellings: dict[str, str] = {}  # by label
         self._cached_sizes = lru_cache(_VIEWS_CACHED)(self._class_sizes)
         self._queries = lru_cache(_VIEWS_CACHED)(self._saved_queries)
         self.cached_search = lru_cache(_ANSWERS_CACHED // 4)(self.reader.search)
@@ -86,6 +89,10 @@ class Snapshot:
     @property
     def lexicon(self) -> Lexicon:
         return self._blobs.lexicon(self.manifest.lexicon)
+
+    def require_facets(self, purpose: str) -> None:
+        if not self.manifest.has_facets:
+            raise PicdexError(f"A collection from picdex 0.1.0 cannot {purpose} yet: run `picdex rebuild`.")
 
     def occurs(self, match: Match) -> bool:
         """Whether any image matches."""
@@ -158,10 +165,10 @@ class Snapshot:
             own = saved.names_by_link.get(name, name) if is_link(name) else name
             found = None if own in filed else saved.views.get(own)
         if found is None and is_link(name):
-            raise NotFound("This directory was deleted, or has a new link. Ask whoever gave you this one.")
+            raise NotFound("This directory was deleted, or has a new link. Ask whoever gave you this one.", "view")
         # A private view is answered for just as one that does not exist.
         if found is None or (self._visitor and found.access.private and not is_link(name)):
-            raise NotFound(f"There is no view {name[:80]!r}: `picdex view list` shows the names.")
+            raise NotFound(f"There is no view {name[:80]!r}: `picdex view list` shows the names.", "view")
         return found
 
     @cached_property
@@ -169,9 +176,8 @@ class Snapshot:
         return {self._blobs.access(each.tree).link: name for name, each in self.manifest.views.items()}
 
     def _saved_queries(self, revision: str) -> SavedQueries:
-        return SavedQueries(
-            self._blobs.saved_view(revision), self._blobs.rule_maker(self.manifest.lexicon), self.reader
-        )
+        view, maker = self._blobs.saved_view(revision), self._blobs.rule_maker(self.manifest.lexicon)
+        return SavedQueries(view, maker, self.reader, self.manifest.corrected)
 
     def _show(self, blob: str) -> View:
         if blob.startswith(VIEW_PREFIX):
@@ -223,7 +229,7 @@ def find_class(view: View, id: str) -> Class:
     if id == UNFILED:
         return Class(UNFILED, "Unfiled")
     if not view.is_shown(id):
-        raise NotFound(f"The view has no class {id[:80]!r}: `picdex view show` lists the ids.")
+        raise NotFound(f"The view has no class {id[:80]!r}: `picdex view show` lists the ids.", "category")
     return view.get(id)
 
 

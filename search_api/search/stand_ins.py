@@ -24,6 +24,8 @@ class StandIns:
         keys = {lexicon.key_of(term) for term, _ in document.derived.keywords}
         for texts in document.texts:
             keys |= lexicon.key_set(" ".join(texts.lines()))
+        if document.corrections:
+            keys -= set(map(lexicon.key_of, document.corrections.removed_keywords))
         has = [any(keys.issuperset(way) for way in concept.ways) for concept in concepts]
         rows = [row for own, is_there in zip(self._relatives, has, strict=True) if not is_there for row in own]
         if tier == "wide":

@@ -68,15 +68,15 @@ def locked_error(address: str, holder: str = "another run") -> StoreLocked:
     return StoreLocked(f"The store {address} is being changed by {holder}: try again when it has finished.")
 
 
-def label_field(label: str) -> str:
-    """Both stores keep a column of the counted labels, apart from those unique to an image, which would slow it."""
-    return "counted" if label.startswith(COUNTED) else "labels"
+def label_field(label: str, counted: tuple[str, ...] = (COUNTED,)) -> str:
+    """Both stores keep a column of the `counted` labels, apart from those unique to an image, which would slow it."""
+    return "counted" if label.startswith(counted) else "labels"
 
 
-def by_field(labels: Iterable[str]) -> dict[str, list[str]]:
+def by_field(labels: Iterable[str], counted: tuple[str, ...] = (COUNTED,)) -> dict[str, list[str]]:
     fields: dict[str, list[str]] = {"labels": [], "counted": []}
     for label in labels:
-        fields[label_field(label)].append(label)
+        fields[label_field(label, counted)].append(label)
     return fields
 
 
@@ -110,6 +110,12 @@ class Reader(Protocol):
 
         `covers` promises that every entry has just one such label that does not end in AGAIN, which saves a pass.
         """
+
+    def commonest(self, match: Match, prefix: str, limit: int) -> list[tuple[str, int]]:
+        """The FACET labels with this prefix that most matches carry, and how many. Equal counts go by the label."""
+
+    def ordered(self, match: Match, number: str, descending: bool, limit: int, offset: int = 0) -> list[Document]:
+        """The matches by one of their numbers, which all of them must have. Equal numbers go by rank."""
 
     def count_each(self, match: Match, parts: Sequence[Match]) -> Tally:
         """How the entries that match fall among the parts. Exact."""

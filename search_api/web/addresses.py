@@ -1,11 +1,11 @@
 """How ids and searches are written into addresses, and read back."""
 
-from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
 import msgspec
 from starlette.convertors import Convertor, register_url_convertor
+from starlette.datastructures import QueryParams
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from search_api.query import BadQuery, Query
@@ -14,6 +14,7 @@ from taxonomy.view import DEFAULT_VIEW
 
 MAX_PAGE_SIZE = 200
 QUERY_DEFAULTS: dict[str, Any] = msgspec.structs.asdict(Query())
+_IGNORED_PARAMETERS = {"token", "_"}  # from the printed link, and from scripts that defeat caches
 
 # Clients resolve these as folders, however they are percent-encoded.
 _DOT_SEGMENTS = {".": "$.", "..": "$.."}
@@ -54,9 +55,12 @@ def register_convertors() -> None:
     register_url_convertor("segments", _Escaped(".+"))  # some proxies decode %2F
 
 
-def read_query(parameters: Mapping[str, str], page_size: int = QUERY_DEFAULTS["page_size"]) -> Query:
+def read_query(parameters: QueryParams, page_size: int | None = None) -> Query:
     """The query that an address's parameters ask for. Blank values, as forms send them, count as absent."""
-    given = {"page_size": page_size} | {name: value for name, value in parameters.items() if value}
+    given: dict[str, object] = {name: value for name, value in parameters.items() if value}
+    given["filter"] = list(dict.fromkeys(filter(None, parameters.getlist("filter"))))
+    if page_size:
+        given["page_size"] = page_size
     try:
         query = msgspec.convert(given, Query, strict=False)
     except msgspec.ValidationError as error:
@@ -65,6 +69,13 @@ def read_query(parameters: Mapping[str, str], page_size: int = QUERY_DEFAULTS["p
     if not 1 <= query.page_size <= MAX_PAGE_SIZE:
         raise BadQuery("page_size", f"must be from 1 to {MAX_PAGE_SIZE}")
     return query
+
+
+def check_names(parameters: QueryParams) -> None:
+    """A misspelt filter must not look like one that matched everything."""
+    for name in parameters:
+        if name not in QUERY_DEFAULTS and name not in _IGNORED_PARAMETERS:
+            raise BadQuery(name[:80], f"is not a parameter; they are {', '.join(QUERY_DEFAULTS)}")
 
 
 def query_schemas() -> dict[str, dict[str, Any]]:
@@ -88,10 +99,11 @@ def search_link(query: Query | None = None, /, **changes: object) -> str:
     fields = msgspec.structs.asdict(query) if query else {}
     fields |= {"page": 1, "cursor": "", **changes}
     fields.pop("page_size", None)
+    fields.pop("facets", None)
     given = {
         name: "true" if value is True else value for name, value in fields.items() if value != QUERY_DEFAULTS[name]
     }
-    return f"/?{urlencode(given)}" if given else "/"
+    return f"/?{urlencode(given, doseq=True)}" if given else "/"
 
 
 def listing_link(query: Query | None = None, /, **changes: object) -> str:

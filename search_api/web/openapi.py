@@ -5,7 +5,8 @@ from typing import Any
 import msgspec
 from fastapi import FastAPI, Response
 
-from search_api.query import MAX_DEPTH, MAX_QUERY_CHARACTERS, MAX_QUERY_WORDS, UNFILED
+from search_api.query import MAX_DEPTH, MAX_FILTERS, MAX_QUERY_CHARACTERS, MAX_QUERY_WORDS, UNFILED
+from search_api.search.filtering.facets import MAX_FACET_VALUES
 from search_api.web.addresses import MAX_PAGE_SIZE, query_schemas
 from search_api.web.failures import Failure
 
@@ -28,6 +29,12 @@ _SEARCH_PARAMETERS: dict[str, tuple[str, dict[str, int]]] = {
     "date_to": (f"The latest date. {_DATE}", {}),
     **dict.fromkeys(["min_width", "max_width", "min_height", "max_height"], ("In pixels.", {"minimum": 0})),
     "file_type": ("Such as `jpg` or `png`.", {}),
+    "filter": (
+        "`FIELD:VALUE`, of `creator`, `license` or a public column. Repeatable: one field's values are alternatives.",
+        {"maxItems": MAX_FILTERS},
+    ),
+    "sort": ("By date within each tier, the undated last. By default the best match comes first.", {}),
+    "facets": ("Count so many of each field's commonest values.", {"minimum": 0, "maximum": MAX_FACET_VALUES}),
     "page": (f"Reaches the first {MAX_DEPTH:,} results; `cursor` reaches all.", {"minimum": 1}),
     "page_size": ("", {"minimum": 1, "maximum": MAX_PAGE_SIZE}),
     "cursor": ("The `next_cursor` of the reply before, with the same other parameters.", {}),

@@ -47,7 +47,7 @@ def page_routes(audience: Audience, service: IndexerService | None, renderer: Re
         return renderer.page(template, query=query, views=views, **context)
 
     def query_of(request: Request) -> Query:
-        return read_query({**request.query_params, "page_size": ""}, PAGE_SIZE)
+        return read_query(request.query_params, PAGE_SIZE)
 
     @lru_cache(maxsize=32)
     def directory(collection: Collection, view: str, revision: str) -> bytes:

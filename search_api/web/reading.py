@@ -8,17 +8,16 @@ from msgspec import Struct
 
 from annotator.explanation import Explanation
 from search_api.collection import Collection
-from search_api.query import FILTERS, MAX_QUERY_CHARACTERS, BadQuery, NotFound
+from search_api.query import FILTERS, MAX_QUERY_CHARACTERS, NotFound
 from search_api.replies import Category, ClassTree, Completions, Filters, Image, SearchReply, ViewSummary
 from search_api.service import IndexerService
-from search_api.web.addresses import QUERY_DEFAULTS, read_query
+from search_api.web.addresses import check_names, read_query
 from search_api.web.audience import Audience
 from search_api.web.openapi import answers, failures, json_reply, search_parameters
 from taxonomy.view import DEFAULT_VIEW
 
 ImageId = Annotated[str, Path(description="Percent-encoded. The ids `.` and `..` are written `$.` and `$..`.")]
 
-_IGNORED_PARAMETERS = {"token", "_"}  # from the printed link, and from scripts that defeat caches
 _WEBP: dict[str, Any] = {"description": "A WebP picture", "content": {"image/webp": {}}}
 
 
@@ -32,12 +31,8 @@ def image_routes(audience: Audience, service: IndexerService | None) -> APIRoute
     @router.get("", responses=answers(SearchReply), openapi_extra={"parameters": search_parameters()})
     def search(request: Request) -> Response:
         """Searches by keyword, lists a class, or does both. Counts are exact, and literal matches come first."""
-        parameters = request.query_params
-        for name in parameters:
-            # A misspelt filter must not look like one that matched everything.
-            if name not in QUERY_DEFAULTS and name not in _IGNORED_PARAMETERS:
-                raise BadQuery(name[:80], f"is not a parameter; they are {', '.join(QUERY_DEFAULTS)}")
-        return json_reply(audience.collection(request).search(read_query(parameters)))
+        check_names(request.query_params)
+        return json_reply(audience.collection(request).search(read_query(request.query_params)))
 
     @router.get("/{id:segments}/thumbnail", response_class=Response, responses={200: _WEBP, 304: {}, **failures()})
     def thumbnail(id: ImageId, request: Request) -> Response:

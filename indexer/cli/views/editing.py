@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from annotator.errors import PicdexError
 from indexer.cli import options as o
 from indexer.cli.connecting import collection_at
 from indexer.cli.output import say, show
@@ -50,7 +49,7 @@ def rename(
     """Rename a class."""
     from taxonomy import edits
 
-    _edit(store, name, lambda view: edits.rename(view, class_id_of(view, which), new_name))
+    _edit(store, name, lambda view: edits.rename(view, edits.class_id_of(view, which), new_name))
 
 
 def merge(
@@ -63,8 +62,8 @@ def merge(
     from taxonomy import edits
 
     before = collection_at(store).view(name)
-    _edit(store, name, lambda view: edits.merge(view, class_id_of(view, which), class_id_of(view, into)))
-    if into and not before.is_shown(class_id_of(before, into)):
+    _edit(store, name, lambda view: edits.merge(view, edits.class_id_of(view, which), edits.class_id_of(view, into)))
+    if into and not before.is_shown(edits.class_id_of(before, into)):
         say("That class is hidden, so the merged one now is too; `view undo` takes the merge back")
 
 
@@ -77,7 +76,11 @@ def move(
     """Move a class under another."""
     from taxonomy import edits
 
-    _edit(store, name, lambda view: edits.move(view, class_id_of(view, which), class_id_of(view, parent) or None))
+    _edit(
+        store,
+        name,
+        lambda view: edits.move(view, edits.class_id_of(view, which), edits.class_id_of(view, parent) or None),
+    )
 
 
 def hide(
@@ -89,7 +92,7 @@ def hide(
     """Hide a class and all below it."""
     from taxonomy import edits
 
-    _edit(store, name, lambda view: edits.hide(view, class_id_of(view, which), not undo))
+    _edit(store, name, lambda view: edits.hide(view, edits.class_id_of(view, which), not undo))
 
 
 def undo_edit(name: Name, store: o.StoreAddress = o.DEFAULT_STORE) -> None:
@@ -99,23 +102,6 @@ def undo_edit(name: Name, store: o.StoreAddress = o.DEFAULT_STORE) -> None:
     history = collection_at(store).view(name).history
     _edit(store, name, undo)
     say(f"Undone: {history[-1].label}")
-
-
-def class_id_of(view: "View", wanted: str) -> str:
-    """By id, by path, or by the end of a path if only one class has it."""
-    from taxonomy.recipe import fold
-
-    if not wanted or wanted in view.classes or wanted in view.merged:
-        return wanted and view.get(wanted).id
-    steps = [fold(step) for step in wanted.split(">")]
-    paths = {each.id: [fold(step.name) for step in view.path(each.id)] for each in view.walk(hidden=True)}
-    found = [id for id, path in paths.items() if path == steps] or [
-        id for id, path in paths.items() if path[-len(steps) :] == steps
-    ]
-    if len(found) > 1:
-        choices = "; ".join(" > ".join(step.name for step in view.path(id)) for id in found[:5])
-        raise PicdexError(f"{wanted!r} names several classes: {choices}")
-    return view.get(found[0] if found else wanted).id
 
 
 def _edit(store: str, name: str, change: Callable[["View"], "View"]) -> None:

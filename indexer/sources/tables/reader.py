@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from annotator.errors import PicdexError
-from indexer.record import ColumnUse, Heading, Item, Reject
+from indexer.record import ColumnUse, Heading, Item, LeftOut, Reject
 from indexer.sources.base.cells import as_id
 from indexer.sources.base.dates import order_shown_by
 from indexer.sources.base.files import WHOLE, Share, SourceFile, guarded
@@ -18,7 +18,7 @@ from indexer.sources.base.read_options import DateOrder, ReadOptions
 from indexer.sources.pictures.lookup import PictureIndex
 from indexer.sources.tables.columns import Layout, has_usual_name, other_credits
 from indexer.sources.tables.delimited import read_delimited
-from indexer.sources.tables.exports import as_written
+from indexer.sources.tables.exports import STAMP, as_written, stamp_of
 from indexer.sources.tables.grids import Found
 from indexer.sources.tables.json_rows import read_json
 from indexer.sources.tables.locating import Location, Locator
@@ -140,11 +140,17 @@ class Table:
         return (found[1] for found in self._found(WHOLE) if isinstance(found, tuple))
 
     def _found(self, share: Share) -> Iterator[Found]:
-        found = guarded(self._row_reader()(self.file, self.options, share), self.file, share)
-        if not self.options.is_export:
-            return found
-        is_defused = self.file.kind != "json"
-        return ((each[0], as_written(each[1], is_defused)) if isinstance(each, tuple) else each for each in found)
+        return self._without_results(self.cells(share)) if self.options.is_export else self.cells(share)
+
+    def cells(self, share: Share = WHOLE) -> Iterator[Found]:
+        """Its rows with all their columns, and what was rejected or left out."""
+        return guarded(self._row_reader()(self.file, self.options, share), self.file, share)
+
+    def _without_results(self, found: Iterator[Found]) -> Iterator[Found]:
+        for each in found:
+            if isinstance(each, tuple) and each[1].get(STAMP) and each[1][STAMP] != stamp_of(each[1]):
+                yield LeftOut("edits of keywords or classes, which `picdex correct --from` reads")
+            yield (each[0], as_written(each[1], self.file.kind != "json")) if isinstance(each, tuple) else each
 
     def _row_reader(self) -> Callable[[SourceFile, ReadOptions, Share], Iterator[Found]]:
         # These two are slow to import.

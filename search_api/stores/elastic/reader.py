@@ -51,15 +51,28 @@ class ElasticReader:
         return hits, found[-1]["sort"][-1] if found else 0
 
     def count(self, match: Match, prefix: str = "", covers: bool = False) -> tuple[int, dict[str, int]]:
+        return self._count(match, prefix, _MAX_BUCKETS)
+
+    def commonest(self, match: Match, prefix: str, limit: int) -> list[tuple[str, int]]:
+        return list(self._count(match, prefix, limit)[1].items())
+
+    def _count(self, match: Match, prefix: str, limit: int) -> tuple[int, dict[str, int]]:
         body: dict[str, Any] = {"query": translate(unscored(match)), "size": 0, "track_total_hits": True}
         if prefix:
             pattern = re.sub(r"(\W)", r"\\\1", prefix) + ".*"
-            terms = {"field": "counted", "include": pattern, "size": _MAX_BUCKETS, "shard_size": _MAX_BUCKETS}
+            terms = {"field": "counted", "include": pattern, "size": limit, "shard_size": _MAX_BUCKETS}
             body["aggs"] = {"counted": {"terms": terms}}
         with self._noticing_swaps():
             reply = self._connection.search(self._index, body, READ_PATIENCE)
         buckets = reply["aggregations"]["counted"]["buckets"] if prefix else []
         return reply["hits"]["total"]["value"], {bucket["key"]: bucket["doc_count"] for bucket in buckets}
+
+    def ordered(self, match: Match, number: str, descending: bool, limit: int, offset: int = 0) -> list[Document]:
+        order = [{number: "desc" if descending else "asc"}, {"rank": "asc"}]
+        body = {"query": translate(unscored(match)), "sort": order, "size": limit, "from": offset}
+        body |= {"_source": ["document"], "track_total_hits": False}
+        with self._noticing_swaps():
+            return list(map(document_of, self._connection.search(self._index, body, READ_PATIENCE)["hits"]["hits"]))
 
     def count_each(self, match: Match, parts: Sequence[Match]) -> Tally:
         """An aggregation tries each part on each match, so among many matches it is quicker to search for each part."""

@@ -7,7 +7,8 @@ from msgspec import json, structs
 from xxhash import xxh3_128_hexdigest
 
 from search_api.schema.document import Document
-from search_api.schema.entries import NUMBERS, Entry
+from search_api.schema.entries import COUNTED, NUMBERS, Entry
+from search_api.schema.facets import FACET
 from search_api.schema.ids import rank_of
 from search_api.schema.migration import convert_document
 from search_api.stores.base import by_field, label_field
@@ -15,6 +16,7 @@ from search_api.stores.match import AllOf, AnyOf, Between, Label, Mark, Match, P
 
 _MAX_ID_BYTES = 512
 _MAX_TERMS = 50_000  # a terms query takes 65,536
+_IN_A_COLUMN = (COUNTED, FACET)  # a server counts from nowhere else
 
 PROPERTIES = {
     "document": {"type": "object", "enabled": False},
@@ -48,7 +50,7 @@ def source_of(entry: Entry) -> dict[str, Any]:
         "rank": rank_of(document.id),
         "words": entry.words,
         "levels": levels,
-        **by_field(entry.labels),
+        **by_field(entry.labels, _IN_A_COLUMN),
         **entry.numbers,
     }
 
@@ -93,7 +95,7 @@ def _translate(match: Match) -> dict[str, Any]:
         case Phrase(keys):
             return {"match_phrase": {"words": " ".join(keys)}}
         case Label(value):
-            return {"term": {label_field(value): value}}
+            return {"term": {label_field(value, _IN_A_COLUMN): value}}
         case Between(number, low, high):
             bounds = {name: bound for name, bound in (("gte", low), ("lte", high)) if bound is not None}
             return {"range": {number: bounds}}
@@ -115,5 +117,5 @@ def _translate(match: Match) -> dict[str, Any]:
 
 
 def _label_sets(labels: list[str]) -> list[dict[str, Any]]:
-    fields = by_field(labels).items()
+    fields = by_field(labels, _IN_A_COLUMN).items()
     return [{"terms": {field: part}} for field, values in fields for part in chunked(values, _MAX_TERMS)]

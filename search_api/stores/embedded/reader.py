@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -29,7 +31,18 @@ from search_api.stores.embedded.planning import (
     scored_afterwards,
 )
 from search_api.stores.embedded.schema import SCHEMA, around_ranks, finding, id_term, scoring
-from search_api.stores.match import EVERYTHING, AllOf, AnyOf, Mark, Match, Term, can_score, scoring_terms, unscored
+from search_api.stores.match import (
+    EVERYTHING,
+    AllOf,
+    AnyOf,
+    Between,
+    Mark,
+    Match,
+    Term,
+    can_score,
+    scoring_terms,
+    unscored,
+)
 
 _SCAN_STEP = 50_000  # addresses held at a time
 _CHECKED_ON_OPENING = 32 << 20  # bytes. A larger index is checked when all of it is read, or it is changed
@@ -168,6 +181,30 @@ class EmbeddedReader:
             return sum(n for label, n in counts.items() if not label.endswith(AGAIN)), counts
         total = self._searcher.num_docs if match == EVERYTHING else self._total(query)
         return total, self._labels.count(query, prefix, total) if prefix and total else {}
+
+    def commonest(self, match: Match, prefix: str, limit: int) -> list[tuple[str, int]]:
+        with self._explaining_failures():
+            counted = self._searcher.terms_with_prefix("labels", prefix, finding(unscored(match)), limit)
+        return [(label, count) for label, count in counted if count]
+
+    def ordered(self, match: Match, number: str, descending: bool, limit: int, offset: int = 0) -> list[Document]:
+        """tantivy leaves equal numbers in the order of writing, so those that may go on past the page are asked for."""
+        if limit < 1 or offset > self._searcher.num_docs:
+            return []
+        match, order, addresses = unscored(match), Order.Desc if descending else Order.Asc, list[DocAddress]()
+        with self._explaining_failures():
+            hits = self._searcher.search(finding(match), limit, False, number, offset, order).hits
+            for value, group in groupby(hits, itemgetter(0)):
+                own = [address for _, address in group]
+                if value in (hits[0][0], hits[-1][0]):
+                    before = Between(number, value + 1) if descending else Between(number, None, value - 1)
+                    start = offset - self.count(AllOf((match, before)))[0] if offset and not addresses else 0
+                    ranked = self._by_rank(finding(AllOf((match, Between(number, value, value)))), len(own), start)
+                else:
+                    ranks: list[Any] = self._searcher.fast_field_values("rank", own)
+                    ranked = sorted(zip(ranks, own, strict=True), key=itemgetter(0))
+                addresses += [address for _, address in ranked]
+            return list(map(self._document, addresses))
 
     def count_each(self, match: Match, parts: Sequence[Match]) -> Tally:
         match = unscored(match)

@@ -25,7 +25,10 @@ def test_csv_has_the_users_columns_and_no_formula(store, run):
     rows = {row["id"]: row for row in csv.DictReader(io.StringIO(text.removeprefix("\ufeff")))}
 
     assert len(rows) == 62
-    assert list(rows["007"])[-3:] == ["keywords", "suggested", "categories"] and "license" not in rows["007"]
+    assert (
+        list(rows["007"])[-4:] == ["keywords", "suggested", "categories", "picdex_stamp"]
+        and "license" not in rows["007"]
+    )
     assert [rows["007"][name] for name in ("title", "'=note", "depth", "tags", "box")] == [
         *("'=HYPERLINK(1)", "'@SUM(A1)", "-4", "dog; café", '{"a":1}')
     ]

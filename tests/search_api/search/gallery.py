@@ -97,7 +97,7 @@ def fill(address, documents, view=None, blobs=None, **manifest_fields):
         store.put_blobs(models | (blobs or {}))
         lexicon_name, view_name = models
         parts = {"lexicon": lexicon_name, "views": {"default": StoredView(view_name, "")}}
-        store.publish(manifest(revision=token, generation=token, **parts, **manifest_fields))
+        store.publish(manifest(revision=token, generation=token, has_facets=True, **parts, **manifest_fields))
         for generation in old_generations:
             store.drop(generation)
         store.delete_blobs(set(old_blobs) - models.keys())

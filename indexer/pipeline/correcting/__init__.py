@@ -1,0 +1,1 @@
+"""Applies a person's corrections as entries are made, and carries them through refits and `--replace`."""
