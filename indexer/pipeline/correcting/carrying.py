@@ -73,5 +73,6 @@ def _restored(view: View, old: View, id: str) -> str:
         if fold(sibling.name) == fold(found.name):
             return sibling.id
     view.merged.pop(found.id, None)  # a refit sends a parent's links on to its only child
-    view.attach(Class(found.id, found.name, hidden=found.hidden), parent)
+    # As edited, it stays from now on and its id goes to no other. It has no topic, so picdex files nothing in it.
+    view.attach(Class(found.id, found.name, hidden=found.hidden, edited=True), parent)
     return found.id

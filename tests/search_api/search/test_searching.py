@@ -191,7 +191,7 @@ def test_the_directory(collection):
     assert [cover.id for cover in top.children[1].covers] == ["red-car", "blue-car"]
     assert [step.name for step in collection.category(id="make").breadcrumb] == ["Cars", "Jaguar"]
     assert collection.category(id=UNFILED).count == 6
-    assert collection.filters() == Filters(True, True, ["jpg", "png"], orientations=True, sites=True, fields=[])
+    assert collection.filters() == Filters(True, True, ["jpg", "png"], orientations=True, sites=True, fields=["medium"])
 
 
 def test_completion_and_correction(collection):
