@@ -1,5 +1,7 @@
 """Which of a word's mentions speak for a class of its name."""
 
+from collections.abc import Callable, Container, Iterable
+
 import numpy as np
 
 from annotator.model.vectors import dot_products
@@ -21,13 +23,28 @@ def series_words(sample: Sample) -> set[int]:
     return set(words[(agreement >= p.series_agreement) & (agreement - likeness >= p.series_gap)].tolist())
 
 
+def fragments(sample: Sample, known: Container[int]) -> set[int]:
+    """Words that nearly always stand in a name or in a `known` phrase: the dame of Notre Dame, the teddy of a bear."""
+    model, p = sample.model, sample.parameters.outline
+    traits = model.vocabulary.traits
+    phrases = (row for row in np.flatnonzero(traits[:, PHRASE]).tolist() if row in known or traits[row, NAME])
+    within = presence(sample.present @ _parts(sample, phrases, lambda words, _: words)).multiply(sample.present)
+    is_fragment = within.sum(axis=0) >= p.fragment_share * model.frequency
+    return set(np.flatnonzero(is_fragment & (model.frequency >= p.min_doubted_images)).tolist())
+
+
 def modifiers(sample: Sample) -> Sparse:
     """Phrases by their words that are not what the phrase is: a bus stop is no bus, and New York is not York."""
+    return _parts(sample, np.flatnonzero(sample.model.vocabulary.traits[:, PHRASE]).tolist(), _modifiers)
+
+
+def _parts(sample: Sample, chosen: Iterable[int], choose: Callable[[list[str], bool], list[str]]) -> Sparse:
+    """The vocabulary by itself: for each chosen phrase, those of its words that `choose` returns."""
     model, rows = sample.model, sample.model.vocabulary.rows
     pairs = [
         (phrase, row)
-        for phrase in np.flatnonzero(model.vocabulary.traits[:, PHRASE]).tolist()
-        for part in _modifiers(model.terms[phrase].split(), bool(model.vocabulary.traits[phrase, NAME]))
+        for phrase in chosen
+        for part in choose(model.terms[phrase].split(), bool(model.vocabulary.traits[phrase, NAME]))
         if (row := rows.get(model.lexicon.spelling.key_of(part), phrase)) != phrase
     ]
     phrases, parts = np.array(pairs, np.int64).reshape(-1, 2).T

@@ -9,10 +9,10 @@ from annotator.text.wordnet import Facts
 from taxonomy.arrays import Floats
 from taxonomy.features.space import Sample
 from taxonomy.recipe import fold
-from taxonomy.tree.mentions import series_words
+from taxonomy.tree.mentions import fragments, series_words
 from taxonomy.tree.name_parts import name_parts
 from taxonomy.tree.naming import Items
-from taxonomy.tree.senses import senses_of_words
+from taxonomy.tree.senses import count_senses, senses_of_words
 from taxonomy.tree.wording import headline, plural_of, word_name
 
 
@@ -61,8 +61,9 @@ class Outline:
         self.of_subject: list[Node] = []
         self.of_word: dict[int, Node] = {}
         self.series = series_words(sample) if is_pictorial(sample) else set()
-        senses = senses_of_words(sample, topics).items()
-        self._senses = {word: sense for word, sense in senses if sense.is_name or word not in self.series}
+        senses = senses_of_words(sample, topics)
+        unfit = self.series | fragments(sample, senses)
+        self._senses = {word: sense for word, sense in senses.items() if sense.is_name or word not in unfit}
         self._add_subjects()
         self._add_things()
 
@@ -83,7 +84,8 @@ class Outline:
     def named(self, name: str, parent: Node) -> Node:
         """The node of this name, in the singular or the plural: a new one, unless a subject or a word has it."""
         heading, label = parent.path()[0], fold(name)
-        forms = (label, plural_of(label), label.removesuffix("s"), label.removesuffix("es"))
+        singulars = (each for each in (label[:-1], label[:-2]) if plural_of(each) == label)  # Wares are no War
+        forms = (label, plural_of(label), *singulars)
         if any(fold(part) in forms for part in name_parts(heading.name)):
             return heading
         label = next((form for form in forms if form in self.nodes or form in self.standing), label)
@@ -124,13 +126,21 @@ class Outline:
                 broader = (of_sense[each] for each in sorted(above, key=above.__getitem__) if each in of_sense)
                 # Venice is a city, but a view of it need not show one.
                 parents = (each for each in broader if not sense.is_name and self._is_kind(words[0], each, subject))
-                node = self.named(self.name_of(words[0]), next(parents, subject))
+                node = self.named(self.name_of(self._plainest(words)), next(parents, subject))
             is_visible = sense.is_name or self._model.visible[words[0]] >= self._p.min_visible
             node.is_thing |= bool(node.subject < 0 and is_visible)
             node.words += words
             self.of_word |= dict.fromkeys(words, node)
             if node.subject >= 0 or self.is_spoken_of(words):  # one stray "vertebrate" makes no level
                 of_sense[number] = node
+
+    def _plainest(self, words: list[int]) -> int:
+        """The commonest of these synonyms, unless it has many senses and one in good use has not: Airplanes."""
+        model, p = self._model, self._p
+        used = (word for word in words if model.frequency[word] >= p.min_synonym_use * model.frequency[words[0]])
+        return next(
+            (word for word in used if count_senses(wordnet.facts_of(model.keys[word])) < p.many_senses), words[0]
+        )
 
     def _is_kind(self, word: int, broader: Node, subject: Node) -> bool:
         """The dictionary has a castle as a house, but the word model doubts it, and so would a visitor."""

@@ -78,6 +78,15 @@ def _companies(sample: Sample, words: Ints, headings: list[int], subjects: int) 
     return np.asarray(met / (met.sum(axis=1, keepdims=True) + sample.parameters.outline.company_prior))
 
 
+def is_elusive(facts: Facts, p: OutlineParameters) -> bool:
+    """Whether a word has many senses and seldom stands for something seen, like "relief" or "study"."""
+    return facts.visible < p.min_visible and count_senses(facts) >= p.many_senses
+
+
+def count_senses(facts: Facts | None) -> int:
+    return len(facts.senses + facts.rare_senses) if facts else 1
+
+
 def _noun(key: str) -> Facts | None:
     facts = wordnet.facts_of(key)
     is_noun = facts and facts.senses and len(key) > 2 and (facts.proper or wordnet.is_plain_noun(facts))
@@ -99,6 +108,7 @@ class _Chooser:
     def place(self, facts: Facts, usage: _Usage) -> Sense | None:
         """Other names, of people, brands and series, are no subjects. Nor is North, which is mostly no name."""
         is_place = facts.kind in (Kind.PLACE, Kind.NATURE) and facts.noun >= self._p.min_name_noun and not facts.general
+        is_place = is_place and len(facts.rare_senses) < self._p.many_senses
         if not is_place or usage.support[self._places] < self._p.min_support:
             return None
         subject = self._subject(facts.senses[0])
@@ -120,6 +130,11 @@ class _Chooser:
         is_outvoted = support[usual] >= p.min_usual_support and own < p.min_support_ratio * support[usual]
         if is_outvoted and support[usual] >= p.overruling_support and not self._is_field[usual]:
             subject = usual  # fruit is food, though the dictionary has it as a part of a plant
+        elif self._is_unfounded(facts, usage, heading):
+            # Arches among ruins are no part of the body. They go where the word itself and its images both point.
+            if self._is_field[usual] or min(usage.own[usual], usage.setting[usual]) < p.min_own_share:
+                return None
+            return Sense(sense, usual, is_main=False, is_only=False)
         elif heading == self._objects:
             if is_outvoted and usual == self._places:
                 return None  # Cologne among towns is no perfume
@@ -135,6 +150,20 @@ class _Chooser:
             if is_outvoted or (is_alone and (has_other_use or is_backdrop) and usage.images >= p.min_doubted_images):
                 return None
         return Sense(sense, subject, is_main=sense == facts.senses[0], is_only=len(facts.senses) == 1)
+
+    def _is_unfounded(self, facts: Facts, usage: _Usage, heading: int) -> bool:
+        """Whether only the dictionary puts a doubtful word under this heading; or only the word, if it is elusive."""
+        p, around = self._p, usage.setting[heading] + usage.company[heading]
+        is_common = usage.images >= p.min_doubted_images
+        if heading == self._objects:  # which nothing speaks for, so it must at least be plainly a noun
+            is_doubtful = facts.noun < p.min_sure_noun and count_senses(facts) > 1
+            return bool(is_doubtful and usage.support[heading] < p.min_support)
+        if is_elusive(facts, p) and facts.kind != Kind.ACTIVITY and is_common:
+            if usage.company[heading] < p.min_company:
+                return True
+        is_known = facts.familiar >= p.min_sure_familiarity or " " in facts.text
+        is_sure = is_common and is_known and facts.noun >= p.min_sure_noun
+        return bool(not is_sure and usage.own[heading] < p.min_own_share and around < p.min_founding)
 
     def _weigh(self, facts: Facts, sense: int, usage: _Usage, usual: int) -> tuple[float, float, int, int]:
         """The sense's merit, its support, itself, and its subject. The word's `usual` subject has most support."""

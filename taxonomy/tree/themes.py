@@ -12,6 +12,7 @@ from taxonomy.recipe import fold
 from taxonomy.tree.hac import split
 from taxonomy.tree.name_parts import OBJECTS, PLACES, name_parts
 from taxonomy.tree.outline import Node, Outline, is_pictorial
+from taxonomy.tree.senses import is_elusive
 from taxonomy.tree.wording import name_fit, name_merits, pair_name
 
 
@@ -46,10 +47,27 @@ class _Themes:
         heading = int((shares * subjects.is_broad).argmax())
         if shares[heading] < p.min_heading_share or subjects.names[heading] == PLACES:
             return None
+        if self._is_pictorial and self._misleads(topic, heading):
+            return None
         parts = shares * ((subjects.broad == heading) & ~subjects.is_broad)
         part = self._outline.of_subject[parts.argmax()]
         is_clear = parts.max() >= p.min_part_share and not (self._is_pictorial and part.is_thing)
         return part if is_clear else self._outline.of_subject[heading]
+
+    def _misleads(self, topic: int, heading: int) -> bool:
+        """Whether a topic seems to be of a heading only by names, as Apollo is of Astronomy, or by one elusive word."""
+        model, p = self._model, self._p
+        words, counts = row_of(self._topics.counts, topic)
+        marks = counts * counts / model.frequency[words]
+        if marks @ model.vocabulary.traits[words, NAME] > p.max_named_share * marks.sum():
+            return True
+        first = int(words[marks.argmax()])
+        facts = wordnet.facts_of(model.keys[first])
+        if not (facts and is_elusive(facts, p)):
+            return False
+        others = np.array([model.terms[first] not in model.terms[word].split() for word in words])
+        shares = self._subjects.own_shares(word_meanings(model, words[others]))[:, heading]
+        return bool(counts[others] @ shares < p.min_company * counts[others].sum())
 
     def _by_words(self, topic: int, heading: Node | None) -> Node | None:
         outline, p = self._outline, self._p

@@ -46,6 +46,8 @@ def word_name(model: WordModel, word: int, is_common: bool = False) -> str:
     spelling, kind = model.spellings[word], model.vocabulary.traits[word, KIND]
     counted = _COUNTED + _COUNTED_IF_COMMON * is_common
     spelling = spelling.lower() if is_common and spelling.istitle() else spelling
+    if is_common and spelling.endswith(("ed", "ing")) and not model.terms[word].endswith(("ed", "ing")):
+        spelling = model.terms[word]  # Ruins, though most titles say "ruined"
     start, _, last = spelling.lower().rpartition(" ")
     if last == model.terms[word].rpartition(" ")[2] and last not in _UNCHANGED:
         plural = plural_of(last)

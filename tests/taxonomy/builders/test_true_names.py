@@ -116,3 +116,34 @@ def test_the_title_of_a_series_names_nothing():
     directory = Gallery([*captions(12, ["dog", "cat", "boat", "pizza", "train", "horse"]), *series]).view()
     assert "Dogs" in all_names(directory) and not any("Chipmunk" in name for name in all_names(directory))
     assert all(path[0] != "Animals" for path in paths_of(directory, series[-1]))
+
+
+@pytest.fixture(scope="module")
+def doubtful():
+    """Words whose first sense in the dictionary, or whose spelling, leads astray."""
+    stones = ["column", "temple", "tomb", "aqueduct", "tower", "wall"]
+    views = ["valley", "lake", "glacier", "cliff", "river", "summit"]
+    return Gallery(
+        [
+            *captions(12, ["dog", "cat", "boat", "pizza", "church", "mountain"]),
+            *(f"{size} arch by a {stone}" for stone in stones for size in ("an", "a Roman")),
+            *(f"the mount {where} the {view}" for view in views for where in ("above", "beyond")),
+            *(f"a {state} teddy bear {place}" for place in PLACES for state in ("soft", "worn")),
+            *(f"{kind} wares {place}" for place in PLACES for kind in ("wooden", "metal")),
+            *(f"{thing} {place}" for thing in ("a plane", "a plane", "an airplane", "airplanes") for place in PLACES),
+            *(f"a ruined {stone}" for stone in stones),
+            *["ruins"] * 3,
+        ]
+    ).view()
+
+
+@pytest.mark.parametrize(
+    ("text", "heading"), [("an arch", "The Body"), ("the mount", "Animals"), ("wooden wares", "War")]
+)
+def test_a_word_stands_under_no_subject_that_nothing_speaks_for(doubtful, text, heading):
+    assert all(path[0] != heading for path in paths_of(doubtful, text))
+
+
+def test_a_class_has_the_plainest_whole_name_of_its_thing(doubtful):
+    names = all_names(doubtful)
+    assert {"Teddy Bears", "Airplanes"} <= names and names.isdisjoint(["Teddy", "Planes", "Ruined"])
