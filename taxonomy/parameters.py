@@ -113,6 +113,7 @@ class LevelParameters(Struct, frozen=True):
     distance_only: bool = False  # whether subjects and names have no say in grouping
     few: int = 5  # classes a level
     many: int = 15
+    many_of_terms: int = 10  # in its place: with fewer a level, more of the groups that terms form become classes
     max_children: int = 20  # before a refit regroups a level
     max_depth: int = 4
     max_clustered: int = 2000  # the distance matrix grows with the square of this
@@ -132,7 +133,7 @@ class LevelParameters(Struct, frozen=True):
     min_topic_name_merit: float = 0.55
     min_items_with_subjects: float = 0.5  # below this share, a missing name says nothing against a group
     max_dissolved: int = 60  # leaves of a group that gives way to its parts for want of a name
-    small_class_terms: int = 4  # so few make one class, with no level below it
+    small_class_terms: int = 3  # so few make one class, with no level below it
     min_parent_similarity: float = 0.35
     min_successor_overlap: float = 0.5  # Dice, for a new parent to take a dissolved one's id and name
 
@@ -349,7 +350,9 @@ METHODS: dict[Method, Parameters] = {
         mine_topics=False,
         ngram_anchors=True,
         sure_only=False,
-        levels=LevelParameters(term_linkage="complete", prefer_separated=True, distance_only=True),
+        levels=LevelParameters(
+            term_linkage="complete", prefer_separated=True, distance_only=True, many_of_terms=15, small_class_terms=4
+        ),
         filing=FilingParameters(neighbours=10, vote_norm=1),
     ),
 }

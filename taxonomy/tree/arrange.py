@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from annotator.model.vectors import unit_rows
 from taxonomy.arrays import Floats, Ints, membership
@@ -125,7 +126,7 @@ class _Arrangement:
             members @ subjects / members.sum(axis=1)[:, None],
             p.term_linkage if items.are_terms else p.topic_linkage,
             lambda group: not has_subjects or self.namer.merit(members[group].indices.tolist()) >= least_merit,
-            p,
+            replace(p, many=p.many_of_terms) if items.are_terms else p,
         )
 
     def _add_level(self, parent: str | None, depth: int, leaves: list[Class], chosen: Ints, grouping: Grouping) -> None:

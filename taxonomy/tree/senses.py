@@ -158,11 +158,12 @@ class _Chooser:
         if heading == self._objects:  # which nothing speaks for, so it must at least be plainly a noun
             is_doubtful = facts.noun < p.min_sure_noun and count_senses(facts) > 1
             return bool(is_doubtful and usage.support[heading] < p.min_support)
-        if is_elusive(facts, p) and facts.kind != Kind.ACTIVITY and is_common:
-            if usage.company[heading] < p.min_company:
-                return True
-        is_known = facts.familiar >= p.min_sure_familiarity or " " in facts.text
-        is_sure = is_common and is_known and facts.noun >= p.min_sure_noun
+        is_alone = is_common and usage.company[heading] < p.min_company
+        if is_alone and is_elusive(facts, p) and facts.kind != Kind.ACTIVITY:
+            return True
+        is_known = facts.familiar >= p.min_sure_familiarity or " " in facts.text or facts.kind in _BOUND
+        # A place that few texts name is as likely where a thing came from: pears from the orchard.
+        is_sure = is_known and facts.noun >= p.min_sure_noun and (is_common or heading != self._places)
         return bool(not is_sure and usage.own[heading] < p.min_own_share and around < p.min_founding)
 
     def _weigh(self, facts: Facts, sense: int, usage: _Usage, usual: int) -> tuple[float, float, int, int]:

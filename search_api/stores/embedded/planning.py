@@ -87,7 +87,8 @@ class Alternatives(NamedTuple):
 def each_and_any(parts: tuple[Match, ...], share_of: ShareOf) -> list[Alternatives]:
     """An item for each part, and a last for any of them."""
     found = []
-    for part in map(unscored, (*parts, any_of(parts))):
+    for given in map(unscored, (*parts, any_of(parts))):
+        part = led_by_rarest(given, share_of)
         ways = part.parts if isinstance(part, AnyOf) else (part,)
         exclusions = [(Occur.MustNot, finding(way)) for way in ways]
         found.append(Alternatives(likely_share(part, share_of), finding(part), exclusions))

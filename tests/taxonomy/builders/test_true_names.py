@@ -122,14 +122,14 @@ def test_the_title_of_a_series_names_nothing():
 def doubtful():
     """Words whose first sense in the dictionary, or whose spelling, leads astray."""
     stones = ["column", "temple", "tomb", "aqueduct", "tower", "wall"]
-    views = ["valley", "lake", "glacier", "cliff", "river", "summit"]
     return Gallery(
         [
             *captions(12, ["dog", "cat", "boat", "pizza", "church", "mountain"]),
-            *(f"{size} arch by a {stone}" for stone in stones for size in ("an", "a Roman")),
-            *(f"the mount {where} the {view}" for view in views for where in ("above", "beyond")),
+            *(f"{first} and {second} with tux" for first in DESKS for second in DESKS if first != second),
+            *(f"a ripe {fruit} from the orchard" for fruit in ("pear", "apple", "plum")),
             *(f"a {state} teddy bear {place}" for place in PLACES for state in ("soft", "worn")),
-            *(f"{kind} wares {place}" for place in PLACES for kind in ("wooden", "metal")),
+            *(f"{kind} wares" for kind in ("our", "their", "some", "more", "all", "his")),
+            *(f"a {weapon} {place}" for place in PLACES[:3] for weapon in ("gun", "rifle")),
             *(f"{thing} {place}" for thing in ("a plane", "a plane", "an airplane", "airplanes") for place in PLACES),
             *(f"a ruined {stone}" for stone in stones),
             *["ruins"] * 3,
@@ -137,13 +137,11 @@ def doubtful():
     ).view()
 
 
-@pytest.mark.parametrize(
-    ("text", "heading"), [("an arch", "The Body"), ("the mount", "Animals"), ("wooden wares", "War")]
-)
+@pytest.mark.parametrize(("text", "heading"), [("tux", "Clothing"), ("an orchard", "Places"), ("wares", "War")])
 def test_a_word_stands_under_no_subject_that_nothing_speaks_for(doubtful, text, heading):
     assert all(path[0] != heading for path in paths_of(doubtful, text))
 
 
 def test_a_class_has_the_plainest_whole_name_of_its_thing(doubtful):
     names = all_names(doubtful)
-    assert {"Teddy Bears", "Airplanes"} <= names and names.isdisjoint(["Teddy", "Planes", "Ruined"])
+    assert {"Teddy Bear", "Airplanes", "Ruins"} <= names and names.isdisjoint(["Teddy", "Planes", "Ruined"])
