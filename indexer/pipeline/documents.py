@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
-from urllib.parse import unquote
 
 from msgspec import structs
 
 from annotator.texts import Texts
 from indexer.record import Record
 from search_api.schema.document import Document, Source
-from search_api.schema.file_types import TYPE_BY_EXTENSION
+from search_api.schema.file_types import TYPE_BY_EXTENSION, file_name_of
 from search_api.schema.ids import public_id
 from search_api.schema.sites import sites_of_address
 
 MAX_OTHER_URLS = 50
+_IIIF_ENDINGS = ("/0/default.jpg", "/0/native.jpg")  # of every picture on such a server, so they are no names
 
 
 def source_of(record: Record) -> Source:
@@ -80,11 +80,12 @@ def provenance(texts: Texts) -> str:
 
 
 def name_and_type(url: str) -> tuple[str, str]:
-    if not url or url.startswith("data:"):
+    if not url:
         return "", ""
-    name = url.partition("?")[0].partition("#")[0].rpartition("/")[2]
-    stem, dot, extension = name.rpartition(".")
-    return unquote(stem if dot else name), TYPE_BY_EXTENSION.get(extension.lower(), "")
+    if url.endswith(_IIIF_ENDINGS):
+        return "", "jpg"
+    stem, dot, extension = file_name_of(url).rpartition(".")
+    return stem if dot else extension, TYPE_BY_EXTENSION.get(extension.lower(), "")
 
 
 def _best_described_first(texts: Texts) -> tuple[Any, ...]:

@@ -10,6 +10,7 @@ from xxhash import xxh3_64_hexdigest
 from annotator.query.lexicon import Lexicon
 from annotator.text.tokens import BREAK
 from search_api.schema.document import Document
+from search_api.schema.file_types import file_name_of
 from search_api.schema.ids import public_id
 
 _FILE_NUMBER = re.compile(r"(?<![^\W_])[^\W\d_]{0,5}(\d{3,})(?![^\W_])")  # as in DSC04417, but not inside a hash
@@ -23,10 +24,8 @@ def name_label(name: str) -> str:
 
 
 def name_labels(document: Document) -> set[str]:
-    names, address = {public_id(document.id)}, document.source.image_url
-    if address and not address.startswith("data:"):
-        file_name = unquote(address.partition("?")[0].partition("#")[0].rpartition("/")[2])
-        names.update(_FILE_NUMBER.findall(file_name)[:_MOST_NUMBERS], [file_name])
+    file_name = file_name_of(document.source.image_url)
+    names = {public_id(document.id), file_name, *_FILE_NUMBER.findall(file_name)[:_MOST_NUMBERS]}
     return {name_label(name) for name in names if name}
 
 

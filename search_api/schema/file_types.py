@@ -1,6 +1,7 @@
 """The types of picture that picdex knows, by the name that documents and filters use."""
 
 from typing import NamedTuple
+from urllib.parse import unquote
 
 
 class FileType(NamedTuple):
@@ -27,3 +28,10 @@ PICTURE_TYPES = {
 TYPE_BY_EXTENSION = {extension: name for name, each in PICTURE_TYPES.items() for extension in each.extensions.split()}
 TYPE_BY_DECODER = {each.decoder: name for name, each in PICTURE_TYPES.items() if each.decoder}
 PICTURE_EXTENSIONS = " ".join(f"{t.extensions} {t.other_extensions}" for t in PICTURE_TYPES.values() if t.is_source)
+
+
+def file_name_of(url: str) -> str:
+    """The last part of an address's path, unescaped. Empty for a picture that is the address itself."""
+    if url.startswith("data:"):
+        return ""
+    return unquote(url.partition("?")[0].partition("#")[0].rpartition("/")[2])
