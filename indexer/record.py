@@ -30,6 +30,7 @@ class Picture(Struct, array_like=True, gc=False):
     height: int
     file_type: str
     thumbnail: bytes  # WebP; empty if the format cannot be drawn
+    archived_url: str = ""  # the address under which a web archive holds these bytes
 
 
 class Given(Struct, frozen=True, array_like=True):

@@ -9,6 +9,7 @@ from indexer.pipeline.reading import CAPTURES, OCCURRENCES, REDIRECTS
 from indexer.record import Capture
 from indexer.runtime.run import Outcome, Run, Task
 from indexer.runtime.spill import Partition, Runs, Spill, Stream
+from indexer.sources.base.addresses import loose_url
 
 MAX_REDIRECTS = 3
 
@@ -53,9 +54,9 @@ def _follow_revisits(task: Task, partition: Partition) -> None:
     captures = list(task.read(CAPTURES, partition))
     pictures = {capture.digest: capture.picture for capture in captures if capture.picture}
     for capture in captures:
-        capture.picture = pictures.get(capture.digest)
-        if capture.picture:
-            task.spill(CAPTURES, capture.url, capture)
+        if picture := pictures.get(capture.digest):
+            capture.picture = structs.replace(picture, archived_url=capture.url)
+            task.spill(CAPTURES, loose_url(capture.url), capture)
         else:
             task.left_out["revisits of no picture in these files"] += 1
 
@@ -64,14 +65,16 @@ def _list_addresses(task: Task, partition: Partition) -> None:
     for occurrence in task.read(OCCURRENCES, partition):
         record = occurrence.record
         if record.image_url and not record.picture:
-            for rank, url in enumerate((record.image_url, *record.other_urls)):
+            for rank, url in enumerate(map(loose_url, (record.image_url, *record.other_urls))):
                 task.spill(WANTED, url, Wanted(url, occurrence.key, rank))
 
 
 def _match(capture_runs: Runs, redirect_runs: Runs, task: Task, partition: Partition) -> None:
     captures = task.read(CAPTURES, structs.replace(partition, runs=capture_runs))
-    latest = {capture.url: capture for capture in sorted(captures, key=lambda each: (each.captured, each.digest))}
-    targets = dict(sorted(map(structs.astuple, task.read(REDIRECTS, structs.replace(partition, runs=redirect_runs)))))
+    oldest_first = sorted(captures, key=lambda each: (each.captured, each.digest, each.url))
+    latest = {loose_url(capture.url): capture for capture in oldest_first}
+    redirects = task.read(REDIRECTS, structs.replace(partition, runs=redirect_runs))
+    targets = dict(sorted((loose_url(each.url), loose_url(each.target)) for each in redirects))
     for wanted in dict.fromkeys(task.read(WANTED, partition)):
         if wanted.url in latest:
             task.spill(FOUND, wanted.key, Found(wanted, latest[wanted.url]))

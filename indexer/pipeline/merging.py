@@ -144,7 +144,7 @@ def _attach_picture(source: Source, image_id: str, records: list[Record], stored
     """Sets what the picture's bytes tell, from this run or an earlier one. Returns the thumbnail if it is new."""
     pictures = [record.picture for record in records if record.picture]
     if pictures:
-        picture = max(pictures, key=lambda each: (each.width * each.height, each.digest))
+        picture = max(pictures, key=lambda each: (each.width * each.height, each.digest, each.archived_url))
         set_picture(source, image_id, picture)
         return picture.thumbnail
     if stored:
@@ -155,6 +155,7 @@ def _attach_picture(source: Source, image_id: str, records: list[Record], stored
 def set_picture(source: Source, image_id: str, picture: Picture) -> None:
     source.digest, source.file_type = picture.digest, picture.file_type or source.file_type
     source.width, source.height = picture.width, picture.height
+    source.archived_url = "" if picture.archived_url == source.image_url else picture.archived_url
     if picture.thumbnail:
         source.thumbnail = thumbnail_name(image_id, picture.thumbnail)
 
@@ -162,7 +163,7 @@ def set_picture(source: Source, image_id: str, picture: Picture) -> None:
 def keep_picture(source: Source, stored: Source) -> None:
     """Takes over the stored picture, if the address is still the same."""
     if stored.digest and stored.image_url == source.image_url:
-        for field in ("digest", "file_type", "width", "height", "thumbnail"):
+        for field in ("digest", "file_type", "width", "height", "thumbnail", "archived_url"):
             setattr(source, field, getattr(stored, field))
 
 

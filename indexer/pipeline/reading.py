@@ -8,6 +8,7 @@ from msgspec import Struct
 from indexer.record import Capture, ColumnUse, Heading, LeftOut, Page, Piece, Record, Redirect
 from indexer.runtime.run import Outcome, Run, Task
 from indexer.runtime.spill import Stream
+from indexer.sources.base.addresses import loose_url
 from search_api.schema.sites import site_name
 
 
@@ -50,7 +51,7 @@ def _read(task: Task, piece: Piece) -> None:
         elif isinstance(item, Capture):
             task.spill(CAPTURES, item.digest, item)
         elif isinstance(item, Redirect):
-            task.spill(REDIRECTS, item.url, item)
+            task.spill(REDIRECTS, loose_url(item.url), item)
         elif isinstance(item, Page):
             task.pages_by_site[site_name(item.url)] += 1
         elif isinstance(item, LeftOut):

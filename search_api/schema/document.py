@@ -10,6 +10,10 @@ from taxonomy.view import Filing
 
 # Where APIs and exports put the words of an object, such as {"name": "heron"}.
 TEXT_KEYS = ("name", "text", "tag", "term", "label", "title", "value", "rendered", "_content", "keyword", "en")
+# What databases and spreadsheets write for an empty cell.
+NO_VALUE = frozenset(
+    ("NULL", "null", "\\N", "NaN", "nan", "N/A", "n/a", "#N/A", "#VALUE!", "#REF!", "#NAME?", "#DIV/0!", "#NUM!")
+)
 
 
 class Source(Struct, omit_defaults=True, gc=False):
@@ -26,6 +30,7 @@ class Source(Struct, omit_defaults=True, gc=False):
     digest: str = ""  # of the picture's bytes, where they were at hand
     thumbnail: str = ""  # the name of a WebP blob
     captured: str = ""  # ISO 8601; set only for what came from a web archive
+    archived_url: str = ""  # where the archive holds the picture, if not at `image_url`: often a smaller size
     aliases: list[str] = []  # the addresses and digests by which later runs recognise this image
     other_urls: list[str] = []  # of other sizes, by which it can be blocked too
     origin: str = ""  # the Elasticsearch index that it was read from, if any
@@ -46,7 +51,7 @@ def _names_in(credit: object) -> object:
         return _names_in(next((credit[key] for key in TEXT_KEYS if credit.get(key)), None))
     if isinstance(credit, list):
         return list(filter(None, map(_names_in, credit)))
-    return None if isinstance(credit, bool) else credit
+    return None if isinstance(credit, bool) or str(credit).strip() in NO_VALUE else credit
 
 
 class Derived(Struct, omit_defaults=True, gc=False):

@@ -71,7 +71,7 @@ def public_image(document: Document, view: View, manifest: Manifest) -> Image:
         height=source.height,
         file_type=source.file_type,
         captured=source.captured,
-        replay_url=_replay_address(manifest, source.image_url, source.captured, "im_"),
+        replay_url=_replay_address(manifest, source.archived_url or source.image_url, source.captured, "im_"),
         has_thumbnail=bool(source.thumbnail),
         label=label_of(document),
         pages=pages,

@@ -60,6 +60,7 @@ def amended(stored: Source, record: Record, given: Given) -> Source:
     if "image_url" in given.fields and new.image_url != stored.image_url and not _is_out_of_reach(record, stored):
         sizes = {name: getattr(new, name) for name in ("width", "height")}
         source = replace(source, image_url=new.image_url, file_type=new.file_type, digest="", thumbnail="", **sizes)
+        source.archived_url = ""
         source.texts = [replace(texts, file_name=new.texts[0].file_name) for texts in source.texts]
     if record.table != stored.table:
         source.amended = sorted({*stored.amended, *_differences(stored, source)})

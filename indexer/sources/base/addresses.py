@@ -11,6 +11,7 @@ MAX_ADDRESS_LENGTH = 8192
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _ALREADY_NORMAL = re.compile(r"https?://[a-z0-9.-]+/[\w.~!$&'()*+,;=:@/-]*(?:\?[\w.~!$&'()*+,;=:@/?-]+)?", re.ASCII)
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_ESCAPED_PUNCTUATION = re.compile(r"%(2[146-9ABC]|3[ABD]|40|5[BD]|7C)")
 _UNRESERVED = re.compile(r"[\w.~-]", re.ASCII)
 _NEVER_ESCAPED = "%!$&'()*+,;=:@/?[]|"
 
@@ -51,6 +52,12 @@ def absolute_url(reference: str, base: str) -> str:
         return normal_url(scheme + urljoin(f"http://{rest}", reference).removeprefix("http"))
     except ValueError:
         return ""
+
+
+def loose_url(url: str) -> str:
+    """For an address in normal form: the same whether or not punctuation in its path is escaped, as crawlers differ."""
+    path, mark, query = url.partition("?")
+    return _ESCAPED_PUNCTUATION.sub(lambda escape: chr(int(escape[1], 16)), path) + mark + query
 
 
 def file_url(path: str | Path) -> str:

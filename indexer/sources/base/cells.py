@@ -11,14 +11,11 @@ from decimal import Decimal
 from typing import Any
 
 from annotator.errors import PicdexError
-from search_api.schema.document import TEXT_KEYS
+from search_api.schema.document import NO_VALUE, TEXT_KEYS
 
 MAX_ID_BYTES = 512
 MAX_NESTING = 32
 
-_NO_VALUE = frozenset(
-    ("NULL", "null", "\\N", "NaN", "nan", "N/A", "n/a", "#N/A", "#VALUE!", "#REF!", "#NAME?", "#DIV/0!", "#NUM!")
-)
 _LINK_KEYS = ("url", "src", "contentUrl", "href", "uri", "path")
 _UNPRINTED = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ud800-\udfff]")
 _ODD_SPACE = re.compile(r"[^\S\n ]")
@@ -43,7 +40,7 @@ def as_text(value: object) -> str:
     if not value.isprintable():
         value = _ODD_SPACE.sub(" ", _UNPRINTED.sub("", value.replace("\r\n", "\n")))
     value = unicodedata.normalize("NFC", value).strip()
-    return "" if value in _NO_VALUE else value
+    return "" if value in NO_VALUE else value
 
 
 def without_markup(text: str) -> str:
@@ -76,7 +73,7 @@ def as_link(value: object) -> str:
     """An address or a path; of several, the first."""
     if type(value) is str:
         link = value.strip()
-        return "" if link in _NO_VALUE else link
+        return "" if link in NO_VALUE else link
     if isinstance(value, list):
         return next(filter(None, map(as_link, value)), "")
     if isinstance(value, dict):
@@ -162,7 +159,7 @@ def _split_tags(text: str) -> object:
         except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             if text[0] != "(":
                 return [tag.strip("\"' ") for tag in text[1:-1].split(",")]
-    if text in _NO_VALUE:
+    if text in NO_VALUE:
         return None
     if _HASHTAGS.fullmatch(text):
         return text.replace(",", "").split("#")

@@ -4,6 +4,8 @@ The block grows outwards from the image, one ancestor at a time, and stops in th
 holds another image. There the text between two images goes to one of them, as the layout shows.
 """
 
+from itertools import takewhile
+
 from msgspec import Struct
 from selectolax.lexbor import LexborNode
 
@@ -61,12 +63,15 @@ class Blocks:
         rings: list[Ring] = []
         if unit.tag != "img" and unit.images == 1 and (inside := _lines_inside(unit.node)):
             rings.append(Ring(unit, [], inside))
-        length, has_caption = 0, False
+        length, has_caption, heading = 0, False, ""
         while (parent := unit.parent) is not None and unit.tag != "body" and unit.images == 1:
             if parent.images > 1 and (length or has_caption) and not parent.on_spine:
                 break
             if not _is_alone(unit.node):
                 ring = self._ring(unit, parent, has_caption)
+                heading = heading or next((line.block for line in ring.before[::-1] if line.block in HEADINGS), "")
+                if heading:
+                    ring.after = _within_section(ring.after, heading)
                 if lines := ring.before + ring.after:
                     rings.append(ring)
                     length += sum(len(line.text) for line in lines if line.role == "text")
@@ -166,6 +171,11 @@ class Blocks:
         if len(partners) < 2:
             return {}
         return {cell.mem_id: partners[column] for column, cell in cells.items() if column in partners}
+
+
+def _within_section(lines: list[Line], heading: str) -> list[Line]:
+    """The lines before the next heading that ranks as high as the tag `heading`."""
+    return list(takewhile(lambda line: line.block not in HEADINGS or line.block > heading, lines))
 
 
 def _is_alone(node: LexborNode) -> bool:

@@ -57,9 +57,14 @@ class Description(Struct):
     tags: tuple[str, ...] = ()
 
 
-def describe(image: Image, blocks: Blocks, outline: Outline) -> Description:
+def describe(image: Image, blocks: Blocks, outline: Outline, for_lightbox: str = "") -> Description:
     rings = blocks.around(image)
-    caption_lines = _marked_caption(rings) or _figure_caption(image.box) or _unmarked_caption(image, rings, outline)
+    caption_lines = _marked_caption(rings) or _figure_caption(image.box)
+    if for_lightbox and not caption_lines:
+        lines = (line for ring in rings for line in (*ring.before, *ring.after))
+        repeated = [line for line in lines if line.text == for_lightbox]
+        caption_lines = repeated or [Line(for_lightbox, "caption", "", False, False)]
+    caption_lines = caption_lines or _unmarked_caption(image, rings, outline)
     by_role: dict[Role, list[str]] = defaultdict(list)
     for ring in rings:
         for line in (*ring.before, *ring.after):
@@ -177,7 +182,7 @@ def split_credit(text: str) -> tuple[str, str]:
             return caption.rstrip(_JOINERS), credit
     if (bracketed := _BRACKETED_END.search(text[-110:])) and _is_names(bracketed[1]):
         return text.removesuffix(bracketed[0]).rstrip(), bracketed[1]
-    if (end := _SENTENCE_END.search(text, max(0, len(text) - 80))) and _is_names(text[end.end() :]):
+    if (end := _SENTENCE_END.search(text, max(0, len(text) - 80))) and _ends_in_names(text, end):
         return text[: end.end()].rstrip(), text[end.end() :]
     if "/" in text and text.count(" ") < 6 and _AGENCY.search(text) and _is_names(text):
         return "", text
@@ -191,6 +196,14 @@ def _opens_a_credit(before: str, rest: str) -> bool:
     if not before:
         return _share_of_lower_case(rest.partition(":")[2] or rest.split(" ", 2)[-1]) <= PAGE.labelled_lower_case
     return not rest[0].islower() or not before.rstrip()[-1:].isalnum()
+
+
+def _ends_in_names(text: str, stop: re.Match[str]) -> bool:
+    """In a catalogue's "Songs, op. 2 / Ann Lee" the stop ends no sentence, and the slash precedes an author."""
+    rest = text[stop.end() :]
+    is_abbreviated = len(text[: stop.start()].rpartition(" ")[2]) <= PAGE.longest_abbreviation
+    is_title = not rest[:1].isalpha() or (is_abbreviated and " / " in rest)
+    return _is_names(rest) and (not is_title or bool(_AGENCY.search(rest)))
 
 
 def _is_names(text: str) -> bool:

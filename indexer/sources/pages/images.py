@@ -15,6 +15,7 @@ from indexer.sources.pages.settings import PAGE
 
 ICON_SIDE = 32
 _MOST_SOURCES = 40
+_KINDS_OF_STAR = 3  # full, half and empty
 
 Attributes = dict[str, str | None]
 
@@ -43,6 +44,11 @@ _ABOUT_PICTURE = re.compile(
     f"{PICTURE_ENDING}|attachment|[/?&](?:photos?|fotos?|images?|pictures?)[/.=]", re.IGNORECASE
 )
 _WIKI_FILE_PAGE = re.compile(r"/[^/:=,]+(?::|%3A)[^/]+$")
+_SCORE = r"\d\d?(?:[.,]\d+)?(?: ?(?:/|out of|of|von|sur|de|su|van) ?\d\d?)?"
+_RATING = re.compile(
+    rf"(?:rated|rating):? {_SCORE}(?: stars?)?|{_SCORE}[ -](?:stars?|sternen?|étoiles?|estrellas?|stelle|sterren)",
+    re.IGNORECASE,
+)
 _HOST = re.compile(r"(?:https?:)?//([^/?#:]+)")
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+)?/?(?:index\.\w+)?$")
 
@@ -95,6 +101,25 @@ class Image:
         if self.width <= 1 and self.height <= 1:
             return not self.has_other_sizes
         return not self.has_other_sizes or not any(width >= PAGE.picture_width for width, _, _ in self._offers())
+
+    @property
+    def is_rating(self) -> bool:
+        """Whether its alt text is a score in stars, or it stands in a row of symbols that repeat."""
+        if self._sources or is_photograph(self.address):
+            return False
+        if _RATING.fullmatch(self.alt):
+            return True
+        row = [self.address]
+        for side in ("prev", "next"):
+            node = getattr(self.box.node, side)
+            while node is not None and len(row) <= PAGE.most_rating_symbols:
+                if node.tag == "img":
+                    row.append(node.attrs.get("src") or "")
+                elif not node.is_empty_text_node:
+                    break
+                node = getattr(node, side)
+        is_repeating = len(set(row)) < len(row) and len(set(row)) <= _KINDS_OF_STAR
+        return PAGE.least_rating_symbols <= len(row) <= PAGE.most_rating_symbols and is_repeating
 
     @property
     def _is_captioned_figure(self) -> bool:

@@ -100,7 +100,7 @@ class Outline:
             box.images += 1  # its text is no other image's
             return
         image = Image(box, order)
-        if not image.address or image.is_icon:
+        if not image.address or image.is_icon or image.is_rating:
             self.without_address += not image.address
             return
         if self.images and _are_twins(self.images[-1], image):

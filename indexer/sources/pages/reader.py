@@ -1,6 +1,5 @@
 """From a page's bytes to a record for each content image."""
 
-import re
 from collections.abc import Callable, Iterator
 
 from selectolax.lexbor import SelectolaxError
@@ -21,6 +20,7 @@ from indexer.sources.pages.description import (
 )
 from indexer.sources.pages.evidence import Evidence
 from indexer.sources.pages.images import ICON_SIDE, Image, Leads, is_named_as_furniture, is_usable
+from indexer.sources.pages.lightboxes import lightbox_caption
 from indexer.sources.pages.lines import shorten, tidy
 from indexer.sources.pages.metadata import Declared
 from indexer.sources.pages.outline import Outline
@@ -29,8 +29,6 @@ from indexer.sources.pages.settings import PAGE
 
 MAX_OTHER_URLS = 12
 FURNITURE = "images that are page furniture"
-
-_MARKUP = re.compile(r"</?[a-z][^<>]*>")
 
 
 # Gives the absolute address of a reference, from the page's base and the page.
@@ -81,9 +79,8 @@ class _PageReader:
         found: dict[str, tuple[Image, list[str], Description]] = {}
         for image in outline.images:
             if evidence.is_content(image) and (urls := self._urls(image, *evidence.link(image))):
-                said = describe(image, blocks, outline)
-                if not said.caption and (markup := image.attributes.get("data-caption")):
-                    said.caption = _tidy(_MARKUP.sub(" ", markup))
+                for_lightbox = lightbox_caption(image, evidence.link(image)[0] == "to_picture", outline.tree)
+                said = describe(image, blocks, outline, for_lightbox)
                 if urls[0] not in found or (said.caption and not found[urls[0]][2].caption):
                     found[urls[0]] = image, urls, said
         for image, urls, said in found.values():

@@ -29,6 +29,8 @@ class PageSettings(Struct, frozen=True):
     most_declared_uses: int = 4  # a name in more addresses is a folder's
     card_prose: int = 400  # a box with more is no teaser's card
     card_images: int = 8
+    least_rating_symbols: int = 3  # side by side, as the stars of a rating are
+    most_rating_symbols: int = 10
     picture_width: int = 300  # an image on offer at this width is no icon
     full_width: int = 800  # an image on offer at this width is preferred to the one that it links to
 
@@ -38,6 +40,7 @@ class PageSettings(Struct, frozen=True):
     caption_in_flow: int = 120  # the longest among an article's paragraphs
     figure_images: int = 6  # the most that share one caption
     longest_credit: int = 120
+    longest_abbreviation: int = 3
     labelled_lower_case: float = 0.5  # the share of lower-case words that a credit may have after "Photo:"
     unlabelled_lower_case: float = 0.4  # the same with no such label
 

@@ -7,8 +7,9 @@ from PIL import Image
 
 from annotator.errors import PicdexError
 from indexer.library import Execution, extract
+from search_api.query import Query
 from tests.archives import archive
-from tests.made_up import collection, exported, found, index, jsonl
+from tests.made_up import collection, exported, found, index, jsonl, picdex
 
 CAPTIONS = ["A heron in the reeds", "Grey wader at dawn", "Bird fishing near a weir"]
 
@@ -188,3 +189,15 @@ def test_a_teasers_own_page_may_come_in_a_later_run(store, tmp_path):
     home = page(more=teaser).replace(b"Notes", b"Copper kettle")
     index(store, archive(tmp_path / "later.warc.gz", {"https://a.example/kettle": home}))
     assert len(found(store, "kettle")) == 1
+
+
+@pytest.mark.parametrize(("shown", "held"), [("a%2Cb", "a,b"), ("a(b)", "a%28b%29")])
+def test_the_replay_link_names_the_size_and_spelling_that_was_captured(tmp_path, store, shown, held):
+    figure = f'<figure><img src="/{shown}.png" srcset="/large.png 2x"><figcaption>A heron</figcaption></figure>'
+    responses = {"https://a.example/": page(more=figure), f"https://a.example/{held}.png": picture()}
+    source = archive(tmp_path / "a.warc.gz", responses)
+    for _ in range(2):
+        picdex("index", source, "--store", store, "--encoder", "none", "--replay-url", "https://replay.example")
+        (image,) = collection(store).search(Query(q="heron")).results
+        assert (image.has_thumbnail, image.image_url) == (True, "https://a.example/large.png")
+        assert image.replay_url == f"https://replay.example/20210101000000im_/https://a.example/{held}.png"

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.errors import PicdexError
+from indexer.pipeline.documents import source_of
 from indexer.record import Place, Record
 from indexer.sources.base.addresses import absolute_url, normal_url
 from indexer.sources.base.cells import as_tags
@@ -208,3 +209,10 @@ def test_an_address_is_found_inside_a_formula_or_markup(tmp_path, cell):
 def test_a_word_in_the_picture_column_is_no_address(tmp_path):
     (record,) = read(save(tmp_path / "a.csv", "id,Photo,title\n1,Yes,Heron\n")).records
     assert (record.image_url, record.extra) == ("", {"Photo": "Yes"})
+
+
+def test_a_second_credit_that_says_there_is_none_is_not_shown(tmp_path):
+    table = save(
+        tmp_path / "a.csv", "id,title,credit,artist\n1,Boats,Harbour Trust,N/A\n2,Nets,Harbour Trust,Ann Lee\n"
+    )
+    assert [source_of(each).shown_columns(()) for each in read(table).records] == [{}, {"artist": "Ann Lee"}]
