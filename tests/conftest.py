@@ -62,7 +62,17 @@ def _no_server_without_the_mark(request):
 @pytest.fixture(scope="session", autouse=True)
 def _without_the_users_settings():
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("STORE", "ENCODER", "TOKEN", "API_KEY", "USER", "PASSWORD", "CA_CERT", "CLOUD_ID"):
+        for name in (
+            "STORE",
+            "ENCODER",
+            "TOKEN",
+            "API_KEY",
+            "USER",
+            "PASSWORD",
+            "CA_CERT",
+            "CA_FINGERPRINT",
+            "CLOUD_ID",
+        ):
             patch.delenv(f"PICDEX_{name}", raising=False)
         yield
 

@@ -13,10 +13,11 @@ if TYPE_CHECKING:
     from search_api.stores.base import Credentials, Store
 
 CREDENTIALS_HELP = (
-    "For a search server, commands also take --api-key, --user, --password, --ca-cert and --cloud-id, "
-    "or PICDEX_API_KEY, PICDEX_USER, PICDEX_PASSWORD, PICDEX_CA_CERT and PICDEX_CLOUD_ID from the environment."
+    "For a search server, commands also take --api-key, --user, --password, --ca-cert, --ca-fingerprint and "
+    "--cloud-id, or PICDEX_API_KEY, PICDEX_USER, PICDEX_PASSWORD, PICDEX_CA_CERT, PICDEX_CA_FINGERPRINT and "
+    "PICDEX_CLOUD_ID from the environment."
 )
-_NAMES = ("api_key", "user", "password", "ca_cert", "cloud_id")
+_NAMES = ("api_key", "user", "password", "ca_cert", "ca_fingerprint", "cloud_id")
 _given: ContextVar[dict[str, str]] = ContextVar("credentials")
 
 

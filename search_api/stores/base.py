@@ -217,6 +217,7 @@ class Credentials(Struct, frozen=True, kw_only=True):
     user: str = ""
     password: str = ""
     ca_cert: str = ""  # the path of a PEM file
+    ca_fingerprint: str = ""  # the SHA-256 of that certificate, in its place
     cloud_id: str = ""
 
     @staticmethod

@@ -35,6 +35,8 @@ _ENDPOINTS = [
     ("GET", f"({_NAME})?/_alias(/[^/]+)?", "indices.get_alias"),
     ("GET", "/_resolve/index/[^/]+", "indices.resolve_index"),
     ("GET|POST", f"{_NAME}/_validate/query", "indices.validate_query"),
+    ("GET", "/_scripts/[^/]+", "get_script"),
+    ("PUT", "/_scripts/[^/]+", "put_script"),
     ("POST", "/_aliases", "indices.update_aliases"),
     ("GET|HEAD", _NAME, "indices.get"),
     ("PUT", _NAME, "indices.create"),
@@ -42,6 +44,7 @@ _ENDPOINTS = [
 ]
 _STACK_SETTINGS = ("number_of_shards", "number_of_replicas", "auto_expand_replicas", "max_result_window")
 _MAX_CLAUSES = 1024
+_EXPENSIVE = {"prefix", "wildcard", "regexp", "fuzzy", "script", "script_score"}
 _LEAVES = {"term", "terms", "range", "rank_feature", "match_phrase", "match"}
 
 
@@ -77,11 +80,18 @@ class Rules:
                 return "sorting on _id is refused"
             if sum(key in _LEAVES for key, _ in pairs) > _MAX_CLAUSES:
                 return "too many clauses"
+            if any(_is_expensive(key, value) for key, value in _pairs(body.get("query"))):
+                return "search.allow_expensive_queries may be false"
         elif any(k in self._feature_fields and isinstance(v, dict) and "." in "".join(v) for k, v in pairs):
             return "rank_features fields do not support dots in feature names"
         elif any(not key.strip(". ") for key, _ in pairs):
             return "a field name cannot be empty or only dots"
         return None
+
+
+def _is_expensive(kind, clause):
+    bounds = (bound for _, bound in _pairs(clause) if kind == "range")
+    return kind in _EXPENSIVE or any(isinstance(bound, str) for bound in bounds)
 
 
 @cache

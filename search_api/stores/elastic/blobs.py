@@ -11,7 +11,7 @@ from search_api.stores.elastic.connection import READ_PATIENCE, Connection, Refu
 from search_api.stores.elastic.reader import get_many
 
 CHUNK_BYTES = 512 * 1024
-_STEP = 5000
+_FIRST_STEP, _STEP = 100, 5000
 _CHUNKS_AT_A_TIME = 16
 
 PROPERTIES = {
@@ -50,12 +50,17 @@ class BlobIndex:
         return {name: b"".join(parts) for name, parts in chunks.items() if len(parts) == counts[name]}
 
     def names(self, prefix: str) -> Iterator[str]:
+        """Pages from just before the prefix: a server may refuse prefix and range queries as expensive."""
         refresh(self._connection, self._index)
-        query = {"prefix": {"name": prefix}} if prefix else {"exists": {"field": "name"}}
-        body = {"query": query, "sort": ["name"], "size": _STEP, "_source": False, "track_total_hits": False}
-        while hits := self._connection.search(self._index, body)["hits"]["hits"]:
-            yield from (hit["_id"] for hit in hits)
-            body["search_after"] = hits[-1]["sort"]
+        body = {"query": {"exists": {"field": "name"}}, "sort": ["name"], "_source": False, "track_total_hits": False}
+        after, size = [f"{prefix[:-1]}{chr(ord(prefix[-1]) - 1)}~" if prefix else ""], _FIRST_STEP
+        while True:
+            hits = self._connection.search(self._index, body | {"size": size, "search_after": after})["hits"]["hits"]
+            names = [hit["_id"] for hit in hits if hit["_id"].startswith(prefix)]
+            yield from names
+            if len(names) < size:
+                return
+            after, size = hits[-1]["sort"], _STEP
 
     def delete(self, names: Iterable[str]) -> None:
         """First chunks go last here too, so that what a dead run leaves is still listed."""

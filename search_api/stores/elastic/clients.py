@@ -4,17 +4,16 @@ import logging
 import warnings
 from collections.abc import Callable
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from annotator.errors import PicdexError
 from search_api.stores.base import Credentials
+from search_api.stores.elastic import tls
 
 TIMEOUT_SECONDS = 60.0
 _CONNECTIONS = 40
-_UNTRUSTED = "TLS failed ({}); if the server has its own authority, give that certificate with --ca-cert"
 _SILENT = "no answer ({}); check the address, and that the server is running"
 
 # From a method, a path, parameters and a body to a status and the decoded reply.
@@ -36,11 +35,7 @@ class NoAnswer(Exception):
 @lru_cache(maxsize=16)
 def make_sender(endpoint: Endpoint) -> Sender:
     """The function that sends requests to an endpoint. Cached, so that a worker's tasks share their connections."""
-    ca_cert = endpoint.credentials.ca_cert
-    if ca_cert and not Path(ca_cert).exists():
-        raise PicdexError(f"The CA certificate {ca_cert} does not exist; every worker needs it at that path.")
-    if ca_cert and endpoint.url.startswith("http:"):
-        raise PicdexError("A CA certificate was given, but the address is not encrypted: use https.")
+    tls.check_trust(endpoint.url, endpoint.is_opensearch, endpoint.credentials)
     # The clients log, with a trace, every failure that the connection is about to retry.
     logging.getLogger("opensearch" if endpoint.is_opensearch else "elastic_transport").addHandler(logging.NullHandler())
     return _opensearch(endpoint) if endpoint.is_opensearch else _elasticsearch(endpoint)
@@ -61,7 +56,9 @@ def _elasticsearch(endpoint: Endpoint) -> Sender:
     if credentials.user:
         options["basic_auth"] = (credentials.user, credentials.password)
     if credentials.ca_cert:
-        options["ca_certs"] = credentials.ca_cert
+        options["ssl_context"] = tls.trusting(credentials.ca_cert)
+    if credentials.ca_fingerprint:
+        options["ssl_assert_fingerprint"] = credentials.ca_fingerprint
     try:
         client = elasticsearch.Elasticsearch(
             request_timeout=TIMEOUT_SECONDS, max_retries=0, connections_per_node=_CONNECTIONS, **options
@@ -80,7 +77,7 @@ def _elasticsearch(endpoint: Endpoint) -> Sender:
         except elasticsearch.ApiError as error:
             return error.meta.status, error.body
         except elasticsearch.SSLError as error:
-            raise NoAnswer(_UNTRUSTED.format(error.message), False) from None
+            raise NoAnswer(tls.explain_failure(str(error.message), credentials), False) from None
         except elasticsearch.TransportError as error:
             raise NoAnswer(_SILENT.format(type(error).__name__), True) from None
         return reply.meta.status, reply.body
@@ -95,20 +92,20 @@ def _opensearch(endpoint: Endpoint) -> Sender:
         raise PicdexError("OpenSearch needs its own client: pip install opensearch-py.") from None
 
     credentials = endpoint.credentials
-    options: dict[str, Any] = {"ca_certs": credentials.ca_cert or None}
+    options: dict[str, Any] = {"ssl_context": tls.trusting(credentials.ca_cert)} if credentials.ca_cert else {}
     if credentials.api_key:
         options["headers"] = {"authorization": f"ApiKey {credentials.api_key}"}
     if credentials.user:
         options["http_auth"] = (credentials.user, credentials.password)
     client = opensearchpy.OpenSearch(
-        endpoint.url, timeout=TIMEOUT_SECONDS, max_retries=0, pool_maxsize=_CONNECTIONS, verify_certs=True, **options
+        endpoint.url, timeout=TIMEOUT_SECONDS, max_retries=0, pool_maxsize=_CONNECTIONS, **options
     )
 
     def send(method: str, path: str, params: dict[str, str], body: Any) -> tuple[int, Any]:
         try:
             reply = client.transport.perform_request(method, path, params=params, body=body, headers=_headers(body))
         except opensearchpy.SSLError as error:
-            raise NoAnswer(_UNTRUSTED.format(error.error), False) from None
+            raise NoAnswer(tls.explain_failure(str(error.error), credentials), False) from None
         except (opensearchpy.ConnectionError, opensearchpy.SerializationError) as error:
             raise NoAnswer(_SILENT.format(type(error).__name__), True) from None
         except opensearchpy.TransportError as error:

@@ -11,7 +11,7 @@ from msgspec import json, structs
 
 from annotator.errors import PicdexError
 from search_api.stores.base import Credentials, StoreUnavailable
-from search_api.stores.elastic import clients
+from search_api.stores.elastic import clients, tls
 from search_api.stores.elastic.clients import Endpoint, NoAnswer, make_sender
 
 TRANSIENT_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
@@ -75,6 +75,12 @@ class Connection:
                 status, reply = make_sender(self.endpoint)(method, path, query, body)
             except NoAnswer as error:
                 failure = StoreUnavailable(self._censor(f"Cannot reach {self}: {error}."))
+                if (
+                    not self._has_answered
+                    and self.endpoint.url.startswith("http:")
+                    and tls.speaks_tls(self.endpoint.url)
+                ):
+                    raise StoreUnavailable(f"Cannot reach {self}: {tls.USE_HTTPS}.") from None
                 if not error.is_transient:
                     raise failure from None
             else:

@@ -4,12 +4,22 @@ NAME-picdex holds the manifest, the lock and the blobs; NAME-picdex-GENERATION h
 the live generation. Each index says in its `_meta` whose it is, and none is written or deleted without that.
 """
 
+import re
 from typing import Any
 
 from annotator.errors import PicdexError
 from search_api.schema.manifest import FORMAT_VERSION
 from search_api.schema.migration import check_format
 from search_api.stores.elastic.connection import Connection, Refused
+
+_STREAMS_ONLY = re.compile("(logs|metrics|profiling|synthetics)-")  # by Elasticsearch's built-in templates
+
+
+def _kept_for_streams(index: str) -> PicdexError:
+    return PicdexError(
+        f"An index template of the server, such as the built-in logs-*-*, keeps the name {index} for data streams: "
+        "give --store a name that starts otherwise."
+    )
 
 
 def write_alias(index: str) -> str:
@@ -65,9 +75,16 @@ class Indices:
         try:
             self._connection.request("PUT", f"/{index}", {"mappings": mappings, "aliases": {write_alias(index): {}}})
         except Refused as error:
+            if "creates data streams only" in str(error):
+                raise _kept_for_streams(index) from None
             if error.kind != "resource_already_exists_exception":
                 raise
             self.check(index)
+
+    def check_name(self) -> None:
+        """Refuses a new store before it is fitted, if Elasticsearch would refuse its indices."""
+        if not self._connection.is_opensearch and _STREAMS_ONLY.match(self.home):
+            raise _kept_for_streams(self.of("*"))
 
     def delete(self, index: str) -> None:
         if self._ownership(index).get(index):

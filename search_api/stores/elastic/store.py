@@ -65,6 +65,8 @@ class ElasticStore:
     def lock(self, mending: bool = False) -> Iterator[None]:
         if self._manifest_unless_lost(mending):
             self._check_names()
+        elif not mending:
+            self._indices.check_name()
         self._indices.create(self._indices.home, _HOME_PROPERTIES)
         with self._state.lock():
             was_empty = not self.generations()

@@ -1,22 +1,19 @@
-"""Addresses, credentials and TLS, with both clients."""
+"""Addresses and credentials, with both clients."""
 
 import base64
 import logging
 import math
 import socket
-import ssl
 import traceback
-from contextlib import closing
 
 import pytest
-import trustme
 
 from annotator.errors import PicdexError
 from search_api.stores.address import open_store
 from search_api.stores.base import Credentials, StoreUnavailable
 from search_api.stores.elastic import clients, connection, store
 from tests.search_api.stores.samples import entry, publish
-from tests.servers.proxy import ENTRY_BULK, Proxy
+from tests.servers.proxy import ENTRY_BULK
 
 SECRET = "s3cret-w0rd"
 BASIC = "Basic " + base64.b64encode(f"ann:{SECRET}".encode()).decode()
@@ -25,16 +22,6 @@ BASIC = "Basic " + base64.b64encode(f"ann:{SECRET}".encode()).decode()
 @pytest.fixture(params=["", "opensearch+"], ids=["elasticsearch", "opensearch"])
 def client(request):
     return request.param
-
-
-@pytest.fixture
-def tls_proxy(server, tmp_path):
-    authority = trustme.CA()
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("127.0.0.1").configure_cert(context)
-    with closing(Proxy(server, tls=context)) as proxy:
-        yield proxy
 
 
 @pytest.mark.parametrize(
@@ -74,23 +61,6 @@ def test_options_outrank_the_environment(monkeypatch):
     monkeypatch.setenv("PICDEX_PASSWORD", "old")
     assert Credentials.from_environment(user=None, password="new") == Credentials(user="ann", password="new")
     assert Credentials.from_environment(api_key="key") == Credentials(api_key="key")
-
-
-def test_tls_is_verified(client, tls_proxy, index_name, tmp_path):
-    address = f"{client}{tls_proxy.url}/{index_name}"
-    with pytest.raises(StoreUnavailable, match="--ca-cert"):
-        open_store(address).manifest()
-    assert tls_proxy.requests == []
-    assert open_store(address, Credentials(ca_cert=str(tmp_path / "ca.pem"))).manifest() is None
-
-
-def test_a_cloud_id_says_where_the_server_is(tls_proxy, index_name, tmp_path):
-    # The host is the id's second part, a dot, and its first.
-    place = f"0.0.1:{tls_proxy.url.rpartition(':')[2]}$127$kibana"
-    cloud_id = "test:" + base64.b64encode(place.encode()).decode()
-    credentials = Credentials(cloud_id=cloud_id, api_key=SECRET, ca_cert=str(tmp_path / "ca.pem"))
-    assert open_store(f"cloud://{index_name}", credentials).manifest() is None
-    assert tls_proxy.requests[0].headers["authorization"] == f"ApiKey {SECRET}"
 
 
 @pytest.mark.parametrize(

@@ -208,3 +208,25 @@ def test_the_proxy_refuses_what_elasticsearch_would(method, target, body):
     rules = Rules()
     assert rules.objection("PUT", "/a", b'{"mappings": {"properties": {"levels": {"type": "rank_features"}}}}') is None
     assert rules.objection(method, target, json.dumps(body).encode())
+
+
+def test_a_name_that_a_template_keeps_for_data_streams_is_refused(server, proxy, index_name):
+    with pytest.raises(PicdexError, match=r"logs-picdex-\* for data streams"):
+        publish(open_store(f"{proxy.url}/logs"), [entry(1)])
+    assert {request.method for request in proxy.requests} == {"GET"}
+
+    template = f"/_index_template/{index_name}"
+    server.request("PUT", template, {"index_patterns": [f"{index_name}-*-*"], "data_stream": {}})
+    try:
+        with pytest.raises(PicdexError, match="for data streams: give --store a name"):
+            publish(open_store(f"{proxy.url}/{index_name}"), [entry(1)])
+        assert not server.indices(index_name)
+    finally:
+        server.request("DELETE", template)
+
+
+def test_blobs_are_listed_by_their_prefix_across_pages(server_address):
+    store, many = open_store(server_address), [f"b-{number:03}" for number in range(120)]
+    store.put_blobs(dict.fromkeys(["a-z", "b", "b-", *many, "ba", "c-1"], b"."))
+    assert list(store.blob_names("b-")) == ["b-", *many]
+    assert (list(store.blob_names("c")), len(list(store.blob_names("")))) == (["c-1"], 125)
