@@ -48,6 +48,7 @@ class FetchOptions(Struct, frozen=True, kw_only=True):
     redirects: int = 5
     failures_in_a_row: int = 10  # after which a host is left alone for the rest of the run
     connections: int = 16
+    retries_stored: bool = True  # also fetch for stored images that this run does not change
     decoders: int = 2  # threads
 
 

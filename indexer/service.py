@@ -1,9 +1,9 @@
 """What a running server may ask of the indexer. The heavy modules load at the first such request."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from annotator.explanation import Explanation
 from search_api.collection import Collection
@@ -15,6 +15,7 @@ from taxonomy.recipe import Recipe
 from taxonomy.view import RankedTerm, View
 
 if TYPE_CHECKING:
+    from indexer.enrich.annotating import Enricher
     from indexer.library import Library
     from indexer.pipeline.packed import Models
 
@@ -45,6 +46,15 @@ class LocalService:
 
         document, models = self._document_and_models(id, view)
         return corrected_explanation(explain(models.words, document), document, models.words.lexicon)
+
+    def field_values(self, documents: Sequence[dict[str, Any]], index: str) -> list[dict[str, Any] | None]:
+        return self._enricher.values(documents, index)
+
+    @cached_property
+    def _enricher(self) -> "Enricher":
+        from indexer.enrich.annotating import Enricher
+
+        return Enricher(self._collection.store)
 
     def ranking(self, id: str, view: str) -> list[RankedTerm]:
         """The image's own keywords and the terms of its classes, ranked together."""

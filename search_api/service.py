@@ -1,7 +1,7 @@
 """What serving needs from the indexer, which it must not import."""
 
-from collections.abc import Callable, Mapping
-from typing import Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
 
 from annotator.explanation import Explanation
 from search_api.corrections.change import Change
@@ -23,3 +23,5 @@ class IndexerService(Protocol):
     def correct(self, changes: Mapping[str, Change], progress: Progress) -> None: ...
 
     def explain(self, id: str, view: str) -> Explanation: ...
+
+    def field_values(self, documents: Sequence[dict[str, Any]], index: str) -> list[dict[str, Any] | None]: ...

@@ -2,28 +2,35 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from typing import Any
 
 from more_itertools import chunked
-from msgspec import Struct
+from msgspec import Struct, field, structs
 
 from annotator.errors import PicdexError
-from indexer.enrich.indices import Index, check_versions, describe
+from indexer.enrich.annotating import Enricher
+from indexer.enrich.field.mapping import FIELD
+from indexer.enrich.field.values import digest
+from indexer.enrich.indices import MISDECLARED, describe
+from indexer.enrich.keeping import Keeper
 from indexer.enrich.ledger import Change, Ledger, Listed
-from indexer.enrich.reading import DocumentReader, words_digest
-from indexer.enrich.remembering import with_remembered
-from indexer.enrich.syncing import EnrichOptions, Sync, origin_of
+from indexer.enrich.preparing import Prepared, prepare
+from indexer.enrich.reading import words_digest
+from indexer.enrich.settling import Settlement
+from indexer.enrich.syncing import EnrichOptions, Sync
 from indexer.enrich.target import Hit, Target, address_of
-from indexer.enrich.values import digest, value_for
 from indexer.enrich.writing import WriteOptions, Writer, Written
 from indexer.library import Execution, Library
 from indexer.options import Summary
+from indexer.pipeline.packed import blob_names
 from search_api.collection import Collection
 from search_api.schema.document import Document
 from search_api.search.presenting import export_line
+from search_api.search.snapshot import Snapshot
+from search_api.stores.match import EVERYTHING
 from taxonomy.view import DEFAULT_VIEW, View
 
-SAMPLE_SIZE = 100
 EXAMPLES = 10
 _IDS_A_LOOKUP = 1000
 
@@ -35,41 +42,82 @@ class Example(Struct):
     picdex: dict[str, Any]
 
 
-class Report(Struct):
+class Report(Struct, kw_only=True):
     documents: int
     indexed: Summary
-    dropped: int  # from the store
-    outdated: int  # documents whose value was missing or stale
-    examples: list[Example]
-    written: Written
+    view: str
+    basis: object  # as `basis_of` gave it for the values
+    dropped: int = 0  # from the store
+    outdated: int = 0  # documents whose value was missing or stale
+    examples: list[Example] = []
+    written: Written = field(default_factory=Written)
     query: dict[str, Any] | None = None  # that limited the run
+    notes: list[str] = []  # for the user
 
 
-def enrich(target: Target, library: Library, options: EnrichOptions) -> Report:
+@dataclass(frozen=True)
+class Part:
+    """Some documents of an index that has been enriched."""
+
+    ids: Sequence[str]
+    on_written: Callable[[list[Hit]], None]
+
+
+def enrich(
+    target: Target, library: Library, options: EnrichOptions, enricher: Enricher | None = None, part: Part | None = None
+) -> Report:
     """Indexes their documents into the library's store and, only with `options.write`, changes their index."""
-    target, options = with_remembered(target, options, library.store.manifest())
-    indices = describe(target.connection)
-    unread = tuple(sorted({path for index in indices for path in index.bulky_fields}))
-    reader = DocumentReader(options.reading, origin_of(target, options.reading), unread, options.since)
-    sample = target.sample(SAMPLE_SIZE, reader.source_filter)
-    if not sample and not (options.force and library.store.manifest()):
-        raise PicdexError(f"{target} has no documents" + (" that match --query" if target.query else ""))
-    if options.write:
-        _check_writable(indices, sample, options.write)
-    reader.check(sample, [path for index in indices for path in index.fields], str(target))
+    store, enricher = library.store, enricher or Enricher(library.store)
+    prepared = prepare(target, store, options)
+    target, options = prepared.target, prepared.options
+    if prepared.kept:
+        Keeper(target).restore(prepared.kept, store)
     if options.view != DEFAULT_VIEW:
-        Collection(library.store).view(options.view)
+        enricher.collection.view(options.view)
+    # What other indices of this store remember, and how fast it is written, make no value different.
+    choices = structs.replace(options.choices, enriched=None)
+    settlement = Settlement(store, target, prepared.indices, structs.replace(options, choices=choices, write=None))
+    if not part and (report := _if_settled(prepared, enricher.collection, settlement)):
+        return report
 
     with closing(Ledger()) as ledger:
-        sync = Sync(target, reader, library, ledger, options)
-        summary = sync.run()
-        outdated, examples = _find_changes(ledger, library, options.view)
-        written = Written()
-        if options.write and outdated:
-            _declare_field(target, ledger)
-            writer = Writer(target, reader, options.write, library.execution.on_reject)
-            written = writer.apply(ledger.changes(), _progress(library.execution, "writing back", outdated))
-    return Report(sync.documents, summary, sync.dropped, outdated, examples, written, target.query)
+        sync = Sync(target.among(part.ids) if part else target, prepared.reader, library, ledger, options)
+        summary = sync.run_on_part() if part else sync.run()
+        now = enricher.collection.answer(lambda now: now)
+        view = now.view(options.view)
+        outdated, examples = _find_changes(ledger, enricher, now, view)
+        report = Report(
+            documents=sync.documents,
+            indexed=summary,
+            view=options.view,
+            basis=basis_of(now, view),
+            dropped=sync.dropped,
+            outdated=outdated,
+            examples=examples,
+            query=target.query,
+            notes=_notes(prepared, summary, now),
+        )
+        if not options.write:
+            return report
+        if options.keep_model and not part:
+            Keeper(target).keep(store, now, view)
+        if outdated or not all(index.is_declared for index in prepared.indices):
+            _declare_field(target, ledger, now.lexicon.spelling.languages[0])
+        writer = Writer(target, prepared.reader, options.write, library.execution.on_reject)
+        if part:
+            writer.on_written = part.on_written
+        if outdated:
+            report.written = writer.apply(ledger.changes(), _progress(library.execution, "writing back", outdated))
+    is_left = sync.has_unlisted or report.written.overtaken or report.written.refused or summary.not_fetched
+    if not (part or is_left):
+        settlement.note((now.manifest.revision, view.revision), sync.state ^ writer.state_change)
+    return report
+
+
+def basis_of(now: Snapshot, view: View) -> object:
+    """All that values depend on, but for their documents and the corrections to them."""
+    manifest = now.manifest
+    return manifest.generation, blob_names(manifest), manifest.blocked_images, manifest.blocked_sites, view.revision
 
 
 def undo(target: Target, options: WriteOptions, execution: Execution) -> Written:
@@ -77,7 +125,8 @@ def undo(target: Target, options: WriteOptions, execution: Execution) -> Written
     indices = [index for index in describe(target.connection) if index.has_own_field or not index.harm()]
     if not indices:
         return Written()
-    _check_writable(indices, (), options)
+    for index in indices:
+        index.check_writable()
     names = {index.name for index in indices}
     with closing(Ledger()) as ledger:
         # All are looked at, since a search does not yet see what was written a moment ago.
@@ -88,26 +137,51 @@ def undo(target: Target, options: WriteOptions, execution: Execution) -> Written
         return writer.apply(changes, _progress(execution, "removing", count))
 
 
-def _check_writable(indices: Sequence[Index], sample: Sequence[Hit], options: WriteOptions) -> None:
-    for index in indices:
-        index.check_writable()
-    check_versions(sample, options.bump_versions)
+def _if_settled(prepared: Prepared, collection: Collection, settlement: Settlement) -> Report | None:
+    """The report of a run that has nothing to do, if that shows without reading a document."""
+    options = prepared.options
+    if prepared.is_first or options.refit or not options.write:
+        return None
+    now, view = collection.answer(lambda now: (now, now.view(options.view)))
+    if (documents := settlement.documents_if_unchanged((now.manifest.revision, view.revision))) is None:
+        return None
+    return Report(
+        documents=documents,
+        indexed=Summary(images=now.reader.count(EVERYTHING)[0], unchanged=0 if options.since else documents),
+        view=options.view,
+        basis=basis_of(now, view),
+        query=prepared.target.query,
+    )
 
 
-def _find_changes(ledger: Ledger, library: Library, view_name: str) -> tuple[int, list[Example]]:
+def _notes(prepared: Prepared, summary: Summary, now: Snapshot) -> list[str]:
+    notes = [f"The index {index.name} {MISDECLARED}." for index in prepared.indices if index.is_misdeclared]
+    if prepared.kept:
+        notes.append(f"The store was empty, so it took the model in the index {Keeper(prepared.target).index}.")
+    elif prepared.is_first and any(digest(hit.get("_source", {}).get(FIELD)) for hit in prepared.sample):
+        notes.append(
+            "Your index had values from another store, and this one's model is new, so most of them differ. "
+            "With --keep-model, a lost store changes nothing."
+        )
+    elif not summary.refitted and summary.added * 2 > summary.images:
+        notes.append("Most images are newer than the model, so --refit would give them better keywords and classes.")
+    if not now.lexicon.spelling.stems:
+        notes.append("The model is from picdex 0.1.0, so it implies few words: --refit gives the field all of them.")
+    return notes
+
+
+def _find_changes(ledger: Ledger, enricher: Enricher, now: Snapshot, view: View) -> tuple[int, list[Example]]:
     """Notes in the ledger each document whose value is not the store's. A blocked image loses its value."""
-    now = Collection(library.store).answer(lambda now: now)
-    view = now.view(view_name)
     file = now.filer(view)
     count = 0
     examples: list[Example] = []
     for documents in chunked(ledger.documents(), _IDS_A_LOOKUP):
-        found = now.reader.get([document.key for document in documents])
-        stored = {image.id: image for image in file(list(found.values()))}
+        images = file(list(now.reader.get([document.key for document in documents]).values()))
+        values = enricher.of_stored(now, view, images)
+        stored = {image.id: (image, value) for image, value in zip(images, values, strict=True)}
         changes = []
         for document in documents:
-            image = stored.get(document.key)
-            value = value_for(image, view) if image else None
+            image, value = stored.get(document.key, (None, None))
             if image and value and len(examples) < EXAMPLES:
                 examples.append(_example(image, view, value))
             if digest(value) != document.written:
@@ -123,16 +197,15 @@ def _example(image: Document, view: View, value: dict[str, Any]) -> Example:
     return Example(image.id, text, " > ".join(next(iter(line["categories"]), ())), value)
 
 
-def _declare_field(target: Target, ledger: Ledger) -> None:
+def _declare_field(target: Target, ledger: Ledger, language: str) -> None:
     """Checks anew, since indexing took time and an alias may have moved."""
-    names = {change.address.index for change in ledger.changes()}
-    indices = [index for index in describe(target.connection) if index.name in names]
-    if len(indices) < len(names):
+    indices = describe(target.connection)
+    if not {change.address.index for change in ledger.changes()} <= {index.name for index in indices}:
         raise PicdexError(f"nothing was written: {target} points to other indices now; run the command again")
     for index in indices:
         index.check_writable()
     for index in indices:
-        index.declare_field(target.connection)
+        index.declare_field(target.connection, language)
 
 
 def _progress(execution: Execution, stage: str, total: int) -> Callable[[int], None]:

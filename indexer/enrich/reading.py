@@ -10,8 +10,8 @@ from xxhash import xxh3_64_hexdigest
 
 from annotator.errors import PicdexError
 from annotator.texts import Texts
+from indexer.enrich.field.mapping import FIELD
 from indexer.enrich.target import Address, Hit, Target, address_of
-from indexer.enrich.values import FIELD
 from indexer.record import Item, Place, Record
 from indexer.sources.base.cells import as_id, as_plain
 from indexer.sources.base.read_options import ReadOptions
@@ -20,6 +20,7 @@ from indexer.sources.tables.locating import Locator
 from indexer.sources.tables.rows import RowReader
 from indexer.sources.tables.survey import Survey, check_choices
 
+_SEARCHED = TEXT_FIELDS | {"credit"}
 _KEY = "\0key"  # the column in which a document's id in the store reaches the row reader
 
 
@@ -60,7 +61,7 @@ class DocumentReader:
     def check(self, sample: Sequence[Hit], mapped: Sequence[str], name: str) -> None:
         """Refuses columns that are not there, and an index with no text."""
         survey = Survey()
-        for row in (*map(_row_of, sample), dict.fromkeys(path for path in mapped if path.partition(".")[0] != FIELD)):
+        for row in _rows_like(sample, mapped):
             survey.add(row, self._rows, self.options)
         check_choices(structs.replace(self.options, columns=_without_server_id(self.options.columns)), [survey])
         if TEXT_FIELDS.isdisjoint(survey.fields):
@@ -71,6 +72,12 @@ class DocumentReader:
             )
         if self.since and self.since not in mapped and not any(value_at(_row_of(hit), self.since) for hit in sample):
             raise PicdexError(f"--since {self.since}: no such field; the fields are {survey.listed()}")
+
+    def searched_columns(self, sample: Sequence[Hit], mapped: Sequence[str], public: Sequence[str]) -> set[str]:
+        """The paths of the fields whose words picdex finds a document by. None of them is private."""
+        layouts = (self._rows.layout_of(tuple(row)).columns for row in _rows_like(sample, mapped))
+        read = (columns for layout in layouts for field, columns in layout.items() if field in _SEARCHED)
+        return set(public).union(*read)
 
     @cached_property
     def _rows(self) -> RowReader:
@@ -107,6 +114,11 @@ def value_at(row: dict[str, Any], path: str) -> Any:
 def words_digest(texts: Texts, image_url: str) -> str:
     """A hash of all that an image's keywords are made from."""
     return xxh3_64_hexdigest(json.encode([structs.replace(texts, file_name=""), image_url]))
+
+
+def _rows_like(sample: Sequence[Hit], mapped: Sequence[str]) -> list[dict[str, Any]]:
+    """The sample's rows, and one with every field of the mapping."""
+    return [*map(_row_of, sample), dict.fromkeys(path for path in mapped if path.partition(".")[0] != FIELD)]
 
 
 def _row_of(hit: Hit) -> dict[str, Any]:

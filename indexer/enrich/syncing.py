@@ -3,21 +3,24 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from more_itertools import chunked
 from msgspec import Struct, json
-from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
+from xxhash import xxh3_64_hexdigest
 
 from annotator.errors import PicdexError
+from indexer.enrich.field.mapping import FIELD
+from indexer.enrich.field.values import digest
 from indexer.enrich.ledger import Ledger, Listed, Owner, Stored
 from indexer.enrich.reading import DocumentReader, Slice, value_at
-from indexer.enrich.target import Address, Target, address_of
-from indexer.enrich.values import FIELD, digest
+from indexer.enrich.target import Address, Target, address_of, state_of
 from indexer.enrich.writing import WriteOptions
 from indexer.library import Library
 from indexer.options import Choices, FetchOptions, IndexOptions, Summary
 from indexer.sources.base.cells import as_plain
 from indexer.sources.base.read_options import ReadOptions
+from search_api.collection import Collection
 from search_api.schema.document import Document
 
 MAX_AUTOMATIC_SLICES = 4
@@ -36,14 +39,24 @@ class EnrichOptions(Struct, frozen=True, kw_only=True):
     refit: bool = False
     force: bool = False  # drop what left the index, even if that is most of it
     view: str = ""  # empty: that of the last run, or the default one
+    keep_model: bool | None = None  # on the index's server; None: as in the last run
     choices: Choices = Choices()
     fetch: FetchOptions | None = None
     write: WriteOptions | None = None  # None: leave their index alone
 
 
+class NeedsWholeRun(Exception):
+    """Which id some documents go by depends on others, which were not listed."""
+
+
 def origin_of(target: Target, reading: ReadOptions) -> str:
     """Where images came from, and how they were read: other columns make `--since` read everything again."""
     return f"{target}#{xxh3_64_hexdigest(json.encode(reading, order='sorted'))}"
+
+
+def document_id(image: Document) -> str:
+    """The `_id` of the document that a stored image was read from."""
+    return str(image.source.extra.get("_id", image.id))
 
 
 @dataclass
@@ -55,7 +68,8 @@ class Sync:
     options: EnrichOptions
     documents: int = 0
     dropped: int = 0
-    _state: int = 0  # changes with any write to a listed document, in whatever order they are listed
+    has_unlisted: bool = False  # the store keeps images of this index that the listing lacks
+    state: int = 0  # changes with any write to a listed document, in whatever order they are listed
 
     def run(self) -> Summary:
         self.library.execution.progress("listing documents", 0, 1)
@@ -66,16 +80,35 @@ class Sync:
         renamed = self.ledger.rename_clashes()
         if gone := self._gone():
             self.dropped = len(self.library.delete(gone))
+        return self._ingest(self._pieces(renamed))
+
+    def run_on_part(self) -> Summary:
+        """For a target of a few documents, at a cost in proportion to them. Raises NeedsWholeRun."""
+        self.documents = self.ledger.list_documents(self._listed())
+        listed = list(self.ledger.documents())
+        reader = Collection(self.library.store).answer(lambda now: now.reader)
+        found = reader.get([key for each in listed for key in (each.key, str(each.address))])
+        stored = {key: self._stored(document) for key, document in found.items()}
+        self.ledger.list_images(stored.values())
+        renamed = self.ledger.rename_clashes()
+        is_taken = any(
+            (image := stored.get(each.key)) and image.id != each.address.id for each in self.ledger.documents()
+        )
+        if is_taken or any(self.ledger.unlisted_images()):
+            raise NeedsWholeRun
+        return self._ingest([self._piece(renamed, self.target, self.documents)]) if listed else Summary(images=0)
+
+    def _ingest(self, pieces: list[Slice]) -> Summary:
         options = IndexOptions(
             refit=self.options.refit, allow_empty=True, fetch=self.options.fetch, choices=self.options.choices
         )
-        return self.library.ingest(self._pieces(renamed), options)
+        return self.library.ingest(pieces, options)
 
     def _listed(self) -> Iterator[Listed]:
         fields = [FIELD, *filter(None, (self.options.since, self.options.reading.columns.get("id")))]
         for hit in self.target.scan(fields):
             address, source = address_of(hit), hit.get("_source", {})
-            self._state ^= xxh3_64_intdigest(json.encode([address, hit["_seq_no"], hit["_primary_term"]]))
+            self.state ^= state_of(hit)
             yield Listed(address, self.reader.key_of(hit), self._mark(source), digest(source.get(FIELD)))
 
     def _stored(self, document: Document) -> Stored:
@@ -84,8 +117,7 @@ class Sync:
         if address and address.rpartition("/")[2] == own.rpartition("/")[2]:
             owner = "this" if address == own else "moved"
         mark = self._mark(document.source.extra) if document.source.origin == self.reader.origin else ""
-        index, id = str(document.source.extra.get("_index", "")), str(document.source.extra.get("_id", document.id))
-        return Stored(document.id, owner, mark, index, id)
+        return Stored(document.id, owner, mark, str(document.source.extra.get("_index", "")), document_id(document))
 
     def _mark(self, fields: dict[str, object]) -> str:
         value = value_at(fields, self.options.since) if self.options.since else None
@@ -98,6 +130,7 @@ class Sync:
         for batch in chunked(self.ledger.unlisted_images(), IDS_A_QUERY):
             hits = whole.among([image.id for image, _ in batch]).scan(source=False)
             there = {(index, hit["_id"]) for hit in hits for index in (hit["_index"], "")}
+            self.has_unlisted |= bool(there)
             renamed += [image.key for image, is_renamed in batch if is_renamed]
             left += [
                 image.key for image, is_renamed in batch if not is_renamed and (image.index, image.id) not in there
@@ -110,12 +143,14 @@ class Sync:
             )
         return left + renamed
 
-    def _pieces(self, renamed: Mapping[Address, str]) -> list[Slice]:
-        def piece(target: Target, documents: int, part: int = 0, parts: int = 1) -> Slice:
-            state = json.encode([self.reader.origin, self.reader.since, target.query, self._state, part, parts])
-            size = documents * _WORK_A_DOCUMENT
-            return Slice(target, self.reader, renamed, size, xxh3_64_hexdigest(state), part, parts)
+    def _piece(
+        self, renamed: Mapping[Address, str], target: Target, documents: int, part: int = 0, parts: int = 1
+    ) -> Slice:
+        state = json.encode([self.reader.origin, self.reader.since, target.query, self.state, part, parts])
+        return Slice(target, self.reader, renamed, documents * _WORK_A_DOCUMENT, xxh3_64_hexdigest(state), part, parts)
 
+    def _pieces(self, renamed: Mapping[Address, str]) -> list[Slice]:
+        piece = partial(self._piece, renamed)
         if self.options.since and len(ids := self.ledger.ids_marked_anew(MAX_READ_BY_ID)) < MAX_READ_BY_ID:
             return [piece(self.target.among(batch), len(batch)) for batch in chunked(ids, IDS_A_QUERY)]
         by_size = max(math.ceil(self.documents / DOCUMENTS_A_SLICE), self.library.execution.workers or 1)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from msgspec import Struct
+from xxhash import xxh3_64_intdigest
 
 from annotator.errors import PicdexError
 from search_api.stores.base import Credentials, StoreUnavailable
@@ -36,6 +37,11 @@ def address_of(hit: Hit) -> Address:
     return Address(hit["_index"], hit["_id"], hit.get("_routing", ""))
 
 
+def state_of(hit: Hit) -> int:
+    """Changes with any write to the document. A listing's state is the exclusive or of these, in any order."""
+    return xxh3_64_intdigest(f"{hit['_index']} {hit['_seq_no']} {hit['_primary_term']} {hit['_id']}".encode())
+
+
 @dataclass(frozen=True)
 class Target:
     connection: Connection
@@ -55,7 +61,7 @@ class Target:
 
     def scan(self, source: object, part: int = 0, parts: int = 1) -> Iterator[Hit]:
         """Every document of one slice, or else a failure. The server's snapshot is released either way."""
-        body = self._search(source) | {"size": PAGE_SIZE}
+        body = self._search(source) | {"size": PAGE_SIZE if source else PAGE_SIZE * 2}
         if parts > 1:
             body["slice"] = {"id": part, "max": parts}
         # Elasticsearch and OpenSearch share the scroll API, but not that for a point in time.

@@ -9,11 +9,12 @@ from typing import Any
 from more_itertools import chunked
 from msgspec import Struct, json
 
+from indexer.enrich.field.mapping import FIELD
+from indexer.enrich.field.values import digest, is_foreign
 from indexer.enrich.indices import check_versions
 from indexer.enrich.ledger import Change
 from indexer.enrich.reading import DocumentReader, words_digest
-from indexer.enrich.target import Hit, Target
-from indexer.enrich.values import FIELD, digest, is_foreign
+from indexer.enrich.target import Hit, Target, state_of
 from indexer.record import Place, Record, Reject
 from search_api.stores.base import StoreUnavailable
 from search_api.stores.elastic import bulk
@@ -57,7 +58,9 @@ class Writer:
     reader: DocumentReader | None  # None if values are only removed
     options: WriteOptions
     on_reject: Callable[[Reject], None]
+    on_written: Callable[[list[Hit]], None] = lambda _: None
     counts: Written = field(default_factory=Written)
+    state_change: int = 0  # what its writes did to the state of a listing
 
     def __post_init__(self) -> None:
         self._pace = Pace(self.options.rate)
@@ -108,7 +111,12 @@ class Writer:
         """Returns the changes to try again."""
         self._pace.spend(len(due))
         actions = (self._action(change, hit) for change, hit in due)
-        failures = {each.id: each for each in bulk.send(self.target.connection, actions, due[0][0].address.index)}
+        done: list[Hit] = []
+        refused = bulk.send(self.target.connection, actions, due[0][0].address.index, done.append)
+        failures, before = {each.id: each for each in refused}, {hit["_id"]: hit for _, hit in due}
+        for hit in done:
+            self.state_change ^= state_of(before[hit["_id"]]) ^ state_of(hit)
+        self.on_written(done)
         used_script = self._removal is _REMOVE
         again, refused_before = [], self.counts.refused
         for change, _ in due:

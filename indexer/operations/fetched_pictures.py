@@ -31,7 +31,7 @@ def with_pictures(
         return changed
     here, stored = update.out_of_reach(update.store), Spill()
     is_adding = bool(before and not options.replace)
-    if is_adding:
+    if is_adding and (not options.fetch or options.fetch.retries_stored):
         parts = update.count_before // DOCUMENTS_A_PART + 1
         stored = run.stage("looking for pictures", ListStored(update.live, parts), range(parts), here)[PICTURELESS]
     listing = ListWanted(stored.runs, replaced, bool(options.fetch))

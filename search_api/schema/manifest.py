@@ -37,6 +37,7 @@ class KnownIndex(Struct, frozen=True, omit_defaults=True):
     date_order: Literal["", "dmy", "mdy"] = ""
     query: dict[str, Any] | None = None  # None once all of the index has been read
     view: str = ""
+    keeps_model: bool = False  # on the index's server
 
 
 class Manifest(Struct, frozen=True, kw_only=True):

@@ -11,6 +11,7 @@ from starlette.staticfiles import StaticFiles
 from search_api.collection import Collection
 from search_api.service import IndexerService
 from search_api.web.addresses import RawPaths, register_convertors
+from search_api.web.annotating import annotating_routes
 from search_api.web.audience import Audience
 from search_api.web.failures import Failure, handle_failures, public_message
 from search_api.web.guard import Guard, ServeOptions
@@ -47,6 +48,7 @@ def create_app(
         jobs = Jobs(partial(public_message, store=collection.store))
         app.include_router(change_routes(audience, service, jobs))
         app.include_router(helping_routes(audience, jobs))
+        app.include_router(annotating_routes(service))
     app.include_router(health_routes(collection))
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(packages=[("search_api.web", "static")]))

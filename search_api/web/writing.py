@@ -25,8 +25,8 @@ from taxonomy.recipe import Terms, fold, size_of
 from taxonomy.revising import revise
 from taxonomy.view import DEFAULT_VIEW, View
 
-_TOKEN = HTTPBearer(auto_error=False, scheme_name="token", description="From the link that `picdex serve` prints.")
-_STARTS_JOB: dict[str, Any] = {"status_code": 202, "responses": answers(Job, 202), "dependencies": [Depends(_TOKEN)]}
+TOKEN = HTTPBearer(auto_error=False, scheme_name="token", description="From the link that `picdex serve` prints.")
+_STARTS_JOB: dict[str, Any] = {"status_code": 202, "responses": answers(Job, 202), "dependencies": [Depends(TOKEN)]}
 _MINUTE, _HOUR = 60, 3600
 _LINES_SAMPLED = 200
 
@@ -175,7 +175,7 @@ def helping_routes(audience: Audience, jobs: Jobs) -> APIRouter:
         lay_out(view, recipe)
         return json_reply(Preview(classes=[[step.name for step in view.path(each.id)] for each in view.walk()]))
 
-    @router.get("/api/token", responses=answers(Sender), dependencies=[Depends(_TOKEN)])
+    @router.get("/api/token", responses=answers(Sender), dependencies=[Depends(TOKEN)])
     async def check_token(request: Request) -> Response:
         """Whether the request carries the server's token."""
         return json_reply(Sender(audience.is_owner(request)))

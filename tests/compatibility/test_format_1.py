@@ -7,11 +7,13 @@ has been changed.
 import csv
 import hashlib
 import io
+import json
 import tomllib
 from pathlib import Path
 
 import pytest
 
+from search_api.query import Query
 from tests.compatibility import sources
 from tests.compatibility.dumps import FORMAT_1
 from tests.compatibility.stores import OldStore
@@ -215,6 +217,31 @@ def test_an_enriched_index_takes_another_write_and_an_undo(enriched, server, ind
 
     picdex("enrich", url, "--undo")
     assert documents(server, index) == (own, dict.fromkeys(own))
+
+
+def test_a_field_of_the_release_is_upgraded_in_place_and_its_queries_keep_working(enriched, server, index_name):
+    index, url = f"{index_name}-photos", f"{enriched.address}-photos"
+    fields = ["description", "picdex.keywords.text^3", "picdex.suggested.text^0.5"]
+    released = {
+        "query": {"multi_match": {"query": "dogs", "type": "most_fields", "fields": fields}},
+        "aggs": {"classes": {"terms": {"field": "picdex.categories", "exclude": ".* \\> .*", "size": 30}}},
+    }
+
+    def answer(body):
+        reply = server.request("POST", f"/{index}/_search", body | {"size": 100})
+        return {hit["_id"] for hit in reply["hits"]["hits"]}, reply.get("aggregations")
+
+    (own, before), answered = documents(server, index), answer(released)
+    assert "from picdex 0.1.0" in picdex("enrich", url, "--write", "--store", enriched.address).stderr
+    after, values = documents(server, index)
+    assert after == own and answer(released) == answered and answered[0]
+    assert all(values[id].keys() > value.keys() and values[id]["class_ids"] for id, value in before.items())
+    printed = picdex("enrich", url, "--show-query", "--store", enriched.address).stdout
+    old = collection(enriched.address)
+    synonyms = old.answer(lambda now: {key for keys in now.lexicon.found_as_synonym().values() for key in keys})
+    for words in ("dogs", *sorted(synonyms)[:5]):
+        expected = {image.id for image in old.search(Query(q=words, page_size=100)).results}
+        assert answer(json.loads(printed.replace("{{q}}", words)))[0] == expected != set()
 
 
 def test_what_the_release_wrote_into_an_index_is_undone(enriched, server, index_name):

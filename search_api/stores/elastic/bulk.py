@@ -1,7 +1,7 @@
 """Writes entries in bulk requests, which are bounded in bytes and sent again while a fault may pass."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -17,6 +17,9 @@ from search_api.stores.elastic.schema import server_id, source_of
 
 MAX_BYTES = 5_000_000
 _ONLY_FAULTS = "errors,items.*.status,items.*._id,items.*.error"
+_FAULTS_AND_NUMBERS = f"{_ONLY_FAULTS},items.*._index,items.*._seq_no,items.*._primary_term"
+
+OnDone = Callable[[dict[str, Any]], None]
 
 
 class Failure(Struct):
@@ -30,12 +33,18 @@ def action(verb: str, id: str, source: object = None) -> bytes:
     return head if source is None else head + json.encode(source) + b"\n"
 
 
-def send(connection: Connection, actions: Iterable[bytes], index: str = "", **params: Any) -> list[Failure]:
-    """Each action is its one or two lines of NDJSON, and names its id. Returns those that were finally refused."""
+def send(
+    connection: Connection, actions: Iterable[bytes], index: str = "", on_done: OnDone | None = None, **params: Any
+) -> list[Failure]:
+    """Each action is its one or two lines of NDJSON, and names its id. Returns those that were finally refused.
+
+    `on_done` hears of each of the others, with its new sequence number.
+    """
+    params["filter_path"] = _FAULTS_AND_NUMBERS if on_done else _ONLY_FAULTS
     path = f"/{index}/_bulk" if index else "/_bulk"
     failures: list[Failure] = []
     for batch in constrained_batches(actions, MAX_BYTES, strict=False):
-        failures += _send_batch(connection, path, batch, params)
+        failures += _send_batch(connection, path, batch, params, on_done)
     return failures
 
 
@@ -49,25 +58,29 @@ def send_all(connection: Connection, actions: Iterable[bytes], index: str) -> No
             )
 
 
-def _send_batch(connection: Connection, path: str, batch: Sequence[bytes], params: dict[str, Any]) -> list[Failure]:
+def _send_batch(
+    connection: Connection, path: str, batch: Sequence[bytes], params: dict[str, Any], on_done: OnDone | None
+) -> list[Failure]:
     refused: list[Failure] = []
     patience = connections.WRITE_PATIENCE
     waits = pauses(patience)
     while True:
         try:
-            reply = connection.request("POST", path, b"".join(batch), patience, filter_path=_ONLY_FAULTS, **params)
+            reply = connection.request("POST", path, b"".join(batch), patience, **params)
         except Refused as error:
             if error.status != 413 or len(batch) == 1:
                 raise
             halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]  # a gateway may take less than the server
-            return refused + [failure for half in halves for failure in _send_batch(connection, path, half, params)]
-        if not reply["errors"]:
+            return refused + [each for half in halves for each in _send_batch(connection, path, half, params, on_done)]
+        if not (reply["errors"] or on_done):
             return refused
         wait = next(waits, None)
         again = []
         for lines, item in zip(batch, reply["items"], strict=True):
             (result,) = item.values()
             if "error" not in result:
+                if on_done:
+                    on_done(result)
                 continue
             if result["status"] in TRANSIENT_STATUSES and wait is not None:
                 again.append(lines)

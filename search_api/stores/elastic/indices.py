@@ -49,6 +49,10 @@ class Indices:
             )
         return list(found)
 
+    def is_own(self, index: str) -> bool:
+        """Whether the index exists, and picdex made it under this name."""
+        return self._ownership(index).get(index, False)
+
     def _ownership(self, pattern: str) -> dict[str, bool]:
         try:
             reply = self._connection.request("GET", f"/{pattern}/_mapping")
@@ -87,7 +91,7 @@ class Indices:
             raise _kept_for_streams(self.of("*"))
 
     def delete(self, index: str) -> None:
-        if self._ownership(index).get(index):
+        if self.is_own(index):
             self._connection.request("DELETE", f"/{index}", ignore_unavailable=True)
 
     def point_alias(self, generation: str) -> None:

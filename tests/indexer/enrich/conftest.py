@@ -49,6 +49,11 @@ class Photos:
     def values(self, index=None):
         return {id: hit["_source"].get("picdex") for id, hit in self.hits(index).items()}
 
+    def ranked(self, words, body=None):
+        """The ids that the printed query finds, best first."""
+        text = (body or self.enrich("--show-query").stdout).replace('"{{q}}"', json.dumps(words))
+        return [hit["_id"] for hit in self.search(json.loads(text) | {"size": 1000})["hits"]["hits"]]
+
     def definition(self):
         return self.server.request("GET", f"/{self.name}")
 
@@ -74,4 +79,5 @@ class Photos:
 def photos(server, proxy, index_name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(scratch, "_default_root", lambda: str(tmp_path / "scratch"))
-    return Photos(server, proxy, index_name, tmp_path / "store")
+    yield Photos(server, proxy, index_name, tmp_path / "store")
+    server.delete_indices(f"picdex-model-{index_name}")

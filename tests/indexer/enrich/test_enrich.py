@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -7,9 +8,9 @@ import pytest
 from annotator.errors import PicdexError
 from indexer.enrich import target
 from indexer.library import Library
-from taxonomy.io.files import read_tree
+from taxonomy import edits
 from taxonomy.recipe import Terms
-from tests.made_up import exported, found, index, jsonl
+from tests.made_up import exported, found, index, jsonl, picdex
 
 ZEBRA = {"description": "a zebra", "updated": 2}
 
@@ -22,7 +23,9 @@ def test_a_preview_fills_the_store_and_leaves_the_index_alone(photos):
     before = photos.create().hits(), photos.definition()
     result = photos.enrich()
     assert (photos.hits(), photos.definition()) == before
-    assert all(re.search(r"_search|flat_settings", request.path) for request in photos.proxy.requests)
+    assert all(
+        re.search(r"_search|flat_settings|picdex-model-.*/_mapping", request.path) for request in photos.proxy.requests
+    )
     assert exported(photos.store).keys() == before[0].keys()
     assert exported(photos.store)["i0"]["keywords"][0]["term"] in result.stdout
     assert "--write would update 60 documents" in result.stderr
@@ -241,22 +244,67 @@ def test_a_missing_index_is_not_made(photos):
     assert not photos.server.indices(photos.name)
 
 
-def test_the_queries_in_the_manual(photos):
-    manual = (Path(__file__).parents[3] / "docs/enrich.md").read_text()
-    example, boosted, top, children = map(json.loads, re.findall(r"```json\n(.*?)```", manual, re.DOTALL))
-    photos.create().enrich()
-    tree = read_tree(b"Animals > Dog\nAnimals > Puppy\nThings > Boat\nThings > Pizza\nThings > Guitar\nPlants > Rose")
-    Library(str(photos.store)).create_views({"own": tree})
-    photos.enrich("--write", "--view", "own")
-    values = photos.values()
-    assert values["i0"].keys() == example["picdex"].keys()
+def test_a_run_with_nothing_to_do_reads_no_document_and_misses_no_change(photos):
+    def is_quick():
+        result = photos.enrich("--write")
+        return "0 documents written" in result.stderr and all(
+            json.loads(each.body)["_source"] is False for each in photos.sent("scroll=")
+        )
 
-    def facets(body):
-        return {each["key"]: each["doc_count"] for each in photos.search(body)["aggregations"]["classes"]["buckets"]}
+    photos.create().enrich("--write")
+    assert is_quick()
+    for change in (
+        lambda: photos.put({"i0": {"doc": ZEBRA}}, verb="update"),
+        lambda: photos.delete("i1"),
+        lambda: Library(str(photos.store)).block(images=["i2"]),
+        lambda: photos.enrich("--undo"),
+    ):
+        change()
+        assert not is_quick()
+        assert is_quick()
+    assert photos.values()["i0"]["keywords"] == ["zebra"] and not photos.values()["i2"]
 
-    def members(path):
-        return sum(path in value["categories"] for value in values.values())
 
-    assert "dog" in values[photos.search(boosted)["hits"]["hits"][0]["_id"]]["keywords"]
-    assert facets(top) == {name: members(name) for name in ("Animals", "Things", "Plants")}
-    assert facets(children) == {name: members(name) for name in ("Animals > Dog", "Animals > Puppy")}
+def test_an_edit_during_the_writing_is_not_taken_for_settled(photos):
+    photos.create(12).proxy.on_bulk(1, lambda: photos.put({"i0": {"doc": ZEBRA}}, verb="update"))
+    photos.enrich("--write")
+    assert "1 document written" in photos.enrich("--write").stderr
+
+
+def test_the_preview_shows_searches_before_and_after(photos):
+    photos.create(30).put({"z": {"description": "two zebras"}})
+    assert photos.enrich().stdout.count("Searching for") == 3
+    shown = photos.enrich("--try", "zebra", "--try", "unicorn").stdout
+    assert re.search(r"before: 0 results by BM25 +after: 1 result by picdex\s+two zebras", shown)
+    tried = json.loads(photos.enrich("--json", "--try", "zebras").stdout.splitlines()[-1])
+    assert tried["before"] == tried["after"] and tried["after"]["first"][0]["id"] == "z"
+
+
+@pytest.mark.parametrize("view", ["default", "mine"])
+def test_a_model_kept_on_the_server_outlives_the_store(photos, view):
+    photos.create().enrich("--column", "title=description")
+    library = Library(str(photos.store))
+    library.create_views({"mine": Terms({"dog": 3, "boat": 2})})
+    library.block(images=["i5"])
+    picdex("correct", "i0", "--add", "otter", "--store", photos.store)
+    photos.enrich("--write", "--keep-model", "--view", view)
+    library.edit_view(view, lambda tree: edits.rename(tree, tree.top[0], "Favourites"))
+    photos.enrich("--write")
+    assert any("Favourites" in value["categories"] for value in photos.values().values() if value)
+
+    shutil.rmtree(photos.store)
+    photos.put({f"z{number}": ZEBRA for number in range(8)})
+    result = photos.enrich("--write")
+    assert "took the model" in result.stderr and "8 documents written" in result.stderr
+    assert exported(photos.store)["i0"]["title"] and not photos.values()["i5"]
+    assert photos.values()["i0"]["keywords"][0] == "otter"
+
+
+def test_a_lost_store_is_noticed_and_anothers_index_is_no_place_for_the_model(photos):
+    photos.create(12).enrich("--write")
+    shutil.rmtree(photos.store)
+    photos.server.request("PUT", f"/picdex-model-{photos.name}", {})
+    assert "values from another store" in photos.enrich().stderr
+    with pytest.raises(PicdexError, match="picdex did not make it"):
+        photos.enrich("--write", "--keep-model")
+    assert not photos.hits(f"picdex-model-{photos.name}")

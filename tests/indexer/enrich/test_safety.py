@@ -51,6 +51,25 @@ def test_data_streams_and_indices_without_sequence_numbers_are_refused():
         check_versions([{"_index": "a", "_id": "1", "_seq_no": -2, "_version": 1}], may_bump=True)
 
 
+@pytest.mark.parametrize(
+    ("created", "legacy", "is_refused"),
+    [
+        ("8521000", None, True),
+        ("8525000", None, False),
+        ("9009000", None, False),
+        ("9009000", "true", True),
+        (None, None, False),
+    ],
+)
+def test_a_legacy_semantic_field_that_is_copied_into_is_refused(created, legacy, is_refused):
+    settings = {"index.version.created": created, "index.mapping.semantic_text.use_legacy_format": legacy}
+    settings = {name: value for name, value in settings.items() if value}
+    semantic = {"about": {"properties": {"meaning": {"type": "semantic_text"}}}}
+    copied = semantic | {"title": {"type": "text", "copy_to": ["about.meaning"]}}
+    assert ("into about.meaning" in Index("photos", {"properties": copied}, settings, "").harm()) == is_refused
+    assert not Index("photos", {"properties": semantic}, settings, "").harm()
+
+
 def test_external_versions_are_not_raised_unasked(photos):
     photos.create(0).put({"a": {"title": "a dog"}}, version=1700, version_type="external")
     with pytest.raises(PicdexError, match="--bump-versions"):

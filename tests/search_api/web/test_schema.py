@@ -30,6 +30,7 @@ def client(api_library):
 
     explain = LocalService(Collection(api_library.store)).explain
     service = SimpleNamespace(create_view=drop, edit_view=drop, delete_view=drop, explain=explain)
+    service.field_values = lambda documents, index: [None] * len(documents)
     with served(api_library, service) as client:
         yield client
 
