@@ -61,7 +61,7 @@ class Outline:
         self.of_subject: list[Node] = []
         self.of_word: dict[int, Node] = {}
         self.series = series_words(sample) if is_pictorial(sample) else set()
-        senses = senses_of_words(sample, topics)
+        senses = senses_of_words(sample, topics, is_pictorial(sample))
         unfit = self.series | fragments(sample, senses)
         self._senses = {word: sense for word, sense in senses.items() if sense.is_name or word not in unfit}
         self._add_subjects()

@@ -43,7 +43,7 @@ class _Usage(NamedTuple):
     coverage: float  # the largest share of a topic that has it
 
 
-def senses_of_words(sample: Sample, topics: Items) -> dict[int, Sense]:
+def senses_of_words(sample: Sample, topics: Items, is_pictorial: bool) -> dict[int, Sense]:
     """By row, the words that fall under a subject. A mouse among keyboards is no animal, and Turner is no worker."""
     model, subjects, p = sample.model, topics.subjects, sample.parameters.outline
     if not subjects.names:
@@ -54,7 +54,7 @@ def senses_of_words(sample: Sample, topics: Items) -> dict[int, Sense]:
     rows = np.array(list(found), np.int64)
     counts = as_sparse(topics.counts.T)[rows]
     settings = counts @ topics.shares / (counts.sum(axis=1)[:, None] + EPSILON)
-    chooser, senses = _Chooser(topics.subjects, p), {}
+    chooser, senses = _Chooser(topics.subjects, p, is_pictorial), {}
     shares = subjects.own_shares(word_meanings(model, rows))
     supports = p.setting_weight * settings + (1 - p.setting_weight) * shares
     coverage = counts.multiply(1 / topics.sizes.clip(1)).max(axis=1).toarray().ravel()
@@ -79,8 +79,9 @@ def _companies(sample: Sample, words: Ints, headings: list[int], subjects: int) 
 
 
 def is_elusive(facts: Facts, p: OutlineParameters) -> bool:
-    """Whether a word has many senses and seldom stands for something seen, like "relief" or "study"."""
-    return facts.visible < p.min_visible and count_senses(facts) >= p.many_senses
+    """Whether a word is often for nothing seen, and is abstract or has many senses, like "desire" or "state"."""
+    is_open = facts.kind == Kind.ABSTRACT or count_senses(facts) >= p.many_senses
+    return is_open and facts.visible < p.max_elusive_visible and " " not in facts.text
 
 
 def count_senses(facts: Facts | None) -> int:
@@ -94,7 +95,8 @@ def _noun(key: str) -> Facts | None:
 
 
 class _Chooser:
-    def __init__(self, subjects: Subjects, parameters: OutlineParameters) -> None:
+    def __init__(self, subjects: Subjects, parameters: OutlineParameters, is_pictorial: bool) -> None:
+        self._is_pictorial = is_pictorial
         self._p, self._senses, self._broad = parameters, subjects.senses, subjects.broad.tolist()
         self._is_broad, self._is_field = subjects.is_broad, subjects.is_field
         self._known: dict[int, int] = {}
@@ -132,7 +134,11 @@ class _Chooser:
             subject = usual  # fruit is food, though the dictionary has it as a part of a plant
         elif self._is_unfounded(facts, usage, heading):
             # Arches among ruins are no part of the body. They go where the word itself and its images both point.
-            if self._is_field[usual] or min(usage.own[usual], usage.setting[usual]) < p.min_own_share:
+            if (
+                usual == heading
+                or self._is_field[usual]
+                or min(usage.own[usual], usage.setting[usual]) < p.min_own_share
+            ):
                 return None
             return Sense(sense, usual, is_main=False, is_only=False)
         elif heading == self._objects:
@@ -146,24 +152,25 @@ class _Chooser:
             is_alone = usage.setting[heading] + usage.company[heading] < p.min_surroundings
             other = (usage.setting * self._is_broad).argmax()
             has_other_use = usage.setting[other] >= p.min_usual_support and usage.own[other] >= p.min_other_use
-            is_backdrop = usage.coverage < p.whole_coverage  # nor is the grass under every cow a subject
+            is_backdrop = usage.coverage < p.max_backdrop_coverage  # nor is the grass under every cow a subject
             if is_outvoted or (is_alone and (has_other_use or is_backdrop) and usage.images >= p.min_doubted_images):
                 return None
         return Sense(sense, subject, is_main=sense == facts.senses[0], is_only=len(facts.senses) == 1)
 
     def _is_unfounded(self, facts: Facts, usage: _Usage, heading: int) -> bool:
-        """Whether only the dictionary puts a doubtful word under this heading; or only the word, if it is elusive."""
+        """Whether a doubtful sense stands under this heading with nothing in the word's images to speak for it."""
         p, around = self._p, usage.setting[heading] + usage.company[heading]
         is_common = usage.images >= p.min_doubted_images
         if heading == self._objects:  # which nothing speaks for, so it must at least be plainly a noun
             is_doubtful = facts.noun < p.min_sure_noun and count_senses(facts) > 1
             return bool(is_doubtful and usage.support[heading] < p.min_support)
-        is_alone = is_common and usage.company[heading] < p.min_company
-        if is_alone and is_elusive(facts, p) and facts.kind != Kind.ACTIVITY:
+        is_unseen = self._is_pictorial and is_elusive(facts, p) and facts.kind != Kind.ACTIVITY
+        if is_unseen and usage.company[heading] < p.min_company:
             return True
         is_known = facts.familiar >= p.min_sure_familiarity or " " in facts.text or facts.kind in _BOUND
-        # A place that few texts name is as likely where a thing came from: pears from the orchard.
-        is_sure = is_known and facts.noun >= p.min_sure_noun and (is_common or heading != self._places)
+        # A word for a person is often part of a name, and a place that few texts name is where a thing came from.
+        is_suspect = heading == self._people or (heading == self._places and not is_common)
+        is_sure = is_known and facts.noun >= p.min_sure_noun and not is_suspect
         return bool(not is_sure and usage.own[heading] < p.min_own_share and around < p.min_founding)
 
     def _weigh(self, facts: Facts, sense: int, usage: _Usage, usual: int) -> tuple[float, float, int, int]:

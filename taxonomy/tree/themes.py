@@ -55,19 +55,18 @@ class _Themes:
         return part if is_clear else self._outline.of_subject[heading]
 
     def _misleads(self, topic: int, heading: int) -> bool:
-        """Whether a topic seems to be of a heading only by names, as Apollo is of Astronomy, or by one elusive word."""
+        """Whether a topic is of a heading only by its chief word, which is elusive or which most of its images lack."""
         model, p = self._model, self._p
         words, counts = row_of(self._topics.counts, topic)
-        marks = counts * counts / model.frequency[words]
-        if marks @ model.vocabulary.traits[words, NAME] > p.max_named_share * marks.sum():
-            return True
-        first = int(words[marks.argmax()])
-        facts = wordnet.facts_of(model.keys[first])
-        if not (facts and is_elusive(facts, p)):
-            return False
-        others = np.array([model.terms[first] not in model.terms[word].split() for word in words])
+        chief = (counts * counts / model.frequency[words]).argmax()
+        facts, is_loose = (
+            wordnet.facts_of(model.keys[words[chief]]),
+            counts[chief] < p.loose_coverage * self._topics.sizes[topic],
+        )
+        least = p.min_loose_share if is_loose else p.min_company if facts and is_elusive(facts, p) else 0
+        others = np.array([model.terms[words[chief]] not in model.terms[word].split() for word in words])
         shares = self._subjects.own_shares(word_meanings(model, words[others]))[:, heading]
-        return bool(counts[others] @ shares < p.min_company * counts[others].sum())
+        return bool(counts[others] @ shares < least * counts[others].sum())
 
     def _by_words(self, topic: int, heading: Node | None) -> Node | None:
         outline, p = self._outline, self._p
