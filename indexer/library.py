@@ -6,6 +6,8 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec import structs
+
 from annotator.errors import PicdexError
 from indexer.fetching import failing_the_run
 from indexer.operations import checking, correcting, extraction, indexing, rebuilding, saved_views, views, withdrawal
@@ -55,9 +57,12 @@ class Library:
     ) -> Summary:
         options = options or IndexOptions()
         with self._update(options.dry_run) as update:
-            update.cluster.require([*sources, reading.images if reading else ""])
+            reading = structs.replace(
+                reading or ReadOptions(), include=options.choices.applied_to(update.before).include
+            )
+            update.cluster.require([*sources, reading.images])
             spool = (update.folder / "input").address
-            pieces = plan(sources, reading or ReadOptions(), update.cluster.capacity, spool, indexing.memory_of(update))
+            pieces = plan(sources, reading, update.cluster.capacity, spool, indexing.memory_of(update))
             return indexing.ingest(update, pieces, options, self.execution.on_reject)
 
     def ingest(self, pieces: Sequence[Piece], options: IndexOptions | None = None) -> Summary:

@@ -22,6 +22,7 @@ class Choices(Struct, frozen=True, kw_only=True):
     words: WordLists | None = None
     public: tuple[str, ...] | None = None
     replay_url: str | None = None
+    include: tuple[str, ...] | None = None
     enriched: dict[str, KnownIndex] | None = None
 
     def applied_to(self, manifest: Manifest | None) -> Manifest:

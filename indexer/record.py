@@ -9,6 +9,7 @@ from annotator.texts import Texts
 from search_api.schema.manifest import KnownTable
 
 PIPED = "-"  # the address of every table that comes through a pipe
+KEYWORD_TREE = "keyword_tree"  # the column in which a picture's nested keywords are kept, each as `A > B`
 
 
 class Place(Struct, frozen=True, array_like=True, gc=False):

@@ -40,7 +40,8 @@ _WHOLE = {
     Reason.ADDRESS: r"(https?://|www\.)\S+|[^\s@]*@\w\S*|[\w.-]+\.(com|org|net)(/\S*)?",
     Reason.MACHINE_TAG: r"\w+:\w+=.*",
     Reason.LICENCE_OR_CREDIT: r"cc[-_ ]?(0|zero|by([-_ ]?(nc|nd|sa))*)([-_ ]?\d\.\d)?|pd-\w+|(©|\(c\)).+",
-    Reason.FILE_NAME: r"(img|imgp|dsc[nf]?|pxl|p)[-_ ]?\d{3,}[\w.]*|(file|image|datei|fichier):",
+    Reason.FILE_NAME: r"(img|imgp|dsc[nf]?|pxl|p)[-_ ]?\d{3,}[\w.]*|(file|image|datei|fichier):"
+    r"|(?-i:[A-Z_]{4})(?!19|20)\d{4}(-\d|\.\w+)?",  # as cameras name their files, but EXPO2020 is a word and a year
     Reason.CAMERA_GEAR: r"f/?\d+(\.\d)?|[\d.-]+ ?mm|iso ?\d+"
     r"|(canon|nikon|pentax|olympus|fuji|sony) ?(eos ?|[a-z]{0,3})\d.*",
 }

@@ -26,6 +26,7 @@ def index(
     images: o.Images = "",
     encoding: o.Encoding = "",
     date_order: o.DateOrder = None,
+    include: o.Include = None,
     fetch_pictures: o.FetchPictures = False,
     fetch_rate: o.FetchRate = None,
     allow_private: o.AllowPrivate = None,
@@ -44,7 +45,7 @@ def index(
     """Add and update images from pages, archives, tables and pictures."""
     from indexer.options import IndexOptions
 
-    choices = o.choices(method, encoder, trust, words, public, replay_url, language=language)
+    choices = o.choices(method, encoder, trust, words, public, replay_url, language=language, include=include)
     fetch = o.fetch_options(fetch_pictures, fetch_rate, allow_private)
     options = IndexOptions(
         replace=replace, force=force, dry_run=dry_run, strict=strict, refit=refit, fetch=fetch, choices=choices

@@ -43,6 +43,12 @@ Encoding = Annotated[str, Option("--encoding", metavar="NAME", help="Of CSV file
 DateOrder = Annotated[Literal["dmy", "mdy"] | None, Option("--date-order", help="Of dates such as 01/02/2024.")]
 Strict = Annotated[bool, Option("--strict", help="Fail, changing nothing, if any record or page is rejected.")]
 Rejects = Annotated[Path, Option("--rejects", metavar="FILE", help="Where to list what was rejected.")]
+Include = Annotated[
+    list[str] | None,
+    Option(
+        "--include", metavar="WHAT", help="Also read `people` (names on faces) or `unpublished` items; '' for none."
+    ),
+]
 FetchPictures = Annotated[
     bool, Option("--fetch-pictures", help="Download the pictures of images that have only a web address.")
 ]
@@ -127,10 +133,12 @@ def choices(
     public: Public = None,
     replay_url: ReplayUrl = None,
     language: Language = None,
+    include: Include = None,
 ) -> "Choices":
     from msgspec import DecodeError, toml
 
     from indexer.options import Choices, WordLists
+    from indexer.sources.base.read_options import parse_include
     from taxonomy.io.delimited import decode
 
     try:
@@ -147,4 +155,5 @@ def choices(
         words=lists,
         public=None if public is None else tuple(filter(None, public)),
         replay_url=replay_url,
+        include=None if include is None else parse_include(include),
     )

@@ -8,15 +8,16 @@ import msgspec
 from msgspec.structs import replace
 from xxhash import xxh3_128
 
-from indexer.record import Item, LeftOut, Piece, Reject
+from indexer.record import Item, LeftOut, Reject
 from indexer.sources.base.files import WHOLE, Share, SourceFile, guarded
-from indexer.sources.pictures.metadata import read_picture_file
+from indexer.sources.pictures.reader import read_alone
 from indexer.sources.tables.reader import Table
 
 PIECE_SIZE = 8 << 20
 MAX_SHARES = 8
 
 _DIVISIBLE = ("delimited", "json", "parquet", "archive")
+_OF_ONE_THING = ("html", "picture", "sidecar")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class FilePiece:
     inputs: tuple[SourceFile | Table, ...]
     size: int
     share: Share = WHOLE
+    include: tuple[str, ...] = ()  # as in ReadOptions
 
     @property
     def files(self) -> list[SourceFile]:
@@ -35,10 +37,10 @@ class FilePiece:
     def fingerprint(self) -> str:
         tables = [each for each in self.inputs if isinstance(each, Table)]
         options = [replace(table.options, skip=()) for table in tables]
-        digest = xxh3_128(msgspec.json.encode([self.share, options], order="sorted"))
+        digest = xxh3_128(msgspec.json.encode([self.share, self.include, options], order="sorted"))
         indexes = dict.fromkeys(table.pictures for table in tables if table.pictures)
         for file in (*self.files, *(file for index in indexes for file in index.files)):
-            digest.update(f"{file.url} {file.stamp}\n".encode())
+            digest.update(f"{file.url} {file.stamp} {file.sidecar and file.sidecar.stamp}\n".encode())
         return digest.hexdigest()
 
     def read(self) -> Iterator[Item]:
@@ -47,10 +49,10 @@ class FilePiece:
             items = (
                 each.read(self.share)
                 if isinstance(each, Table)
-                else guarded(_read_file(file, self.share), file, self.share)
+                else guarded(_read_file(file, self.share, self.include), file, self.share)
             )
             for item in items:
-                is_of_all_rows = type(item) is Reject and not item.place.unit and file.kind not in ("html", "picture")
+                is_of_all_rows = type(item) is Reject and not item.place.unit and file.kind not in _OF_ONE_THING
                 yield replace(item, unread=True) if is_of_all_rows else item
 
 
@@ -69,7 +71,7 @@ class PlanningNotes:
         return iter(self.items)
 
 
-def cut_into_pieces(work: Iterable[tuple[SourceFile | Table, int]], workers: int) -> Iterator[Piece]:
+def cut_into_pieces(work: Iterable[tuple[SourceFile | Table, int]], workers: int) -> Iterator[FilePiece]:
     """Groups small files and divides large ones, in order. Each file comes with the size of its work."""
     group: list[SourceFile | Table] = []
     total = 0
@@ -94,7 +96,7 @@ def _file_of(each: SourceFile | Table) -> SourceFile:
     return each.file if isinstance(each, Table) else each
 
 
-def _read_file(file: SourceFile, share: Share) -> Iterator[Item]:
+def _read_file(file: SourceFile, share: Share, include: tuple[str, ...]) -> Iterator[Item]:
     # Runs of tables alone need not load the page readers.
     if file.kind == "archive":
         from indexer.sources.warc.reader import read_archive
@@ -109,4 +111,4 @@ def _read_file(file: SourceFile, share: Share) -> Iterator[Item]:
             data = stream.read(MAX_PAGE_BYTES + 1)  # enough for the reader to see that it is too large
         yield from read_html(data, file.name, file.url, file.folder if file.is_local and not file.copied else "")
     else:
-        yield read_picture_file(file)
+        yield from read_alone(file, include)

@@ -3,6 +3,7 @@
 import posixpath
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace as with_fields
 from functools import cache, partial
 from itertools import starmap
 from pathlib import Path
@@ -17,6 +18,7 @@ from indexer.sources.base.kinds import TABLE_KINDS
 from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.listing import list_source
 from indexer.sources.pictures.lookup import PictureIndex
+from indexer.sources.pictures.sidecars.pairing import paired
 from indexer.sources.pieces import PlanningNotes, cut_into_pieces
 from indexer.sources.recall import Memory, recalled
 from indexer.sources.saved_sites import is_inside, site_folders
@@ -40,7 +42,7 @@ def plan(
     listed = {file.url + file.stamp: file for source in sources for file in list_source(source, spool, skip)}
     left_out: Counter[str] = Counter()
     rejects: list[Reject] = []
-    files = _readable(list(listed.values()), left_out)
+    files = _readable(paired(list(listed.values()), left_out), left_out)
     own_pictures = [file for file in files if file.kind == "picture"]
     given_pictures = _pictures_in(options.images, spool) if options.images else []
 
@@ -80,7 +82,7 @@ def plan(
             work.append((file, _work(file, None)))
     if not work:
         raise PicdexError(_why_nothing(sources, files, rejects))
-    pieces = list(cut_into_pieces(work, workers))
+    pieces: list[Piece] = [with_fields(piece, include=options.include) for piece in cut_into_pieces(work, workers)]
     notes: list[Reject | LeftOut] = [*rejects, *starmap(LeftOut, left_out.items())]
     return [*pieces, PlanningNotes(tuple(notes))] if notes else pieces
 
@@ -119,7 +121,7 @@ def _readable(files: list[SourceFile], left_out: Counter[str]) -> list[SourceFil
 
 
 def _pictures_in(folder: str, spool: str) -> list[SourceFile]:
-    pictures = [file for file in list_source(folder, spool) if file.kind == "picture"]
+    pictures = [file for file in paired(list_source(folder, spool), Counter()) if file.kind == "picture"]
     if not pictures:
         raise PicdexError("the folder given with --images holds no pictures")
     return pictures

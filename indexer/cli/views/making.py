@@ -34,6 +34,9 @@ def create(
     store: o.StoreAddress = o.DEFAULT_STORE,
     terms: Annotated[Path | None, Option(metavar="FILE", help="One query a line, or a CSV query log.")] = None,
     tree: Annotated[Path | None, Option(metavar="FILE", help="One class a line, as 'Sports > Tennis'.")] = None,
+    keyword_tree: Annotated[
+        bool, Option("--keyword-tree", help="Use the nested keywords that Lightroom or digiKam wrote.")
+    ] = False,
     for_user: Annotated[str, Option(metavar="USER", help="Only this user's queries in the log.")] = "",
     each_user: Annotated[bool, Option("--each-user", help="A view NAME-USER for each user in the log.")] = False,
     replace: Replace = False,
@@ -47,12 +50,14 @@ def create(
     from taxonomy.io.files import read_terms, read_tree
     from taxonomy.revising import has_edits
 
-    if tree and not (terms or for_user or each_user):
-        recipes: dict[str, Terms | Tree] = {name: read_tree(tree.read_bytes())}
-    elif terms and not tree:
+    if keyword_tree and not (tree or terms or for_user or each_user):
+        recipes: dict[str, Terms | Tree] = {name: _keyword_tree(store)}
+    elif tree and not (keyword_tree or terms or for_user or each_user):
+        recipes = {name: read_tree(tree.read_bytes())}
+    elif terms and not (tree or keyword_tree):
         recipes = _chosen(name, {**read_terms(terms.read_bytes(), say)}, for_user, each_user)
     else:
-        raise PicdexError("give either --terms FILE or --tree FILE")
+        raise PicdexError("give either --terms FILE or --tree FILE, or --keyword-tree")
     if not each_user:
         _refuse_lookalike(store, name)
     edited = edited_views(collection_at(store), list(recipes)) if replace else {}
@@ -90,6 +95,17 @@ def delete(name: Name, store: o.StoreAddress = o.DEFAULT_STORE, yes: Yes = False
         ask_to_lose(list(edited_views(collection_at(store), [name])), "deleting")
     with working_on(store) as library:
         library.delete_view(name)
+
+
+def _keyword_tree(store: str) -> "Tree":
+    from indexer.record import KEYWORD_TREE
+    from indexer.sources.base.cells import as_tags
+    from taxonomy.recipe import tree_recipe
+
+    paths = {path for line in collection_at(store).export() for path in as_tags(line.get(KEYWORD_TREE))}
+    if not paths:
+        raise PicdexError("no picture has nested keywords: index files that Lightroom or digiKam has tagged")
+    return tree_recipe(path.split(" > ") for path in sorted(paths))
 
 
 def _chosen(name: str, by_user: dict[str, "Terms | Tree"], user: str, each_user: bool) -> dict[str, "Terms | Tree"]:

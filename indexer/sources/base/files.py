@@ -42,6 +42,7 @@ class SourceFile(Struct, frozen=True, gc=False):
     named: bool = False  # given by name, not found in a folder
     copied: bool = False  # `path` is a copy in the spool
     astray: bool = False  # a relative path led out of its bucket, into one that may be anybody's
+    sidecar: "SourceFile | None" = None  # the JSON or text file that describes this picture
 
     @property
     def is_local(self) -> bool:

@@ -7,11 +7,12 @@ from typing import Literal
 
 from search_api.schema.file_types import PICTURE_EXTENSIONS
 
-Kind = Literal["delimited", "json", "workbook", "parquet", "html", "archive", "picture", "bundle", "other"]
+Kind = Literal["delimited", "json", "workbook", "parquet", "html", "archive", "picture", "sidecar", "bundle", "other"]
 TABLE_KINDS: frozenset[Kind] = frozenset(("delimited", "json", "workbook", "parquet"))
 SNIFFED_BYTES = 4096
 
 PICTURE_ENDING = rf"\.(?:{'|'.join(PICTURE_EXTENSIONS.split())})\b"  # a pattern
+PICTURE_ADDRESS = re.compile(f"{PICTURE_ENDING}(?:$|[?#/])", re.IGNORECASE)
 PICTURE_START = re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyp(?:avif|heic)", re.S)
 MASTER_EXTENSIONS = "cr2 cr3 nef arw dng raf orf rw2 pef srw psd eps"  # of pictures that picdex cannot draw
 

@@ -13,6 +13,7 @@ FIELDS = (
     *("credit", "license", "date", "width", "height"),
 )
 DateOrder = Literal["", "dmy", "mdy"]
+PEOPLE, UNPUBLISHED = "people", "unpublished"  # what is read only when asked for
 
 
 class ReadOptions(Struct, frozen=True):
@@ -21,6 +22,7 @@ class ReadOptions(Struct, frozen=True):
     encoding: str = ""  # of CSV and TSV files; detected if empty
     date_order: DateOrder = ""  # for a file whose own dates do not tell
     skip: tuple[str, ...] = ()  # local paths that are no input even inside a source folder, such as the store
+    include: tuple[str, ...] = ()  # PEOPLE, UNPUBLISHED
     # Planning sets these for each table.
     remembered: KnownTable = KnownTable()  # its encoding and date order count only where the file does not tell
     is_update: bool = False  # it names images that another table brought
@@ -39,3 +41,11 @@ def parse_columns(choices: Iterable[str], fields: Sequence[str] = FIELDS) -> dic
             raise PicdexError(f"--column {choice}: write FIELD=NAME, where FIELD is one of {', '.join(fields)}")
         columns[field] = f"{columns[field]},{name}" if columns.get(field) else name
     return columns
+
+
+def parse_include(choices: Iterable[str]) -> tuple[str, ...]:
+    """Reads `--include` options."""
+    wanted = set(choices) - {""}
+    if unknown := wanted - {PEOPLE, UNPUBLISHED}:
+        raise PicdexError(f"--include {min(unknown)}: write {PEOPLE} or {UNPUBLISHED}, each with its own --include")
+    return tuple(sorted(wanted))

@@ -19,6 +19,7 @@ class PictureIndex:
         self.files = list(files)
         self._by_path: dict[str, list[tuple[str, SourceFile]]] = {}
         self._by_ending: dict[str, list[tuple[str, SourceFile]]] = {}
+        self._with_sidecars = {file.url: file for file in self.files if file.sidecar}
         self._contested: set[str] = set()
         # A folder that holds all the pictures tells none of them apart.
         shared = posixpath.commonpath([posixpath.dirname(_plain(file.path)) for file in self.files])
@@ -42,6 +43,10 @@ class PictureIndex:
             if folder and folders[file.url] != folder:
                 self._contested.add(file.url)
         return set(folders)
+
+    def as_listed(self, file: SourceFile) -> SourceFile:
+        """A file that a row found by its path, with its sidecar if it has one."""
+        return self._with_sidecars.get(file.url, file)
 
     def find(self, reference: str) -> list[SourceFile]:
         """The files that fit best. More than one means that the reference does not tell them apart."""

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from indexer.sources.base.read_options import ReadOptions
+from indexer.sources.tables.dialects.known import dialect_of
 from taxonomy.io.delimited import column_key
 
 # Best first. A recognised column becomes public, so names that often hold private matter (notes, comments) are absent.
@@ -29,7 +30,13 @@ _USUAL_NAMES = {
     "width": "width image_width",
     "height": "height image_height",
 }
-_USUAL_KEYS = {field: [column_key(name) for name in names.split()] for field, names in _USUAL_NAMES.items()}
+
+
+def _keys_of(usual_names: Mapping[str, str]) -> dict[str, list[str]]:
+    return {field: [column_key(name) for name in names.split()] for field, names in usual_names.items()}
+
+
+_USUAL_KEYS = _keys_of(_USUAL_NAMES)
 _ALL_KEYS = frozenset(key for keys in _USUAL_KEYS.values() for key in keys)
 _OF_OBJECTS = frozenset(("unit", "units", "depth", "weight"))  # beside these, a width is a thing's and not in pixels
 
@@ -95,7 +102,8 @@ def find_layout(names: Iterable[str], chosen: Mapping[str, str], private: Iterab
     # An exact name wins over its other spellings.
     for name in sorted(names, key=lambda name: (name not in _USUAL_NAMES, name)):
         by_key.setdefault(_usual_key(name), []).append(name)
-    for field, keys in _USUAL_KEYS.items():
+    dialect = dialect_of(names)
+    for field, keys in (_USUAL_KEYS | _keys_of(dialect.usual_names if dialect else {})).items():
         if field in paths or chosen.get("image_url" if field in IMAGE_FIELDS else field) == "":
             continue
         if field in ("width", "height") and not _OF_OBJECTS.isdisjoint(by_key):

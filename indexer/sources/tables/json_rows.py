@@ -10,10 +10,12 @@ from typing import Any, TextIO
 import msgspec
 from pydantic_core import from_json
 
-from indexer.record import Place, Reject
+from indexer.record import LeftOut, Place, Reject
 from indexer.sources.base.files import Share, SourceFile
 from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.tables.columns import find_layout, name_score
+from indexer.sources.tables.dialects.coco import coco_rows, is_coco
+from indexer.sources.tables.dialects.iiif import iiif_rows, is_iiif
 from indexer.sources.tables.grids import EMPTY_ROW, NO_DATA_ROW, TOO_LONG, Found, bounded_lines
 from indexer.sources.tables.json_stream import DECODER, BadJson, JsonStream, Route
 
@@ -32,14 +34,22 @@ def read_json(file: SourceFile, options: ReadOptions, share: Share) -> Iterator[
     whole_head = io.TextIOWrapper(io.BytesIO(start), encoding, errors="replace").read()
     head = _LEADING_REMARKS.sub("", whole_head, count=1)
     one_a_line = _is_one_a_line(head, file.name)
-    route = _route_to_rows(head, options.columns, one_a_line)
+    top = _top_object(head)
+    route = _route_to_rows(top, options.columns, one_a_line)
     with file.open() as stream:
         text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
-        if one_a_line and route == Route():
+        if one_a_line and route == Route() and not is_iiif(top):
             yield from _lines(text, file.name, share)
         else:
             remarks = text.read(len(whole_head) - len(head))
-            yield from _document(JsonStream(text, remarks.count("\n") + 1), route, file.name, share)
+            document = JsonStream(text, remarks.count("\n") + 1)
+            yield from _document(_rows_of(document, top, route, one_a_line), file.name, share)
+
+
+def _rows_of(document: JsonStream, top: dict[str, Any], route: Route, one_a_line: bool) -> Iterator[Any]:
+    if is_iiif(top):
+        return (row for manifest in document.rows(Route()) for row in iiif_rows(manifest))
+    return coco_rows(document.list_members()) if is_coco(top) and not one_a_line else document.rows(route)
 
 
 def _is_one_a_line(head: str, name: str) -> bool:
@@ -86,13 +96,15 @@ def _odd_line(line: str, place: Place) -> Found:
     return (place, row) if isinstance(row, dict) else Reject(place, _NOT_AN_OBJECT)
 
 
-def _document(stream: JsonStream, route: Route, file: str, share: Share) -> Iterator[Found]:
+def _document(rows: Iterator[Any], file: str, share: Share) -> Iterator[Found]:
     try:
-        for number, row in enumerate(stream.rows(route), 1):
+        for number, row in enumerate(rows, 1):
             if share.owns(number):
                 place = Place(file, number, "record")
                 if isinstance(row, BadJson):
                     yield Reject(place, str(row))
+                elif isinstance(row, LeftOut):
+                    yield row
                 else:
                     yield (place, row) if isinstance(row, dict) else Reject(place, _NOT_AN_OBJECT)
     except BadJson as error:
@@ -100,14 +112,16 @@ def _document(stream: JsonStream, route: Route, file: str, share: Share) -> Iter
             yield Reject(Place(file, error.line, "line"), f"{error}; the rest of the file was not read", unread=True)
 
 
-def _route_to_rows(head: str, chosen: Mapping[str, str], one_a_line: bool) -> Route:
-    """Finds the rows inside a wrapper such as {"count": 2, "results": [...]}, from the start of the file."""
-    if not head.startswith("{"):
-        return Route()
+def _top_object(head: str) -> dict[str, Any]:
+    """As much of the first object as the start of the file holds; empty if the file starts with anything else."""
     try:
-        top = from_json(head, allow_partial=True)
+        return dict(from_json(head, allow_partial=True)) if head.startswith("{") else {}
     except ValueError:
-        return Route()
+        return {}
+
+
+def _route_to_rows(top: dict[str, Any], chosen: Mapping[str, str], one_a_line: bool) -> Route:
+    """Finds the rows inside a wrapper such as {"count": 2, "results": [...]}, from the start of the file."""
     candidates = {route: _likeness(row, chosen, route.keyed) for route, row in _routes(top, ())}
     if not candidates:
         return Route()

@@ -39,6 +39,21 @@ class JsonStream:
         while self._next():  # exports in pages put one document after another
             yield from self._descend(route.keys, route.keyed)
 
+    def list_members(self) -> Iterator[tuple[str, Any]]:
+        """For a document that is an object: each member of each of its lists, with that list's key."""
+        self._next()
+        for _ in self._members("}"):
+            key = self._value()
+            if self._next() == "[":
+                yield from ((key, self._strict_row()) for _ in self._members("]"))
+            else:
+                self._value()
+
+    def _strict_row(self) -> Any:
+        if isinstance(row := self._row(), BadJson):
+            raise row
+        return row
+
     def _descend(self, keys: tuple[str, ...], keyed: bool) -> Iterator[Any]:
         opening = self._next()
         if opening == "[" and not keys:

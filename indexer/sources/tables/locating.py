@@ -11,12 +11,11 @@ from msgspec import Struct
 from indexer.sources.base.addresses import MAX_ADDRESS_LENGTH, absolute_url, local_path, normal_url
 from indexer.sources.base.cells import as_link
 from indexer.sources.base.files import SourceFile
-from indexer.sources.base.kinds import PICTURE_ENDING
+from indexer.sources.base.kinds import PICTURE_ADDRESS
 from indexer.sources.pictures.lookup import PictureIndex
 
 _ADDRESS = re.compile(r"[a-zA-Z][a-zA-Z\d+.-]+:(?://|(?=image/))|//|www\.|javascript:|data:", re.IGNORECASE)
 _PAGE_ADDRESS = re.compile(r"\.[sx]?html?(?:$|[?#])", re.IGNORECASE)
-PICTURE_ADDRESS = re.compile(f"{PICTURE_ENDING}(?:$|[?#/])", re.IGNORECASE)
 # A spreadsheet's =IMAGE("address"), a database's "name (address)", Markdown, or an <img> tag.
 _WRAPPED_ADDRESS = re.compile(r"""(?:\("|src=["'])(https?://[^"']+)|\((https?://\S+)\)""")
 _NEXT_ADDRESS = re.compile(r"(?:\s*[,;|]\s+|[;|\n]|(?<=\.jpg),|(?<=\.png),|\s)(?=https?://)")
@@ -58,7 +57,9 @@ class Locator:
             found.used = found.used.removeprefix(source)
         if reference:
             self._resolve(reference, found)
-        if found.file is None and self.pictures:
+        if found.file and self.pictures:
+            found.file = self.pictures.as_listed(found.file)
+        elif self.pictures:
             self._join(self.pictures, [name for name in (file, reference) if name], image_id, found)
         if image_id and found.file is None and not _may_be_a_path(reference):
             found.image_url = ""

@@ -14,10 +14,11 @@ from indexer.record import ColumnUse, Heading, Item, LeftOut, Reject
 from indexer.sources.base.cells import as_id
 from indexer.sources.base.dates import order_shown_by
 from indexer.sources.base.files import WHOLE, Share, SourceFile, guarded
-from indexer.sources.base.read_options import DateOrder, ReadOptions
+from indexer.sources.base.read_options import UNPUBLISHED, DateOrder, ReadOptions
 from indexer.sources.pictures.lookup import PictureIndex
 from indexer.sources.tables.columns import Layout, has_usual_name, other_credits
 from indexer.sources.tables.delimited import read_delimited
+from indexer.sources.tables.dialects.known import as_plain_rows
 from indexer.sources.tables.exports import STAMP, as_written, stamp_of
 from indexer.sources.tables.grids import Found
 from indexer.sources.tables.json_rows import read_json
@@ -140,7 +141,10 @@ class Table:
         return (found[1] for found in self._found(WHOLE) if isinstance(found, tuple))
 
     def _found(self, share: Share) -> Iterator[Found]:
-        return self._without_results(self.cells(share)) if self.options.is_export else self.cells(share)
+        if self.options.is_export:
+            return self._without_results(self.cells(share))
+        with_unpublished = UNPUBLISHED in self.options.include or self.options.with_hidden_rows
+        return as_plain_rows(self.cells, self.file, share, with_unpublished)
 
     def cells(self, share: Share = WHOLE) -> Iterator[Found]:
         """Its rows with all their columns, and what was rejected or left out."""

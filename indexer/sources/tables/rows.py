@@ -17,7 +17,7 @@ from indexer.sources.base.dates import exact_date, needs_order, year_in
 from indexer.sources.base.files import SourceFile
 from indexer.sources.base.read_options import FIELDS, DateOrder, ReadOptions
 from indexer.sources.pictures.decoding import read_picture
-from indexer.sources.pictures.metadata import read_picture_file
+from indexer.sources.pictures.reader import read_picture_file
 from indexer.sources.tables.columns import Layout, Several, find_layout, other_credits
 from indexer.sources.tables.exports import PAGE_FIELDS, comparable, own_name
 from indexer.sources.tables.grids import HIDDEN
@@ -73,7 +73,7 @@ class RowReader:
         if "width" in values or "height" in values:
             _size(record, values, layout, extra)
         if location.file is not None:
-            _attach(record, location, items)
+            _attach(record, location, items, self._options.include)
         elif location.miss and self._locator.pictures:
             items.append(Reject(place, f"indexed without a picture: {location.miss}"))
         elif location.miss:
@@ -197,11 +197,11 @@ def _inline_picture(value: object) -> bytes:
     return value if isinstance(value, bytes) and not value.startswith((b"http", b"/")) else b""
 
 
-def _attach(record: Record, location: Location, items: list[Item]) -> None:
+def _attach(record: Record, location: Location, items: list[Item], include: tuple[str, ...]) -> None:
     assert location.file is not None
     wordless = record.texts == Texts(record.texts.page_url)
     try:
-        own = read_picture_file(location.file, with_texts=wordless)
+        own = read_picture_file(location.file, wordless, include)
     except PicdexError as error:
         items.append(Reject(record.place, f"indexed without a picture: {location.file.name}: {error}"))
         return

@@ -8,9 +8,10 @@ from typing import Any
 from annotator.errors import PicdexError
 from indexer.record import Reject
 from indexer.sources.base.cells import as_tags
+from indexer.sources.base.kinds import PICTURE_ADDRESS
 from indexer.sources.base.read_options import ReadOptions
 from indexer.sources.tables.columns import IMAGE_FIELDS, TEXT_FIELDS, chosen_paths, follow
-from indexer.sources.tables.locating import PICTURE_ADDRESS, Location
+from indexer.sources.tables.locating import Location
 from indexer.sources.tables.rows import RowReader
 
 MOST_COLUMNS = 200  # that are noted of a table whose rows bring ever new ones

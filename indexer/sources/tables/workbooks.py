@@ -7,8 +7,9 @@ from codecs import BOM_UTF8
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import Any, BinaryIO
+from xml.etree import ElementTree
 
 import openpyxl
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
@@ -17,17 +18,18 @@ from annotator.errors import PicdexError
 from indexer.record import LeftOut
 from indexer.sources.base.files import Share, SourceFile
 from indexer.sources.base.read_options import ReadOptions
-from indexer.sources.tables.columns import chosen_paths, find_layout, has_usual_name, header_score
+from indexer.sources.tables.columns import IMAGE_FIELDS, chosen_paths, find_layout, has_usual_name, header_score
 from indexer.sources.tables.delimited import read_delimited
 from indexer.sources.tables.grids import HIDDEN, NO_DATA_ROW, Found, column_names, grid_rows
-from indexer.sources.tables.hidden_cells import Hidden, hidden_in_ods, hidden_in_xls, hidden_in_xlsx
+from indexer.sources.tables.sheet_marks import Marks, marks_in_ods, marks_in_xls, marks_in_xlsx
 from taxonomy.io.delimited import HEADER_WITHIN_ROWS
 
 MAX_HELD_BYTES = 1 << 30  # what cannot be streamed: the table of texts of an .xlsx, and older formats whole
 
+LINKED = " (address)"
 _PADDED = re.compile(r"0+(\.0+)?")
 
-Sheet = tuple[str, Iterable[Sequence[Any]], Hidden]
+Sheet = tuple[str, Iterable[Sequence[Any]], Marks]
 
 
 def read_workbook(file: SourceFile, options: ReadOptions, share: Share) -> Iterator[Found]:
@@ -40,10 +42,10 @@ def read_workbook(file: SourceFile, options: ReadOptions, share: Share) -> Itera
     with file.open() as stream, closing(_sheets(stream, file.size)) as sheets:
         unusable: list[tuple[int, list[Found]]] = []
         used = False
-        for title, cells, hidden in sheets:
+        for title, cells, marks in sheets:
             if options.with_hidden_rows:
-                hidden = Hidden(columns=hidden.columns)
-            if hidden.sheet:
+                marks = replace(marks, hidden_rows=set())
+            if marks.is_hidden:
                 yield LeftOut("hidden sheets", int(share.is_first))
                 continue
             rows = enumerate(cells, 1)
@@ -52,18 +54,23 @@ def read_workbook(file: SourceFile, options: ReadOptions, share: Share) -> Itera
             if not filled:
                 continue
             number, header = max(filled, key=lambda each: header_score(each[1], options.columns))
-            name, header = f"{file.name}, sheet {title}", _marked(header, hidden, options)
+            name, header = f"{file.name}, sheet {title}", _marked(header, marks, options)
             if not find_layout(column_names(header), options.columns).identifies:
                 unusable.append(
-                    (len(filled), list(grid_rows(header, _shown(head[number:], hidden), name, "row", share)))
+                    (len(filled), list(grid_rows(header, _shown(head[number:], marks), name, "row", share)))
                 )
                 continue
             used = True
             if number > 1 and share.is_first:
                 yield LeftOut(NO_DATA_ROW.what, number - 1)
-            if share.is_first and (count := sum(bool(cell) for n, cell in enumerate(header, 1) if n in hidden.columns)):
+            if share.is_first and (
+                count := sum(bool(cell) for n, cell in enumerate(header, 1) if n in marks.hidden_columns)
+            ):
                 yield LeftOut("hidden columns", count)
-            yield from grid_rows(header, _shown(chain(head[number:], rows), hidden), name, "row", share)
+            body: Iterable[tuple[int, Sequence[Any]]] = chain(head[number:], rows)
+            if marks.links:
+                header, body = _with_links(header, body, marks, options)
+            yield from grid_rows(header, _shown(body, marks), name, "row", share)
         if unusable and not used:
             yield from max(unusable, key=lambda sheet: sheet[0])[1]  # so that the message can list its columns
         elif unusable and share.is_first:
@@ -74,20 +81,43 @@ def _is_filled(row: Sequence[Any]) -> bool:
     return any(cell not in (None, "") for cell in row)
 
 
-def _shown(rows: Iterable[tuple[int, Sequence[Any]]], hidden: Hidden) -> Iterator[tuple[int, Sequence[Any] | LeftOut]]:
+def _shown(rows: Iterable[tuple[int, Sequence[Any]]], marks: Marks) -> Iterator[tuple[int, Sequence[Any] | LeftOut]]:
     for number, row in rows:
-        yield number, LeftOut("hidden rows") if number in hidden.rows and _is_filled(row) else row
+        yield number, LeftOut("hidden rows") if number in marks.hidden_rows and _is_filled(row) else row
 
 
-def _marked(header: Sequence[Any], hidden: Hidden, options: ReadOptions) -> Sequence[Any]:
+def _with_links(
+    header: Sequence[Any], rows: Iterable[tuple[int, Sequence[Any]]], marks: Marks, options: ReadOptions
+) -> tuple[Sequence[Any], Iterator[tuple[int, Sequence[Any]]]]:
+    """In a column of addresses a linked cell is its link. Other links get a column of their own, which is private."""
+    names = column_names(header)
+    columns = find_layout(names, options.columns).columns
+    of_addresses = {name for field in (*IMAGE_FIELDS, "page_url") for name in columns.get(field, ())}
+    linked = sorted({column for _, column in marks.links if column <= len(names)})
+    in_place = [column for column in linked if names[column - 1] in of_addresses]
+    apart = [column for column in linked if column not in in_place]
+
+    def with_links(number: int, row: Sequence[Any]) -> tuple[int, Sequence[Any]]:
+        cells = [*row, *[None] * (len(names) - len(row))]
+        for column in in_place:
+            # A cell that was copied and typed over still has the old link.
+            if (link := marks.links.get((number, column))) and not str(cells[column - 1]).startswith("http"):
+                cells[column - 1] = link
+        cells[len(names) : len(names)] = [marks.links.get((number, column)) for column in apart]
+        return number, cells
+
+    return [*header, *(names[column - 1] + LINKED for column in apart)], starmap(with_links, rows)
+
+
+def _marked(header: Sequence[Any], marks: Marks, options: ReadOptions) -> Sequence[Any]:
     """A hidden column is private whatever its name, unless it holds the ids or `--column` names it."""
-    if not hidden.columns:
+    if not marks.hidden_columns:
         return header
     names = column_names(header)
     wanted = {path[0] for choice in options.columns.values() if choice for path in chosen_paths(choice, names)}
     wanted.add(find_layout(names, options.columns).names.get("id", ""))
     return [
-        name + HIDDEN if number in hidden.columns and has_usual_name(name) and name not in wanted else cell
+        name + HIDDEN if number in marks.hidden_columns and has_usual_name(name) and name not in wanted else cell
         for number, (name, cell) in enumerate(zip(names, header, strict=True), 1)
     ]
 
@@ -104,12 +134,12 @@ def _sheets(stream: BinaryIO, size: int) -> Generator[Sheet, None, None]:
     if streamed:
         yield from _streamed_sheets(stream)
         return
-    hidden = {} if members else hidden_in_xls(stream.read())
+    marks = {} if members else marks_in_xls(stream.read())
     if "content.xml" in members:
         with zipfile.ZipFile(stream) as package, package.open("content.xml") as content:
-            hidden = hidden_in_ods(content)
+            marks = marks_in_ods(content)
     stream.seek(0)
-    yield from _whole_sheets(stream, hidden)
+    yield from _whole_sheets(stream, marks)
 
 
 def _streamed_sheets(stream: BinaryIO) -> Iterator[Sheet]:
@@ -120,8 +150,16 @@ def _streamed_sheets(stream: BinaryIO) -> Iterator[Sheet]:
             sheet.reset_dimensions()  # some writers declare a wrong size
             rows = ([_as_shown(cell) for cell in row] for row in sheet.iter_rows())
             with sheet._get_source() as xml:  # type: ignore[attr-defined]
-                hidden = hidden_in_xlsx(xml)
-            yield sheet.title, rows, replace(hidden, sheet=sheet.sheet_state != "visible")
+                marks = marks_in_xlsx(xml, _link_targets(sheet))
+            yield sheet.title, rows, replace(marks, is_hidden=sheet.sheet_state != "visible")
+
+
+def _link_targets(sheet: Any) -> dict[str, str]:
+    folder, _, name = sheet._worksheet_path.rpartition("/")
+    package, path = sheet.parent._archive, f"{folder}/_rels/{name}.rels"
+    if path not in package.namelist():
+        return {}
+    return {each.get("Id", ""): each.get("Target", "") for each in ElementTree.fromstring(package.read(path))}
 
 
 def _as_shown(cell: Any) -> Any:
@@ -137,7 +175,7 @@ def _without_point(value: Any) -> Any:
     return int(value) if type(value) is float and value.is_integer() else value
 
 
-def _whole_sheets(stream: BinaryIO, hidden: dict[str, Hidden]) -> Iterator[Sheet]:
+def _whole_sheets(stream: BinaryIO, marks: dict[str, Marks]) -> Iterator[Sheet]:
     book = CalamineWorkbook.from_filelike(stream)
 
     def rows(name: str) -> Iterator[list[Any]]:
@@ -146,4 +184,4 @@ def _whole_sheets(stream: BinaryIO, hidden: dict[str, Hidden]) -> Iterator[Sheet
 
     for sheet in book.sheets_metadata:
         is_hidden = sheet.visible != SheetVisibleEnum.Visible
-        yield sheet.name, rows(sheet.name), replace(hidden.get(sheet.name, Hidden()), sheet=is_hidden)
+        yield sheet.name, rows(sheet.name), replace(marks.get(sheet.name, Marks()), is_hidden=is_hidden)

@@ -46,3 +46,15 @@ def picture(size=(60, 40), colour="teal", kind="JPEG", mode="RGB", **metadata):
     output = BytesIO()
     Image.new(mode, size, colour).save(output, kind, **metadata)
     return output.getvalue()
+
+
+def xmp(properties):
+    return f"""<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:photoshop="http://ns.adobe.com/photoshop/1.0/"
+ xmlns:lr="http://ns.adobe.com/lightroom/1.0/" xmlns:digiKam="http://www.digikam.org/ns/1.0/"
+ xmlns:ext="http://iptc.org/std/Iptc4xmpExt/2008-02-29/" xmlns:rs="http://www.metadataworkinggroup.com/schemas/regions/">
+{properties}</rdf:Description></rdf:RDF></x:xmpmeta>""".encode()
+
+
+def xmp_list(name, *values):
+    return f"<{name}><rdf:Bag>{''.join(f'<rdf:li>{value}</rdf:li>' for value in values)}</rdf:Bag></{name}>"
