@@ -31,14 +31,17 @@ class Senses:
         return facts.kind in _CONCRETE or (facts.kind in _THINGS and is_everyday)
 
     def other_things(self, key: str, above: Keys) -> Iterator[str]:
-        """The collection's words that show that `key` means something else: a hot dog is no dog."""
+        """The collection's words that show `key` to mean something else: a hot dog is no dog, Crazy Horse no horse."""
         lexicon, facts = self._lexicon, wordnet.facts_of(key)
-        if not (facts and key in lexicon.rows and self.names_a_thing(key, above)):
+        if not (facts and key in lexicon.rows and wordnet.is_plain_noun(facts)):
             return
-        chosen = _senses_under(facts, above)
+        chosen, is_thing = _senses_under(facts, above), self.names_a_thing(key, above)
         for row, modifier in self._compounds.get(key, ()):
             compound = wordnet.facts_of(lexicon.term_keys[row])
-            if not (compound and _is_another_thing(compound, facts)) or _is_under(compound, [*facts.senses, *chosen]):
+            if not compound or _is_under(compound, [*facts.senses, *chosen]):
+                continue
+            is_name = compound.proper and compound.kind in (Kind.PERSON, Kind.PLACE)
+            if not (is_name or (is_thing and _is_another_thing(compound, facts))):
                 continue
             # `Sports > Bats` means baseball bats, and `Food > Dogs` hot dogs.
             parts = filter(None, [compound, wordnet.facts_of(modifier)])

@@ -22,6 +22,8 @@ ZOO = [
     "a bat flies out of a cave",
     "a baseball player with his bat",
     "The Kiss II",
+    "A speech by Crazy Horse",
+    "a horse in a paddock",
     "Soldiers in World War II",
     "they look at each other",
 ]
@@ -48,6 +50,7 @@ TREE = "Animals > Dogs\nAnimals > Birds\nAnimals > Fish\nTransport > Boats\nTran
         (TREE, "Transport > Boats", []),
         (TREE, "Chess", []),
         (TREE, "Other", []),
+        ("Horses", "Horses", ["a horse in a paddock"]),
         ("World War II", "World War II", ["Soldiers in World War II"]),
         ("Lions & Owls", "Lions & Owls", ["a lion with a great mane", "an owl in the night"]),
         ("Animals > Bats", "Animals > Bats", ["a bat flies out of a cave"]),
