@@ -22,6 +22,10 @@ def describes_a_photo(data: dict[str, Any]) -> bool:
     return "photoTakenTime" in data and "title" in data
 
 
+def has_suffix(json_name: str) -> bool:
+    return f".{_SUFFIX}" in json_name
+
+
 def key_of(json_name: str) -> Key:
     """`a.jpg.supplemental-metadata(1).json` describes `a(1).jpg`. The suffix may be cut short, or missing."""
     name, number = _split_number(json_name[: -len(".json")])

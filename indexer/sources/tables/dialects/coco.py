@@ -30,22 +30,21 @@ def coco_rows(members: Iterable[tuple[str, Any]]) -> Iterator[Cells]:
             continue
         if kind == "images":
             images.append(member)
-        elif kind == "annotations":
-            image_id = _key(member.get("image_id"))
+        elif kind != "annotations":
+            names[kind, _key(member.get("id"))] = member.get("name")
+        elif image_id := _key(member.get("image_id")):
             if member.get("caption"):
                 captions[image_id].append(member["caption"])
             for part in (member, *objects_in(member.get("segments_info"))):
                 categories[image_id][_key(part.get("category_id"))] = None
-        else:
-            names[kind, _key(member.get("id"))] = member.get("name")
     if not images:
         raise PicdexError("it has COCO annotations but no list of images")
     for image in images:
         image_id, row = _key(image.get("id")), dict(image)
         if address := row.pop("coco_url", None) or row.pop("flickr_url", None):
             row.setdefault("image_url", address)
-        if isinstance(row.get("license"), int):
-            row["license"] = names.get(("licenses", _key(row["license"])), "")
+        if (number := _key(row.get("license"))).isdecimal():
+            row["license"] = names.get(("licenses", number), "")
         # A file of captions and one of objects are about the same images, and neither may clear what the other gave.
         if said := captions.get(image_id):
             row |= {"caption": said[0], "text": said[1:]}
@@ -55,4 +54,4 @@ def coco_rows(members: Iterable[tuple[str, Any]]) -> Iterator[Cells]:
 
 
 def _key(value: object) -> str:
-    return as_id(value) if isinstance(value, int | str) else ""
+    return "" if isinstance(value, list | dict) else as_id(value)

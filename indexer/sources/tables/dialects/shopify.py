@@ -28,12 +28,12 @@ def _adapter(rows: Iterable[Cells], file: SourceFile, with_unpublished: bool) ->
     products: dict[str, Cells] = {}
     images: dict[str, set[str]] = defaultdict(set)
     for row in rows:
-        images[cell(row, _HANDLE)].add(cell(row, _IMAGE))
-        if cell(row, _HANDLE) and cell(row, "title"):
-            products.setdefault(cell(row, _HANDLE), some_cells(row, _OF_THE_PRODUCT))
+        images[_handle(row)].add(cell(row, _IMAGE))
+        if _handle(row) and cell(row, "title"):
+            products.setdefault(_handle(row), some_cells(row, _OF_THE_PRODUCT))
 
     def adapt(row: Cells) -> Iterator[Cells | LeftOut]:
-        handle, variant = cell(row, _HANDLE), cell(row, _VARIANT_IMAGE)
+        handle, variant = _handle(row), cell(row, _VARIANT_IMAGE)
         row = filled_from(row, products.get(handle, {}))
         is_hidden = cell(row, "status").lower() not in ("", "active") or cell(row, _PUBLISHED).lower() == "false"
         if is_hidden and not with_unpublished:
@@ -46,6 +46,10 @@ def _adapter(rows: Iterable[Cells], file: SourceFile, with_unpublished: bool) ->
         yield from pictured or [NO_PICTURE]
 
     return adapt
+
+
+def _handle(row: Cells) -> str:
+    return cell(row, _HANDLE).lower()
 
 
 SHOPIFY = Dialect(

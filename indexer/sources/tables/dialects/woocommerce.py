@@ -58,7 +58,10 @@ def _images(row: Cells) -> list[str]:
 
 def _is_hidden(row: Cells) -> bool:
     """Published is 1, or else 0 for private and -1 for a draft."""
-    return cell(row, "published").lower() not in ("", "1", "true") or cell(row, "visibilityincatalog") == "hidden"
+    return (
+        cell(row, "published").lower().removesuffix(".0") not in ("", "1", "true")
+        or cell(row, "visibilityincatalog") == "hidden"
+    )
 
 
 def _unescaped(row: Cells) -> Cells:

@@ -110,3 +110,14 @@ def test_a_text_file_of_a_pictures_name(tmp_path, name, text, caption, tags):
     assert [(each.texts.caption, each.texts.tags) for each in read(tmp_path).records] == [(caption, tags)]
     save(tmp_path / "list.csv", "id,file\n1,a.jpg\n")
     assert [(each.id, each.texts.caption) for each in read(tmp_path).records] == [("1", caption)]
+
+
+@pytest.mark.parametrize("name", ["photo_101.json", "a_101_o.jpg.supplemental-metadata.json"])
+@pytest.mark.parametrize("content", ["", flickr(101, privacy="private")[:-1]])
+def test_a_picture_whose_json_is_damaged_is_not_published(tmp_path, name, content):
+    for each in ("a_101_o.jpg", "b.jpg"):
+        save(tmp_path / each, picture())
+    save(tmp_path / name, content)
+    result = read(tmp_path)
+    assert result.files == ["b.jpg"]
+    assert [f"{name}, which describes it, is damaged" in each.reason for each in result.rejects] == [True]

@@ -19,7 +19,7 @@ NEWER = (
     "Variant image URL,Status,Cost per item"
 )
 SHOPIFY = f"""
-lamp,,,,,,{SHOP}/2.jpg,,,,
+Lamp,,,,,,{SHOP}/2.jpg,,,,
 lamp,Desk lamp,<p>Brass arm</p>,"light, desk",TRUE,L-1,{SHOP}/1.jpg,Lit,{SHOP}/2.jpg,active,9
 lamp,,,,,L-2,,,{SHOP}/3.jpg,,9
 lamp,,,,,L-3,,,{SHOP}/3.jpg,,9
@@ -93,10 +93,10 @@ def test_a_collectionbuilder_site(tmp_path):
 def test_coco_images_get_their_annotations_and_pictures(tmp_path, order):
     lists = {
         "info": {},
-        "images": [{"id": 1, "file_name": "a.jpg", "license": 4}, {"id": 2, "file_name": "b.jpg"}],
+        "images": [{"id": 1.0, "file_name": "a.jpg", "license": 4}, {"id": 2.0, "file_name": "b.jpg"}],
         "annotations": [
             {"id": 9, "image_id": 1, "caption": "A goat"},
-            {"id": 8, "image_id": 2, "category_id": 3, "bbox": [1, 2, 3, 4]},
+            {"id": 8, "image_id": 2.0, "category_id": 3, "bbox": [1, 2, 3, 4]},
             {"id": 7, "image_id": 1, "caption": "It climbs"},
         ],
         "categories": [{"id": 3, "name": "tram"}],
