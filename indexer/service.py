@@ -1,7 +1,7 @@
 """What a running server may ask of the indexer. The heavy modules load at the first such request."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
@@ -19,13 +19,15 @@ if TYPE_CHECKING:
     from indexer.library import Library
     from indexer.pipeline.packed import Models
 
+_PICTURES_CACHED = 64
+
 
 class LocalService:
     def __init__(self, collection: Collection) -> None:
         self._collection = collection
         self._models: Models | None = None
         self._loaded: set[str] = set()
-        self._loading = Lock()
+        self._loading, self._enlarging = Lock(), Lock()
 
     def create_view(self, name: str, recipe: Recipe, progress: Progress) -> None:
         self._library(progress).create_views({name: recipe})
@@ -38,6 +40,17 @@ class LocalService:
 
     def correct(self, changes: Mapping[str, Change], progress: Progress) -> None:
         self._library(progress).correct(changes, self._models_of)
+
+    def enlarged(self, id: str) -> bytes:
+        source = self._collection.answer(lambda now: now.document(id).source)
+        with self._enlarging:  # one at a time, since any visitor may ask and a picture takes much memory
+            return self._enlarged(source.image_url, source.digest)
+
+    @cached_property
+    def _enlarged(self) -> Callable[[str, str], bytes]:
+        from indexer.operations.enlarging import enlarged
+
+        return lru_cache(_PICTURES_CACHED)(enlarged)
 
     def explain(self, id: str, view: str) -> Explanation:
 

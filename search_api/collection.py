@@ -9,7 +9,7 @@ from more_itertools import chunked
 from msgspec import structs
 
 from search_api.corrections.change import Change, checked
-from search_api.corrections.listing import CorrectedImage, corrected_images, corrections_of
+from search_api.corrections.listing import CorrectedImage, corrected_images, corrections_of, standing_tags
 from search_api.corrections.review import Review, review
 from search_api.query import NoCollection, NotFound, Query
 from search_api.replies import Category, ClassTree, Completions, Filters, Image, SearchReply, ViewSummary
@@ -112,6 +112,10 @@ class Collection:
         """The ids of all a search's results. They are the owner's: one may be a local path."""
         return self.answer(lambda now: searching.matching_ids(now, query))
 
+    def own_ids(self, ids: Sequence[str]) -> list[str]:
+        """The owner's ids for these, which may be as visitors see them. Raises NotFound."""
+        return self.answer(lambda now: [document.id for _, document in now.documents(ids)])
+
     def checked(self, change: Change) -> Change:
         """The correction with single words and class ids. Raises BadQuery if it cannot be made."""
         return self.answer(lambda now: checked(change, now.view(change.view), now.lexicon))
@@ -119,6 +123,10 @@ class Collection:
     def corrections(self, id: str | None = None) -> list[CorrectedImage]:
         """What people have decided of every corrected image, the latest first; or of this one, corrected or not."""
         return self.answer(lambda now: corrected_images(now) if id is None else [corrections_of(now, now.document(id))])
+
+    def standing_tags(self, id: str) -> list[str]:
+        """The image's own tags, but for those that a person removed."""
+        return self.answer(lambda now: standing_tags(now, now.document(id)))
 
     def review(self, view: str = DEFAULT_VIEW, unfiled: bool = False, skip: int = 0, limit: int = 24) -> Review:
         """The filings that no person has confirmed, the least sure first; or else the `unfiled` images."""

@@ -22,6 +22,9 @@ class IndexerService(Protocol):
 
     def correct(self, changes: Mapping[str, Change], progress: Progress) -> None: ...
 
+    def enlarged(self, id: str) -> bytes:
+        """A larger WebP than the image's thumbnail, or nothing if its file is not at hand."""
+
     def explain(self, id: str, view: str) -> Explanation: ...
 
     def field_values(self, documents: Sequence[dict[str, Any]], index: str) -> list[dict[str, Any] | None]: ...

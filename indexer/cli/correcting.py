@@ -62,7 +62,8 @@ def correct(
         if sheet:
             changes = _from_sheet(collection, sheet, view)
         else:
-            changes = dict.fromkeys(collection.matching_ids(query) if query else ids or (), collection.checked(change))
+            named = collection.matching_ids(query) if query else collection.own_ids(ids or ())
+            changes = dict.fromkeys(named, collection.checked(change))
     except BadQuery as error:
         raise PicdexError(f"--{error.parameter.replace('_', '-')}: {error.problem}") from error
     if dry_run or not ids:

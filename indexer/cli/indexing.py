@@ -1,5 +1,6 @@
 """The commands that read sources: `picdex index`, `extract` and `serve`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -87,7 +88,7 @@ def serve(
     store: o.StoreAddress = o.DEFAULT_STORE,
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8000,
     host: Annotated[str, Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
-    read_only: Annotated[bool, Option("--read-only", help="Allow no change to the views.")] = False,
+    read_only: Annotated[bool, Option("--read-only", help="Allow no correction, and no change to the views.")] = False,
     visitor_views: Annotated[
         bool, Option("--visitor-views", help="Let visitors make private views of their own, within limits.")
     ] = False,
@@ -107,6 +108,12 @@ def serve(
     live_pictures: Annotated[
         bool, Option("--live-pictures", help="Let archived pictures load from the live web.")
     ] = False,
+    thumbnails_only: Annotated[
+        bool, Option("--thumbnails-only", help="Show no local picture larger than its thumbnail.")
+    ] = False,
+    site_name: Annotated[str, Option(envvar="PICDEX_SITE_NAME", metavar="TEXT", help="Heads every page.")] = "",
+    logo: Annotated[Path | None, Option(envvar="PICDEX_LOGO", metavar="FILE", help="Stands beside the name.")] = None,
+    footer: Annotated[str, Option(envvar="PICDEX_FOOTER", metavar="TEXT", help="Ends every page.")] = "",
     encoder: o.Encoder = None,
 ) -> None:
     """Serve the web page and the HTTP API."""
@@ -114,7 +121,9 @@ def serve(
     from indexer.service import LocalService
     from search_api.web import server
     from search_api.web.limits import VisitorLimits
+    from search_api.web.publishing.site import Logo, Site
 
+    site = Site(site_name, Logo.read(logo) if logo else None, footer)
     if sources:
         index(sources, store, encoder=encoder)
     collection = collection_at(store, replay_url or "")
@@ -129,6 +138,8 @@ def serve(
         hosts=allow_host or (),
         origins=allow_origin or (),
         live_pictures=live_pictures,
+        thumbnails_only=thumbnails_only,
+        site=site,
         visitor_limits=VisitorLimits(views=max_visitor_views) if visitor_views else None,
         announce=lambda link: say(f"Serving at {link}"),
     )

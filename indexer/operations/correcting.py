@@ -1,6 +1,6 @@
 """Stores people's corrections, and writes just those images' entries again."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import cache
 
@@ -13,7 +13,7 @@ from indexer.pipeline.filing import entries_of
 from indexer.pipeline.packed import Models
 from search_api.corrections.change import Change, applied, checked
 from search_api.schema import corrections
-from search_api.schema.document import Corrections, Document
+from search_api.schema.document import Corrections
 from search_api.schema.manifest import Manifest
 from search_api.schema.migration import upgraded
 from search_api.search.snapshot import Blobs, Snapshot
@@ -33,7 +33,7 @@ def correct(update: Update, changes: Mapping[str, Change], load: LoadModels | No
     snapshot = Snapshot(store, manifest, Blobs(store))
     check = cache(lambda change: checked(change, snapshot.view(change.view), snapshot.lexicon))
     due = {}
-    for name, document in _documents(snapshot, list(changes)):
+    for name, document in snapshot.documents(list(changes)):
         change = check(changes[name])
         after = applied(change, document.corrections, snapshot.view(change.view), snapshot.lexicon)
         if after != document.corrections:
@@ -56,7 +56,7 @@ def correct(update: Update, changes: Mapping[str, Change], load: LoadModels | No
 def _write(update: Update, snapshot: Snapshot, due: Mapping[str, Corrections | None], models: Models) -> None:
     now, manifest = datetime.now(UTC).isoformat(timespec="seconds"), snapshot.manifest
     with update.store.writer(manifest.generation) as writer:
-        for number, batch in enumerate(chunked(_documents(snapshot, list(due)), IMAGES_A_BATCH)):
+        for number, batch in enumerate(chunked(snapshot.documents(list(due)), IMAGES_A_BATCH)):
             update.progress("correcting", number * IMAGES_A_BATCH, len(due))
             documents = [document for _, document in batch]
             for document in documents:
@@ -64,10 +64,3 @@ def _write(update: Update, snapshot: Snapshot, due: Mapping[str, Corrections | N
                 document.corrections = after and structs.replace(after, at=now)
             writer.accept(writer.ship(entries_of(documents, models, frozenset(), manifest.public)))
         writer.commit()
-
-
-def _documents(snapshot: Snapshot, names: Sequence[str]) -> Iterator[tuple[str, Document]]:
-    """By id, or by the id that visitors see. Raises NotFound."""
-    for batch in chunked(names, IMAGES_A_BATCH):
-        found = snapshot.reader.get([name for name in batch if name.isprintable()])
-        yield from ((name, found.get(name) or snapshot.document(name)) for name in batch)

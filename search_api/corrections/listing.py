@@ -9,7 +9,7 @@ from search_api.query import NotFound
 from search_api.schema.corrections import CORRECTED
 from search_api.schema.document import Corrections, Document
 from search_api.schema.ids import public_id
-from search_api.search.presenting import label_of
+from search_api.search.presenting import label_of, tags_of
 from search_api.search.snapshot import Snapshot
 from search_api.stores.match import Label
 
@@ -45,6 +45,14 @@ def corrections_of(snapshot: Snapshot, document: Document) -> CorrectedImage:
     return CorrectedImage(
         public_id(document.id), label, made.at, made.added_keywords, made.removed_keywords, into, out_of
     )
+
+
+def standing_tags(snapshot: Snapshot, document: Document) -> list[str]:
+    if not document.corrections:
+        return tags_of(document)
+    key_of = snapshot.lexicon.key_of
+    removed = set(map(key_of, document.corrections.removed_keywords))
+    return [tag for tag in tags_of(document) if key_of(tag) not in removed]
 
 
 def _classes(snapshot: Snapshot, by_view: dict[str, list[str]]) -> Iterator[CorrectedClass]:

@@ -23,6 +23,7 @@ COUNTED = "#"  # labels that start with it can be counted, so there should be fe
 AGAIN = "+"  # ends a label that is not an entry's first of its kind; see Reader.count
 NUMBERS = ("date", "width", "height")
 PICTURED = "pictured"  # there is a picture to show
+ON_A_SITE = "on a site"
 FILE_TYPES = f"{COUNTED}type:"
 SMALL_PIXELS = 640 * 480
 MEDIUM_PIXELS = 1600 * 900
@@ -54,7 +55,8 @@ def make_entry(
     """The entry of a filed document, given the `words` and `levels` that annotating found, and the `public` columns."""
     source = document.source
     labels = [alias_label(alias) for alias in source.aliases]
-    labels += [f"site:{site}" for site in sorted(sites_of(document))]
+    if sites := sites_of(document):
+        labels += [ON_A_SITE, *(f"site:{site}" for site in sorted(sites))]
     if source.table:
         labels.append(table_label(source.table))
     labels += sorted(name_labels(document))

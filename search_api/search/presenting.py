@@ -28,7 +28,7 @@ def export_line(document: Document, view: View | None) -> dict[str, Any]:
         "id": document.id,
         "image_url": source.image_url,
         **{field: _first(document, field) for field in ("page_url", *_MAIN_TEXTS)},
-        "tags": _tags(document),
+        "tags": tags_of(document),
         "credit": source.credit,
         "license": source.license,
         "date": source.date,
@@ -63,7 +63,7 @@ def public_image(document: Document, view: View, manifest: Manifest) -> Image:
         image_url=_public_address(source.image_url),
         page_url=_public_address(_first(document, "page_url")),
         **{field: _first(document, field) for field in _MAIN_TEXTS},
-        tags=_tags(document),
+        tags=tags_of(document),
         credit=source.credit,
         license=source.license,
         date=source.date,
@@ -130,7 +130,7 @@ def _keywords(document: Document) -> list[ScoredTerm]:
     return [ScoredTerm(term, score, term in added) for term, score in document.derived.keywords]
 
 
-def _tags(document: Document) -> list[str]:
+def tags_of(document: Document) -> list[str]:
     return list(dict.fromkeys(tag for texts in document.texts for tag in texts.tags))
 
 

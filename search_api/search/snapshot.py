@@ -1,10 +1,12 @@
 """One revision of a collection, with what has been loaded and counted for it."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
+
+from more_itertools import chunked
 
 from annotator.errors import PicdexError
 from annotator.query.lexicon import Concept, Lexicon
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 _VIEWS_CACHED = 64
 _ACCESSES_CACHED = 100_000
 _ANSWERS_CACHED = 4096
+_IDS_AT_A_TIME = 1000
 
 
 class Blobs:
@@ -197,6 +200,12 @@ class Snapshot:
         if document is None:
             raise NotFound(f"There is no image with the id {id[:80]!r}.")
         return document
+
+    def documents(self, ids: Sequence[str]) -> Iterator[tuple[str, Document]]:
+        """Each id as it was given, with its document. Raises NotFound."""
+        for batch in chunked(ids, _IDS_AT_A_TIME):
+            found = self.reader.get([id for id in batch if not NOT_UTF8.search(id)])
+            yield from ((id, found.get(id) or self.document(id)) for id in batch)
 
     def child_counts(self, view: View, parent: str | None, match: Match = EVERYTHING) -> tuple[int, dict[str, int]]:
         """How many images match, and how many of those are in each class under `parent`, by id."""

@@ -121,11 +121,13 @@ def web_address(address: str) -> str:
     return address if address[:8].lower().startswith(("http://", "https://")) else ""
 
 
-def picture_sources(image: Image, live: bool) -> list[str]:
+def picture_sources(image: Image, live: bool, enlarges: bool) -> list[str]:
     """Where a browser may get the picture, the lightest first."""
+    # On Back, Chromium shows what it has in memory for an address, even after `no-store`.
+    own, version = f"/api/images/{segment(image.id)}", f"?v={image.thumbnail_version}"
     sources = [
-        # On Back, Chromium shows what it has in memory for an address, even after `no-store`.
-        f"/api/images/{segment(image.id)}/thumbnail?v={image.thumbnail_version}" if image.has_thumbnail else "",
+        f"{own}/thumbnail{version}" if image.has_thumbnail else "",
+        f"{own}/picture{version}" if enlarges and image.has_thumbnail and not web_address(image.image_url) else "",
         web_address(image.replay_url),
         web_address(image.image_url) if live or not image.captured else "",
     ]

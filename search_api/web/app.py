@@ -13,11 +13,14 @@ from search_api.service import IndexerService
 from search_api.web.addresses import RawPaths, register_convertors
 from search_api.web.annotating import annotating_routes
 from search_api.web.audience import Audience
+from search_api.web.correcting.pages import review_routes
+from search_api.web.correcting.routes import correction_routes
 from search_api.web.failures import Failure, handle_failures, public_message
 from search_api.web.guard import Guard, ServeOptions
 from search_api.web.jobs import Jobs
 from search_api.web.openapi import DescribedAPI, json_reply
 from search_api.web.pages import page_routes
+from search_api.web.publishing.ways_on import apology
 from search_api.web.reading import directory_routes, health_routes, image_routes
 from search_api.web.rendering import Renderer
 from search_api.web.writing import change_routes, helping_routes
@@ -39,7 +42,7 @@ def create_app(
     )
     writable = service is not None and bool(options.token)
     audience = Audience(collection, options)
-    renderer = Renderer(writable, options.live_pictures, audience.title_of)
+    renderer = Renderer(writable, options, audience.title_of)
 
     app.include_router(image_routes(audience, service))
     app.include_router(page_routes(audience, service, renderer))
@@ -49,6 +52,8 @@ def create_app(
         app.include_router(change_routes(audience, service, jobs))
         app.include_router(helping_routes(audience, jobs))
         app.include_router(annotating_routes(service))
+        app.include_router(correction_routes(audience, service, jobs))
+        app.include_router(review_routes(audience, renderer))
     app.include_router(health_routes(collection))
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(packages=[("search_api.web", "static")]))
@@ -56,7 +61,7 @@ def create_app(
     def present_failure(request: Request, status: int, failure: Failure) -> Response:
         if request.scope["path"].startswith(("/api/", "/healthz")):
             return json_reply(failure, status)
-        return renderer.page("failure", status, failure=failure, status=status)
+        return renderer.page("failure", status, apology=apology(request, status, failure))
 
     handle_failures(app, collection.store, present_failure)
     _add_middleware(app, options)

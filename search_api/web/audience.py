@@ -7,6 +7,7 @@ from search_api.collection import Collection
 from search_api.query import NotFound
 from search_api.web.guard import NEEDS_TOKEN, ServeOptions, bearer_of
 from taxonomy.access import PRIVATE_TITLE, is_link, visitor_title
+from taxonomy.view import DEFAULT_VIEW
 
 
 class Audience:
@@ -22,6 +23,16 @@ class Audience:
     def collection(self, request: Request) -> Collection:
         """The collection as the sender of this request may see it."""
         return self._owners if self.is_owner(request) else self.visitors
+
+    def for_owner(self, request: Request) -> Collection:
+        """Refuses anyone else."""
+        if not self.is_owner(request):
+            raise _needs_token()
+        return self._owners
+
+    def listed_views(self) -> list[str]:
+        """Those that a page offers to everyone."""
+        return sorted(self.visitors.view_names(), key=lambda name: (name != DEFAULT_VIEW, name.casefold()))
 
     def title_of(self, link: str) -> str:
         """Only a visitor's own title is shown under a link. The owner's names may tell whose queries they are."""
@@ -42,5 +53,9 @@ class Audience:
     def for_editing(self, request: Request, view: str) -> Collection:
         """The collection in which to look up a view that is to be edited. Refuses anyone who may not edit it."""
         if not self.may_edit(request, view):
-            raise HTTPException(401, NEEDS_TOKEN, {"WWW-Authenticate": "Bearer"})
+            raise _needs_token()
         return self._owners
+
+
+def _needs_token() -> HTTPException:
+    return HTTPException(401, NEEDS_TOKEN, {"WWW-Authenticate": "Bearer"})

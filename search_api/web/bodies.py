@@ -15,7 +15,7 @@ from taxonomy.recipe import Terms, Tree, checked, size_of, terms_recipe
 from taxonomy.view import MAX_VIEW_NAME, View, check_view_name
 
 # A length makes pydantic refuse lone surrogates, which JSON can spell and UTF-8 cannot.
-_Text = Annotated[str, Field(max_length=4000)]
+Text = Annotated[str, Field(max_length=4000)]
 
 
 class _Body(BaseModel):
@@ -25,9 +25,9 @@ class _Body(BaseModel):
 class Given(_Body):
     """Give one of `terms`, `interests` and `tree`."""
 
-    terms: list[_Text] = Field([], description="Searches, verbatim.", examples=[["roses", "bees", "watering can"]])
+    terms: list[Text] = Field([], description="Searches, verbatim.", examples=[["roses", "bees", "watering can"]])
     interests: str = Field("", max_length=MAX_BODY_BYTES, description="A list as a person types it.", examples=[""])
-    tree: list[_Text] = Field([], description="The lines of an outline, or paths as `Sports > Tennis`.", examples=[[]])
+    tree: list[Text] = Field([], description="The lines of an outline, or paths as `Sports > Tennis`.", examples=[[]])
 
     def all_terms(self) -> list[str]:
         return self.terms or read_interests(self.interests)
@@ -85,7 +85,7 @@ class NewAccess(_Body):
 
 class Rename(_Body):
     action: Literal["rename"]
-    name: _Text
+    name: Text
 
     def apply(self, view: View, id: str) -> View:
         return edits.rename(view, id, self.name)
@@ -93,7 +93,7 @@ class Rename(_Body):
 
 class Merge(_Body):
     action: Literal["merge"]
-    into: _Text = Field(description="The id of the class that takes this one in.")
+    into: Text = Field(description="The id of the class that takes this one in.")
 
     def apply(self, view: View, id: str) -> View:
         return edits.merge(view, id, self.into)
@@ -101,7 +101,7 @@ class Merge(_Body):
 
 class Move(_Body):
     action: Literal["move"]
-    parent: _Text = Field("", description="A class id; empty for the top level.")
+    parent: Text = Field("", description="A class id; empty for the top level.")
 
     def apply(self, view: View, id: str) -> View:
         return edits.move(view, id, self.parent or None)

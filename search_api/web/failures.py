@@ -60,7 +60,7 @@ def _classify(error: Exception, store: Store) -> tuple[int, Failure, Mapping[str
             name = name.encode(errors="replace").decode()[:80]
             return 422, Failure(f"{name}: {first['msg']}", name), {}
         case NotFound():
-            return 404, Failure(str(error)), {}
+            return 404, Failure(str(error), error.parameter), {}
         case TooSoon():
             return 429, Failure(str(error)), {"Retry-After": str(error.seconds)}
         case StoreUnavailable():

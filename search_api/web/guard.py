@@ -10,6 +10,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from search_api.web.limits import VisitorLimits
+from search_api.web.publishing.site import Site
 from taxonomy.access import LINK_MARK
 
 MAX_ADDRESS_BYTES = 32_768
@@ -21,7 +22,7 @@ NEEDS_TOKEN = (
 
 _READING = frozenset({"GET", "HEAD", "OPTIONS"})
 _POLICY = (
-    b"default-src 'none'; img-src 'self' data: http: https:; style-src 'self'; script-src 'self'; "
+    b"default-src 'none'; img-src 'self' blob: data: http: https:; style-src 'self'; script-src 'self'; "
     b"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
@@ -35,6 +36,8 @@ class ServeOptions(Struct, frozen=True, kw_only=True):
     hosts: tuple[str, ...] = ()  # further names that the server may be called by
     origins: tuple[str, ...] = ()  # other sites whose scripts may call the API, or "*"
     live_pictures: bool = False  # whether an archived picture may come from the live web
+    thumbnails_only: bool = False  # whether a local picture is never shown larger
+    site: Site = Site()
     visitor_views: bool = False  # whether anyone may make a private view of their own
     limits: VisitorLimits = VisitorLimits()
 

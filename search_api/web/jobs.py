@@ -1,4 +1,4 @@
-"""Changes to views run one at a time in the background, in the order in which they came."""
+"""Changes run one at a time in the background, in the order in which they came."""
 
 import logging
 import secrets
@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 
 class Job(Struct, frozen=True):
-    """A change to a view. `done` and `total` count within the present `stage`; a total of 0 is unknown."""
+    """A change to a `view`, or a correction. `done` and `total` count within the `stage`; a total of 0 is unknown."""
 
     id: str
     view: str

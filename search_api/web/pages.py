@@ -9,12 +9,16 @@ from msgspec import Struct, structs
 from search_api.collection import Collection
 from search_api.query import UNFILED, NotFound, Query
 from search_api.replies import ClassCount, SearchReply
+from search_api.search.filtering.facets import MAX_FACET_VALUES
 from search_api.search.parsing import parse
 from search_api.service import IndexerService
 from search_api.web.addresses import QUERY_DEFAULTS, read_query
 from search_api.web.audience import Audience
 from search_api.web.bodies import given_text
+from search_api.web.correcting.pages import class_paths
 from search_api.web.drawing import draw_cut
+from search_api.web.publishing.describing import describe
+from search_api.web.publishing.filters import filter_chips, filters_in_force, without_mistyped
 from search_api.web.reading import explain
 from search_api.web.rendering import Renderer
 from taxonomy.access import MAX_VISITOR_TITLE, is_link
@@ -23,28 +27,18 @@ from taxonomy.view import DEFAULT_VIEW, MAX_VIEW_NAME
 PAGE_SIZE = 60
 FEW_RESULTS = 30  # below this, a wide search is offered
 RELATED_IMAGES = 12
-_FILTER_LABELS = {
-    "exact": "Exact words",
-    "wide": "With guesses",
-    "site": "Site: {}",
-    "date_from": "From {}",
-    "date_to": "Until {}",
-    "size": "Size: {}",
-    "min_width": "At least {} px wide",
-    "min_height": "At least {} px high",
-    "max_width": "At most {} px wide",
-    "max_height": "At most {} px high",
-    "orientation": "Shape: {}",
-    "file_type": "Type: {}",
-}
+FACET_VALUES = 20
 
 
 def page_routes(audience: Audience, service: IndexerService | None, renderer: Renderer) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
     def page(template: str, query: Query, **context: object) -> Response:
-        views = sorted(audience.visitors.view_names(), key=lambda name: (name != DEFAULT_VIEW, name.casefold()))
-        return renderer.page(template, query=query, views=views, **context)
+        return renderer.page(template, query=query, views=audience.listed_views(), **context)
+
+    def classes_for(request: Request, view: str) -> dict[str, str] | None:
+        """The classes that the owner's controls offer. None for a visitor, who gets no controls."""
+        return class_paths(audience.collection(request), view) if audience.is_owner(request) else None
 
     def query_of(request: Request) -> Query:
         return read_query(request.query_params, PAGE_SIZE)
@@ -64,8 +58,10 @@ def page_routes(audience: Audience, service: IndexerService | None, renderer: Re
 
     @router.get("/all")
     def results(request: Request) -> Response:
-        collection, query = audience.collection(request), query_of(request)
-        reply = collection.search(query, varied=True)
+        collection, (query, mistyped) = audience.collection(request), without_mistyped(query_of(request))
+        useful, all_of = collection.filters(), request.query_params.get("all_of", "")
+        values = (MAX_FACET_VALUES if all_of else FACET_VALUES) if useful.fields else 0
+        reply = collection.search(structs.replace(query, facets=values), varied=True)
         filters = filters_in_force(query)
         return page(
             "results",
@@ -74,7 +70,11 @@ def page_routes(audience: Audience, service: IndexerService | None, renderer: Re
             offers_wide=bool(parse(query.q).words) and not query.wide and reply.result_count < FEW_RESULTS,
             levels=open_levels(collection, query, reply),
             filters=filters,
-            useful=collection.filters(),
+            chips=filter_chips(query),
+            mistyped=mistyped,
+            useful=useful,
+            all_of=all_of,
+            classes=classes_for(request, query.view),
             unset={name: QUERY_DEFAULTS[name] for name in filters},
             page_numbers=page_numbers(reply.page, reply.page_count),
         )
@@ -87,11 +87,26 @@ def page_routes(audience: Audience, service: IndexerService | None, renderer: Re
         image = collection.image(id, view)
         return page("cut", Query(view=view), image=image, explanation=explanation, drawing=draw_cut(explanation))
 
+    @router.get("/images/{id:segments}/large")
+    def large(request: Request, id: str, view: str = DEFAULT_VIEW) -> Response:
+        return page("large", Query(view=view), image=audience.collection(request).image(id, view))
+
     @router.get("/images/{id:segments}")
     def detail(request: Request, id: str, view: str = DEFAULT_VIEW) -> Response:
         collection = audience.collection(request)
         image, related = collection.image(id, view), collection.related(id, view, RELATED_IMAGES)
-        return page("detail", Query(view=view), image=image, related=related, explains=service is not None)
+        return page(
+            "detail",
+            Query(view=view),
+            image=image,
+            description=describe(image),
+            tags=collection.standing_tags(id),
+            related=related,
+            explains=service is not None,
+            narrowing=collection.filters().fields,
+            corrected=collection.corrections(id)[0],
+            classes=classes_for(request, view),
+        )
 
     @router.get("/my")
     def my_directory(request: Request, edit: str = "") -> Response:
@@ -124,6 +139,9 @@ def page_routes(audience: Audience, service: IndexerService | None, renderer: Re
         context = {"view": view, "shown": shown, "access": access, "is_owner": is_owner, "given": given_text(view)}
         return page("edit_view", Query(view=access.link or edit), **context)
 
+    if logo := audience.options.site.logo:
+        router.get("/logo")(lambda: Response(logo.content, media_type=logo.media_type))
+
     @router.get("/docs")
     def api_docs() -> Response:
         return renderer.page("docs")
@@ -145,7 +163,9 @@ def open_levels(collection: Collection, query: Query, reply: SearchReply) -> lis
         steps.append((UNFILED, "Unfiled"))
     elif query.category:
         steps += [(step.id, step.name) for step in collection.view(query.view).path(query.category)]
-    wider = [structs.replace(query, category=id, page=1, page_size=1, cursor="") for id, _ in steps[:-1]]
+    wider = [
+        structs.replace(query, category=id, page=1, page_size=1, cursor="", sort=None, facets=0) for id, _ in steps[:-1]
+    ]
     replies = [*map(collection.search, wider), reply]
 
     levels: list[Level] = []
@@ -156,12 +176,6 @@ def open_levels(collection: Collection, query: Query, reply: SearchReply) -> lis
         unfiled = [ClassCount(UNFILED, "Unfiled", found.unfiled_count)] if found.unfiled_count else []
         levels.append(Level(step, [*found.categories, *unfiled]))
     return levels
-
-
-def filters_in_force(query: Query) -> dict[str, str]:
-    """The label of each, by parameter."""
-    values = {name: getattr(query, name) for name in _FILTER_LABELS}
-    return {name: _FILTER_LABELS[name].format(value) for name, value in values.items() if value != QUERY_DEFAULTS[name]}
 
 
 def page_numbers(page: int, page_count: int) -> list[int | None]:

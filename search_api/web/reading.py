@@ -16,7 +16,10 @@ from search_api.web.audience import Audience
 from search_api.web.openapi import answers, failures, json_reply, search_parameters
 from taxonomy.view import DEFAULT_VIEW
 
-ImageId = Annotated[str, Path(description="Percent-encoded. The ids `.` and `..` are written `$.` and `$..`.")]
+_ID_DESCRIPTION = (
+    "Type it here as it is. A program must percent-encode it, and write the ids `.` and `..` as `$.` and `$..`."
+)
+ImageId = Annotated[str, Path(description=_ID_DESCRIPTION)]
 
 _WEBP: dict[str, Any] = {"description": "A WebP picture", "content": {"image/webp": {}}}
 
@@ -37,11 +40,14 @@ def image_routes(audience: Audience, service: IndexerService | None) -> APIRoute
     @router.get("/{id:segments}/thumbnail", response_class=Response, responses={200: _WEBP, 304: {}, **failures()})
     def thumbnail(id: ImageId, request: Request) -> Response:
         """Exists where the picture's bytes were at hand when it was indexed: see `has_thumbnail`."""
-        picture = audience.collection(request).thumbnail(id)
-        headers = {"ETag": f'"{xxhash.xxh3_64_hexdigest(picture)}"'}
-        if headers["ETag"] in request.headers.get("if-none-match", ""):
-            return Response(status_code=304, headers=headers)
-        return Response(picture, media_type="image/webp", headers=headers)
+        return _webp_reply(request, audience.collection(request).thumbnail(id))
+
+    @router.get("/{id:segments}/picture", response_class=Response, responses={200: _WEBP, 304: {}, **failures()})
+    def picture(id: ImageId, request: Request) -> Response:
+        """Up to 2,000 pixels a side, while a local picture's file is as it was indexed. Otherwise the thumbnail."""
+        small = audience.collection(request).thumbnail(id)
+        large = service.enlarged(id) if service and not audience.options.thumbnails_only else b""
+        return _webp_reply(request, large or small)
 
     @router.get("/{id:segments}/related", responses=answers(list[Image]))
     def related_images(
@@ -123,3 +129,10 @@ def explain(collection: Collection, service: IndexerService | None, id: str, vie
     if service is None:
         raise NotFound("This server was started without the annotator, so it has no explanations.")
     return service.explain(id, view)
+
+
+def _webp_reply(request: Request, picture: bytes) -> Response:
+    headers = {"ETag": f'"{xxhash.xxh3_64_hexdigest(picture)}"'}
+    if headers["ETag"] in request.headers.get("if-none-match", ""):
+        return Response(status_code=304, headers=headers)
+    return Response(picture, media_type="image/webp", headers=headers)

@@ -11,17 +11,22 @@ from starlette.responses import HTMLResponse
 
 from search_api.query import UNFILED, Query
 from search_api.replies import Image
+from search_api.schema.facets import values_in
 from search_api.web import addresses
+from search_api.web.guard import ServeOptions
+from search_api.web.publishing.describing import field_title
+from search_api.web.publishing.filters import toggled
 from taxonomy.access import MAIN_TITLE, is_link
 from taxonomy.view import DEFAULT_VIEW
 
 # Width over height in tenths, as far as browse.css has classes. The policy allows no inline style.
 _SHAPES, _SMALL_SHAPES, _UNKNOWN_SHAPE = (5, 24), (9, 14), 13
 _SMALL_SIDE = 240
+_LARGE_SIDE = 600
 
 
 class Renderer:
-    def __init__(self, writable: bool, live_pictures: bool, title_of: Callable[[str], str]) -> None:
+    def __init__(self, writable: bool, options: ServeOptions, title_of: Callable[[str], str]) -> None:
         self.writable = writable
         self._templates = jinja2.Environment(
             loader=jinja2.PackageLoader("search_api.web"),
@@ -38,13 +43,21 @@ class Renderer:
             segment=addresses.segment,
             web_address=addresses.web_address,
             shape=_shape,
-            sources=partial(addresses.picture_sources, live=live_pictures),
+            sources=partial(
+                addresses.picture_sources, live=options.live_pictures, enlarges=not options.thumbnails_only
+            ),
+            field_title=field_title,
+            facet_values=values_in,
         )
-        self._templates.tests.update(showable=self._templates.filters["sources"], small=_is_small, link=is_link)
+        self._templates.tests.update(
+            showable=self._templates.filters["sources"], small=_is_small, large=_is_large, link=is_link
+        )
         self._templates.globals.update(
             search_link=addresses.search_link,
             listing_link=addresses.listing_link,
             in_view=addresses.in_view,
+            toggled=toggled,
+            site=options.site,
             writable=writable,
             title_of=title_of,
             MAIN_TITLE=MAIN_TITLE,
@@ -72,6 +85,11 @@ def _shape(image: Image) -> int:
 def _is_small(image: Image) -> bool:
     """Filling a tile would blur it, so it is shown whole."""
     return 0 < max(image.width, image.height) <= _SMALL_SIDE
+
+
+def _is_large(image: Image) -> bool:
+    """It is meant to fill its stage, even where only its thumbnail is at hand."""
+    return max(image.width, image.height) >= _LARGE_SIDE
 
 
 def _host(address: str) -> str:

@@ -14,6 +14,7 @@ from search_api.service import IndexerService
 from search_api.web.app import create_app
 from search_api.web.guard import ServeOptions, is_loopback
 from search_api.web.limits import VisitorLimits
+from search_api.web.publishing.site import Site
 
 MIN_TOKEN_LENGTH = 16
 
@@ -29,6 +30,8 @@ def serve(
     hosts: Sequence[str] = (),
     origins: Sequence[str] = (),
     live_pictures: bool = False,
+    thumbnails_only: bool = False,
+    site: Site | None = None,
     visitor_limits: VisitorLimits | None = None,
     announce: Callable[[str], None] = lambda link: None,
 ) -> None:
@@ -49,6 +52,8 @@ def serve(
             hosts=tuple(hosts),
             origins=tuple(origin.rstrip("/").lower() for origin in origins),
             live_pictures=live_pictures,
+            thumbnails_only=thumbnails_only,
+            site=site or Site(),
             visitor_views=visitor_limits is not None,
             limits=visitor_limits or VisitorLimits(),
         )

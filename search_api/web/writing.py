@@ -93,7 +93,7 @@ class _Changes:
             )
 
 
-def _accepted(job: Job) -> Response:
+def accepted(job: Job) -> Response:
     response = json_reply(job, 202)
     response.headers["Location"] = f"/api/jobs/{job.id}"
     return response
@@ -113,7 +113,7 @@ def change_routes(audience: Audience, service: IndexerService, jobs: Jobs) -> AP
     def create_view(request: Request, new: NewView) -> Response:
         """Makes a directory from a person's terms or tree. With `serve --visitor-views`, it needs no token."""
         is_visitor = audience.options.visitor_views and not audience.is_owner(request)
-        return _accepted((changes.create_for_visitor if is_visitor else changes.create)(request, new))
+        return accepted((changes.create_for_visitor if is_visitor else changes.create)(request, new))
 
     @router.patch("/api/views/{view:segment}", **_STARTS_JOB)
     def set_access(request: Request, view: str, access: NewAccess) -> Response:
@@ -121,19 +121,19 @@ def change_routes(audience: Audience, service: IndexerService, jobs: Jobs) -> AP
         current = editable(request, view)
         if not audience.is_owner(request):
             raise HTTPException(403, "Only the collection's owner can change who sees a view.")
-        return _accepted(changes.edit(request, view, current, access.apply))
+        return accepted(changes.edit(request, view, current, access.apply))
 
     @router.put("/api/views/{view:segment}/recipe", **_STARTS_JOB)
     def revise_view(request: Request, view: str, given: Given) -> Response:
         """Gives a directory other terms, or another tree. The classes that stay keep their ids and their edits."""
         current = editable(request, view)
         most = None if audience.is_owner(request) else max(audience.options.limits.size, size_of(current.recipe))
-        return _accepted(changes.edit(request, view, current, partial(revise, recipe=given.recipe(most))))
+        return accepted(changes.edit(request, view, current, partial(revise, recipe=given.recipe(most))))
 
     @router.post("/api/views/{view:segment}/undo", **_STARTS_JOB)
     def undo_edit(request: Request, view: str) -> Response:
         """Undoes the last edit that has not been undone."""
-        return _accepted(changes.edit(request, view, editable(request, view), undo))
+        return accepted(changes.edit(request, view, editable(request, view), undo))
 
     @router.delete("/api/views/{view:segment}", **_STARTS_JOB)
     def delete_view(request: Request, view: str) -> Response:
@@ -141,7 +141,7 @@ def change_routes(audience: Audience, service: IndexerService, jobs: Jobs) -> AP
         name = editable(request, view).name
         if name == DEFAULT_VIEW:
             raise PicdexError(f"The view {DEFAULT_VIEW!r} cannot be deleted.")
-        return _accepted(changes.start(request, view, lambda progress: service.delete_view(name)))
+        return accepted(changes.start(request, view, lambda progress: service.delete_view(name)))
 
     @router.patch("/api/views/{view:segment}/categories/{id:segment}", **_STARTS_JOB)
     def edit_category(request: Request, view: str, id: str, edit: Edit) -> Response:
@@ -153,7 +153,7 @@ def change_routes(audience: Audience, service: IndexerService, jobs: Jobs) -> AP
         other = edit.into if isinstance(edit, Merge) else edit.parent or id if isinstance(edit, Move) else id
         if other not in current.classes and other not in current.merged:
             raise PicdexError(f"The view {view!r} has no class {other[:80]!r}.")
-        return _accepted(changes.edit(request, view, current, partial(edit.apply, id=id)))
+        return accepted(changes.edit(request, view, current, partial(edit.apply, id=id)))
 
     return router
 

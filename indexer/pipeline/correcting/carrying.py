@@ -50,24 +50,37 @@ def _marks(source: Source) -> frozenset[int]:
 
 
 def with_chosen_classes(models: Packed, previous: Packed | None, labels: Sequence[str]) -> Packed:
-    """The refitted models, with any class back that the refit gave up though a person had put an image into it."""
+    """The refitted models, in which the ids that corrections name still lead to their classes."""
     views = dict(models.views)
     for name, (tree, filer) in models.views.items():
         old_tree = previous.views.get(name, (b"", b""))[0] if previous else b""
-        if old_tree and (ids := corrected_classes(labels, name, into=True)):
+        into, out_of = (corrected_classes(labels, name, into) for into in (True, False))
+        if old_tree and (into or out_of):
             view, old = View.from_bytes(tree), View.from_bytes(old_tree)
-            for id in ids:
-                if old.merged.get(id, id) in old.classes and (found := _restored(view, old, id)) != id:
-                    view.merged[id] = found
+            for id in (id for id in (*into, *out_of) if old.merged.get(id, id) in old.classes):
+                heir = _restored(view, old, id) if id in into else _heir(view, old, id)
+                if heir and heir != id:
+                    view.merged[id] = heir
             views[name] = view.to_bytes(), filer
     return structs.replace(models, views=views)
 
 
-def _restored(view: View, old: View, id: str) -> str:
-    """The id in `view` of a class of the `old` one: its own, or a namesake's in its place. Else it is put back."""
+def _heir(view: View, old: View, id: str) -> str:
+    """The id in `view` of a class of the `old` one: its own, or that of the one new class of its name. Else empty."""
     found = old.get(id)
     if found.id in view.classes:
         return found.id
+    new = [
+        each.id for each in view.classes.values() if fold(each.name) == fold(found.name) and each.id not in old.classes
+    ]
+    return new[0] if len(new) == 1 else ""
+
+
+def _restored(view: View, old: View, id: str) -> str:
+    """The same, but a class without an heir is put back, since a person has put an image into it."""
+    if heir := _heir(view, old, id):
+        return heir
+    found = old.get(id)
     parent = found.parent and _restored(view, old, found.parent)
     for sibling in view.children(parent, hidden=True):
         if fold(sibling.name) == fold(found.name):

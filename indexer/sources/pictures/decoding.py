@@ -37,7 +37,7 @@ def digest_of(data: bytes) -> str:
     return "sha1:" + base64.b32encode(hashlib.sha1(data, usedforsecurity=False).digest()).decode()
 
 
-def read_picture(data: bytes) -> Picture:
+def read_picture(data: bytes, side: int = THUMBNAIL_SIDE) -> Picture:
     """Digest, size, type and thumbnail. Raises PicdexError if the picture is damaged or over a limit."""
     if svg := _SVG.match(data[:8192]):
         return Picture(digest_of(data), *_svg_size(svg[1]), "svg", b"")
@@ -46,7 +46,7 @@ def read_picture(data: bytes) -> Picture:
     with opened_picture(data) as image:
         width, height = image.size
         file_type = TYPE_BY_DECODER.get(image.format or "", "jpg")  # Pillow calls a JPEG of several frames MPO
-        scale = THUMBNAIL_SIDE / max(width, height)
+        scale = side / max(width, height)
         image.draft(None, (max(1, round(width * scale)), max(1, round(height * scale))))
         if width * height > MAX_PIXELS or image.width * image.height > MAX_DECODED_PIXELS:
             raise PicdexError(f"the picture has too many pixels ({width} x {height}); save it smaller")
@@ -55,7 +55,7 @@ def read_picture(data: bytes) -> Picture:
             return Picture(digest_of(data), width, height, file_type, data)
         if _orientation(image) in _SIDEWAYS:
             width, height = height, width
-        return Picture(digest_of(data), width, height, file_type, _thumbnail(image))
+        return Picture(digest_of(data), width, height, file_type, _thumbnail(image, side))
 
 
 def local_picture(file_url: str, root: str) -> Picture | None:
@@ -123,10 +123,10 @@ def _orientation(image: Image.Image) -> object:
         return None
 
 
-def _thumbnail(image: Image.Image) -> bytes:
+def _thumbnail(image: Image.Image, side: int) -> bytes:
     orientation, profile = _orientation(image), image.info.get("icc_profile")
-    image = _reduced(image) if image.width * image.height > _COPIED_WHOLE_PIXELS else _in_plain_mode(image)
-    image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.HAMMING)
+    image = _reduced(image, side) if image.width * image.height > _COPIED_WHOLE_PIXELS else _in_plain_mode(image)
+    image.thumbnail((side, side), Image.Resampling.HAMMING)
     image = _in_srgb(image, profile)
     # A new image holds pixels alone, so nothing else can reach the output.
     bare = Image.frombytes(image.mode, image.size, image.tobytes())
@@ -146,9 +146,9 @@ def _in_plain_mode(image: Image.Image) -> Image.Image:
     return image if image.mode in ("RGB", "L", "CMYK") else image.convert("L" if image.mode == "1" else "RGB")
 
 
-def _reduced(image: Image.Image) -> Image.Image:
+def _reduced(image: Image.Image, side: int) -> Image.Image:
     """At about twice a thumbnail's size. Strip by strip, since converting and scaling each copy all that they get."""
-    factor = max(image.size) // (2 * THUMBNAIL_SIDE)
+    factor = max(1, max(image.size) // (2 * side))
     rows = max(1, _STRIP_PIXELS // image.width // factor) * factor
     strips = [
         _in_plain_mode(image.crop((0, top, image.width, min(top + rows, image.height)))).reduce(factor)

@@ -5,7 +5,7 @@ from typing import get_args
 
 from search_api.query import Orientation, Size
 from search_api.replies import Filters
-from search_api.schema.entries import FILE_TYPES, day_of, shape_label, site_label
+from search_api.schema.entries import FILE_TYPES, ON_A_SITE, day_of, shape_label, site_label
 from search_api.schema.sites import sites_of
 from search_api.search.filtering.facets import narrowing_fields
 from search_api.search.snapshot import Snapshot
@@ -21,7 +21,8 @@ def useful_filters(snapshot: Snapshot) -> Filters:
         return any(0 < snapshot.cached_count(match)[0] < total for match in matches)
 
     days = (day_of(hit.document) for hit in snapshot.cached_search(Between("date", 1), 1))
-    sites = {site for hit in snapshot.cached_search(EVERYTHING, IMAGES_READ) for site in sites_of(hit.document)}
+    on_sites = Label(ON_A_SITE) if snapshot.manifest.has_facets else EVERYTHING
+    sites = {site for hit in snapshot.cached_search(on_sites, IMAGES_READ) for site in sites_of(hit.document)}
     commonest = sorted((label for label in types if types[label] < total), key=lambda label: (-types[label], label))
     return Filters(
         dates=narrows(Between("date", day, day) for day in days),

@@ -24,6 +24,17 @@ export async function call(address, { method = "GET", secret, body } = {}) {
   throw Object.assign(new Error(message.replace(/^(interests|tree|name): (?=[A-Z'"])/, "")), { status: reply.status });
 }
 
+// Resolves to the job once it is done, and fails if it does. `report` hears of it meanwhile.
+export async function ended(job, report = () => {}) {
+  for (let pause = 30; job.state === "waiting" || job.state === "running"; pause = Math.min(2 * pause, 400)) {
+    report(job);
+    await new Promise((resume) => setTimeout(resume, pause));
+    job = await call(`/api/jobs/${job.id}`);
+  }
+  if (job.state === "failed") throw Object.assign(new Error(job.error), { status: job.state });
+  return job;
+}
+
 // Shows the progress or failure of the job that `start` gives inside `place`. Resolves to the job if it worked.
 export async function follow(place, start) {
   const [status, alert] = [place.querySelector(".job"), place.querySelector("[role=alert]")];
@@ -36,18 +47,15 @@ export async function follow(place, start) {
   setBusy(true);
   status.scrollIntoView({ block: "nearest" });
   try {
-    let job = await start();
-    pending.set({ id: job.id, place: place.id });
-    for (let pause = 30; job.state === "waiting" || job.state === "running"; pause = Math.min(2 * pause, 400)) {
+    const started = await start();
+    pending.set({ id: started.id, place: place.id });
+    const done = await ended(started, (job) => {
       stage.textContent = `${job.stage || (job.state === "waiting" ? "Waiting for its turn" : "Starting")}…`;
       if (job.total) Object.assign(bar, { max: job.total, value: job.done });
       else bar.removeAttribute("value");
-      await new Promise((resume) => setTimeout(resume, pause));
-      job = await call(`/api/jobs/${job.id}`);
-    }
+    });
     pending.clear();
-    if (job.state === "failed") throw new Error(job.error);
-    return job;
+    return done;
   } catch (error) {
     // A reload breaks off the request as well, and the job must then be found again.
     if (error.status) pending.clear();

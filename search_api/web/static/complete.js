@@ -4,7 +4,7 @@ const form = document.querySelector(".search");
 const box = form.elements.q;
 const list = document.getElementById("completions");
 // The view, the class and the filters that the search keeps.
-const scope = Object.fromEntries([...new FormData(form)].filter(([name]) => name !== "q"));
+const scope = [...new FormData(form)].filter(([name]) => name !== "q");
 let active = -1;
 let asking = new AbortController();
 
@@ -41,7 +41,7 @@ function activate(index) {
 }
 
 async function optionsFor(typed, signal) {
-  const reply = await fetch(`/api/completions?${new URLSearchParams({ q: typed, limit: 6, ...scope })}`, { signal });
+  const reply = await fetch(`/api/completions?${new URLSearchParams([["q", typed], ["limit", 6], ...scope])}`, { signal });
   if (!reply.ok) throw new Error(reply.statusText);
   const found = await reply.json();
   const search = (text) => () => {
@@ -49,7 +49,7 @@ async function optionsFor(typed, signal) {
     close();
     form.requestSubmit();
   };
-  const browse = (id) => () => location.assign(`/?${new URLSearchParams({ ...scope, category: id })}`);
+  const browse = (id) => () => location.assign(`/?${new URLSearchParams([...scope.filter(([name]) => name !== "category"), ["category", id]])}`);
   return [
     ...found.keywords.map((keyword) => option(keyword, "", search(keyword))),
     ...found.categories.slice(0, 4).map(({ id, path, count }) =>

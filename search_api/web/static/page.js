@@ -32,9 +32,26 @@ async function checkOfferedToken() {
 }
 export const tokenChecked = checkOfferedToken().catch(() => {});
 
+// What is transparent is shown on a grey that suits any colour, or on white or black where its pixels can be read.
+function backdropFor(picture) {
+  if (new URL(picture.currentSrc).origin !== location.origin) return "on-grey";
+  const canvas = new OffscreenCanvas(32, 32).getContext("2d");
+  canvas.drawImage(picture, 0, 0, 32, 32);
+  const { data } = canvas.getImageData(0, 0, 32, 32);
+  let [seen, pale, dark] = [0, 0, 0];
+  for (let at = 0; at < data.length; at += 4) {
+    const [darkest, lightest] = [Math.min, Math.max].map((pick) => pick(data[at], data[at + 1], data[at + 2]));
+    seen += data[at + 3];
+    pale += darkest > 200 ? data[at + 3] : 0;
+    dark += lightest < 80 ? data[at + 3] : 0;
+  }
+  const isOpaque = seen > 0.99 * 255 * 32 * 32;
+  return isOpaque ? "opaque" : pale < 0.3 * seen ? "on-white" : dark < 0.02 * seen ? "on-black" : "on-grey";
+}
+
 function settle(picture) {
   if (picture.naturalWidth) {
-    picture.classList.add("loaded");
+    picture.classList.add("loaded", backdropFor(picture));
     return;
   }
   const [next, ...rest] = JSON.parse(picture.dataset.fallbacks ?? "[]");
@@ -43,10 +60,20 @@ function settle(picture) {
   picture.src = next;
 }
 
-for (const picture of document.querySelectorAll(".frame img, .stage img")) {
-  picture.onload = picture.onerror = () => settle(picture);
-  if (picture.complete && picture.currentSrc) settle(picture);
+export function settleAll() {
+  for (const picture of document.querySelectorAll(":is(.frame, .stage) img:not(.loaded)")) {
+    picture.classList.add("watched");
+    picture.onload = picture.onerror = () => settle(picture);
+    if (picture.complete && picture.currentSrc) settle(picture);
+  }
 }
+settleAll();
+
+// Only the owner's browser loads the controls for corrections.
+tokenChecked.then(async () => {
+  if (!("writable" in document.body.dataset && localStorage.getItem(TOKEN))) return;
+  await (await import(`./correcting.js${new URL(import.meta.url).search}`)).start();
+}).catch(() => {});
 
 // A link marked data-embed gives way to that part of the page that it leads to. If that fails, the link stays.
 for (const link of document.querySelectorAll("a[data-embed]")) {
@@ -66,24 +93,28 @@ document.addEventListener("click", (event) => {
   for (const menu of openMenus()) menu.open = menu.contains(event.target);
 });
 
+// An open menu would cover what has the focus.
+document.addEventListener("focusin", (event) => {
+  for (const menu of openMenus()) menu.open = menu.contains(event.target) || event.target.contains(menu);
+});
+
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") {
+    document.getElementById("back")?.click();
     for (const menu of openMenus()) {
       menu.open = false;
       menu.querySelector("summary").focus();
     }
   } else if (event.key === "/" && !event.target.closest("input, textarea, select, dialog")) {
     event.preventDefault();
-    document.querySelector(".search input").select();
+    document.querySelector(".search input")?.select();
   }
 });
 
 // Blank fields would only clutter the address.
-for (const form of document.querySelectorAll("form[action]")) {
-  form.addEventListener("formdata", ({ formData }) => {
-    for (const [name, value] of [...formData]) if (!value) formData.delete(name);
-  });
-}
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (target.hasAttribute("action")) for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+});
 
 // Some browsers keep a whole page for Back, whatever its headers say. Its pictures may have been withdrawn since.
 addEventListener("pageshow", ({ persisted }) => {

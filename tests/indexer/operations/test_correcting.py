@@ -8,7 +8,12 @@ from pathlib import Path
 import pytest
 from openpyxl import load_workbook
 
+from indexer.pipeline.correcting.carrying import with_chosen_classes
+from indexer.pipeline.packed import Packed
 from search_api.query import Query
+from search_api.schema.corrections import filed_label
+from taxonomy.recipe import Mined
+from taxonomy.view import Class, View
 from tests.made_up import collection, exported, jsonl, picdex, records
 
 SPECIAL = [
@@ -160,6 +165,19 @@ def test_a_class_that_a_refit_gives_up_stays_for_what_a_person_put_there(folder_
             assert_counts_agree(folder_store, "default")
 
 
+def test_corrections_follow_a_class_that_a_refit_makes_anew_under_another_id():
+    def models(id):
+        view = View("default", Mined())
+        view.attach(Class(id, "Apple"), None)
+        return Packed(b"", b"", {"default": (view.to_bytes(), b"")})
+
+    for into in (True, False):
+        tree, _ = with_chosen_classes(models("new"), models("old"), [filed_label("default", "old", into)]).views[
+            "default"
+        ]
+        assert (View.from_bytes(tree).get("old").id, View.from_bytes(tree).top) == ("new", ["new"])
+
+
 def test_replacing_gives_no_correction_to_another_image_of_the_same_id(folder_store):
     picdex("correct", "poodle", "pup", "--add", "zeppelin")
     jsonl(Path("rows.jsonl"), [*records(120), {"id": "poodle", "caption": "A tractor"}])
@@ -195,13 +213,13 @@ def test_review_lists_the_least_sure_first_until_a_person_decides(folder_store):
         assert collection(folder_store).review(view).count == review.count - 1
 
 
-def edit_csv(name, edits):
+def edit_csv(name, edits, id_column="id"):
     with Path(name).open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     with Path(name).open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]), delimiter=";")
         writer.writeheader()
-        writer.writerows(row | edits.get(row["id"], {}) for row in rows)
+        writer.writerows(row | edits.get(row[id_column], {}) for row in rows)
 
 
 def test_a_sheet_counts_for_its_edits_alone_whatever_happened_since_the_export(folder_store, refused):

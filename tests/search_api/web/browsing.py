@@ -14,6 +14,9 @@ from playwright.sync_api import sync_playwright
 
 from tests.archives import archive
 
+DESKTOP = {"viewport": {"width": 1280, "height": 800}}
+DARK_PHONE = {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"}
+SLOW = 60_000  # milliseconds, for what loads a model
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -77,3 +80,19 @@ def write_archive(path, site):
     )
     article = f"<!doctype html><title>Marsh birds</title><article><h1>Marsh birds</h1>{prose}{figures}</article>"
     archive(path, {f"{site}/marsh": article.encode(), f"{site}/heron.png": png()}, date="2015-03-04T05:06:07Z")
+
+
+@contextmanager
+def visit(browser, client, expected_errors=(), **device):
+    """A fresh browser profile, whose console must stay clean and whose requests must stay on loopback."""
+    errors, addresses = [], []
+    with browser.new_context(base_url=str(client.base_url), **(device or DESKTOP)) as context:
+        page = context.new_page()
+        page.on(
+            "console", lambda message: message.type == "error" and errors.append(f"{message.text} {message.location}")
+        )
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("request", lambda request: addresses.append(request.url))
+        yield page
+    assert [error for error in errors if not any(text in error for text in expected_errors)] == []
+    assert [address for address in addresses if not address.startswith(("http://127.0.0.1:", "data:", "blob:"))] == []

@@ -1,6 +1,8 @@
 import pytest
+from playwright.sync_api import expect
 
 from taxonomy.recipe import tree_recipe
+from tests.search_api.web.browsing import chromium
 from tests.search_api.web.samples import special_records
 from tests.search_api.web.serving import TREE, build, served, themed_records
 
@@ -18,3 +20,10 @@ def api_library(tmp_path_factory):
 def api(api_library):
     with served(api_library) as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=20_000)
+    with chromium() as browser:
+        yield browser

@@ -1,24 +1,20 @@
 import re
-from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
 
 from taxonomy.recipe import tree_recipe
-from tests.search_api.web.browsing import assert_accessible, chromium, picture_site, write_archive
+from tests.search_api.web.browsing import (
+    DARK_PHONE,
+    DESKTOP,
+    SLOW,
+    assert_accessible,
+    picture_site,
+    visit,
+    write_archive,
+)
 from tests.search_api.web.samples import MARKUP
 from tests.search_api.web.serving import TOKEN, TREE, build, served, themed_records
-
-DESKTOP = {"viewport": {"width": 1280, "height": 800}}
-DARK_PHONE = {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"}
-SLOW = 60_000  # milliseconds, for what loads a model
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=20_000)
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -47,22 +43,6 @@ def library(browser, tmp_path_factory, remote):
 def website(library):
     with served(library) as client:
         yield client
-
-
-@contextmanager
-def visit(browser, client, expected_errors=(), **device):
-    """A fresh browser profile, whose console must stay clean and whose requests must stay on loopback."""
-    errors, addresses = [], []
-    with browser.new_context(base_url=str(client.base_url), **(device or DESKTOP)) as context:
-        page = context.new_page()
-        page.on(
-            "console", lambda message: message.type == "error" and errors.append(f"{message.text} {message.location}")
-        )
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        page.on("request", lambda request: addresses.append(request.url))
-        yield page
-    assert [error for error in errors if not any(text in error for text in expected_errors)] == []
-    assert [address for address in addresses if not address.startswith(("http://127.0.0.1:", "data:"))] == []
 
 
 @pytest.fixture

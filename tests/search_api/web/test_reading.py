@@ -64,7 +64,7 @@ def test_a_site_includes_its_subdomains_alone(api):
 def test_stray_syntax_gives_results_or_a_clear_refusal(api, path, q):
     reply = api.get(path, params={"q": q})
     assert reply.status_code == (422 if len(q) >= 5000 or q == "\0" else 200)
-    assert reply.status_code == 200 or "q: " in reply.text
+    assert reply.status_code == 200 or ("Please change it: " if path == "/" else "q: ") in reply.text
 
 
 def test_private_columns_and_local_paths_are_in_no_reply_or_page(api, api_library):

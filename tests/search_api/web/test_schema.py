@@ -1,7 +1,5 @@
 """Schemathesis against a server of this test's own."""
 
-from types import SimpleNamespace
-
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, given, seed, settings
@@ -28,8 +26,8 @@ def client(api_library):
     def drop(*arguments):
         pass
 
-    explain = LocalService(Collection(api_library.store)).explain
-    service = SimpleNamespace(create_view=drop, edit_view=drop, delete_view=drop, explain=explain)
+    service = LocalService(Collection(api_library.store))
+    service.create_view = service.edit_view = service.delete_view = service.correct = drop
     service.field_values = lambda documents, index: [None] * len(documents)
     with served(api_library, service) as client:
         yield client
@@ -70,6 +68,7 @@ def test_no_server_error_and_no_reply_outside_the_schema(client):
     call(schema["/api/views"]["POST"].Case(body={"name": "garden", "terms": ["dog"]}, media_type="application/json"))
     recipe = schema["/api/views/{view}/recipe"]["PUT"]
     call(recipe.Case(path_parameters={"view": "shelves"}, body={"tree": ["Dog"]}, media_type="application/json"))
+    call(schema["/api/corrections"]["POST"].Case(body={"ids": ["vase"], "add": ["jug"]}, media_type="application/json"))
     # Changes are dropped here, so there may be none to undo.
     assert {operation.label for operation in operations} - succeeded <= {
         "GET /api/jobs/{id}",
@@ -84,7 +83,7 @@ def test_no_address_breaks_a_page(client):
     @seed(7)
     @settings(max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck))
     @given(
-        st.sampled_from(["/", "/all", "/my", "/images/dog-0", "/images/vase/cut"]),
+        st.sampled_from(["/", "/all", "/my", "/images/dog-0", "/images/vase/cut", "/images/vase/large", "/review"]),
         st.dictionaries(st.sampled_from([*QUERY_DEFAULTS, "edit"]), values, max_size=3),
     )
     def run(path, parameters):
