@@ -115,9 +115,11 @@ def _marked(header: Sequence[Any], marks: Marks, options: ReadOptions) -> Sequen
         return header
     names = column_names(header)
     wanted = {path[0] for choice in options.columns.values() if choice for path in chosen_paths(choice, names)}
-    wanted.add(find_layout(names, options.columns).names.get("id", ""))
+    layout = find_layout(names, options.columns)
+    wanted.add(layout.names.get("id", ""))
+    public = {name for name in names if has_usual_name(name) or name not in layout.unmapped} - wanted
     return [
-        name + HIDDEN if number in marks.hidden_columns and has_usual_name(name) and name not in wanted else cell
+        name + HIDDEN if number in marks.hidden_columns and name in public else cell
         for number, (name, cell) in enumerate(zip(names, header, strict=True), 1)
     ]
 

@@ -1,7 +1,6 @@
 """A collection remembers how its tables were read, and publishes only what its owner pointed at."""
 
 import shutil
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -9,7 +8,7 @@ import xlwt
 from openpyxl import load_workbook
 
 from tests.indexer.operations.files import pictures, shown, table, visible
-from tests.indexer.sources.reading import save
+from tests.indexer.sources.reading import save, save_ods
 from tests.made_up import collection, exported, found, jsonl, picdex
 
 HELD = "id,title,description\n1,Heron,Valued by Smithers\n"
@@ -101,16 +100,7 @@ def hidden_xls():
 def hidden_ods():
     hide = 'table:visibility="collapse"'
     rows = "".join(ODS_ROW.format(hide * (row[0] == "2"), "".join(map(ODS_CELL.format, row))) for row in SHEET)
-    spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
-    with zipfile.ZipFile("a.ods", "w") as book:
-        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        book.writestr("META-INF/manifest.xml", "<manifest/>")
-        book.writestr(
-            "content.xml",
-            f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="Birds">'
-            f'<table:table-column table:number-columns-repeated="2"/><table:table-column {hide}/>{rows}'
-            "</table:table></office:spreadsheet></office:body></office:document-content>",
-        )
+    save_ods("a.ods", f'<table:table-column table:number-columns-repeated="2"/><table:table-column {hide}/>{rows}')
     return "a.ods"
 
 

@@ -1,6 +1,7 @@
 """Reads sources as the pipeline does, and makes small pictures."""
 
 import pickle
+import zipfile
 from dataclasses import dataclass
 from io import BytesIO
 
@@ -58,3 +59,16 @@ def xmp(properties):
 
 def xmp_list(name, *values):
     return f"<{name}><rdf:Bag>{''.join(f'<rdf:li>{value}</rdf:li>' for value in values)}</rdf:Bag></{name}>"
+
+
+def save_ods(path, sheet):
+    spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
+    with zipfile.ZipFile(path, "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr(
+            "content.xml",
+            f'<office:document-content {spaces} xmlns:xlink="http://www.w3.org/1999/xlink"><office:body>'
+            f'<office:spreadsheet><table:table table:name="Birds">{sheet}</table:table></office:spreadsheet>'
+            "</office:body></office:document-content>",
+        )

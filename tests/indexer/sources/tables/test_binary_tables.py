@@ -1,4 +1,3 @@
-import zipfile
 from datetime import datetime
 from decimal import Decimal
 
@@ -9,7 +8,7 @@ from pyarrow import parquet
 
 from annotator.errors import PicdexError
 from indexer.sources.tables import workbooks
-from tests.indexer.sources.reading import picture, read, save
+from tests.indexer.sources.reading import picture, read, save, save_ods
 
 
 def workbook(path, **sheets):
@@ -80,22 +79,12 @@ def test_text_that_is_named_like_a_workbook(tmp_path):
 
 
 def test_opendocument(tmp_path):
-    spaces = " ".join(
-        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
-    )
     text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
     number = '<table:table-cell office:value-type="float" office:value="12"/>'
     rows = "".join(
         f"<table:table-row>{row}</table:table-row>" for row in (text("id") + text("title"), number + text("Heron"))
     )
-    with zipfile.ZipFile(tmp_path / "a.ods", "w") as book:
-        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        book.writestr("META-INF/manifest.xml", "<manifest/>")
-        book.writestr(
-            "content.xml",
-            f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="Rows">'
-            f"{rows}</table:table></office:spreadsheet></office:body></office:document-content>",
-        )
+    save_ods(tmp_path / "a.ods", rows)
     assert [(record.id, record.texts.title) for record in read(tmp_path / "a.ods").records] == [("12", "Heron")]
 
 

@@ -1,14 +1,13 @@
 """The exports of shops, collection sites, data sets and image servers."""
 
 import json
-import zipfile
 
 import pytest
 from openpyxl import Workbook
 
 from annotator.errors import PicdexError
 from indexer.sources import pieces
-from tests.indexer.sources.reading import picture, read, save
+from tests.indexer.sources.reading import picture, read, save, save_ods
 
 SHOP = "https://cdn.example"
 OLDER = (
@@ -192,15 +191,15 @@ def test_a_linked_cell_of_an_opendocument_sheet(tmp_path):
         cell("jug", 'table:number-columns-repeated="2"') + cell(f'<text:a xlink:href="{SHOP}/a.jpg">view</text:a>'),
         cell("2") + cell("Cup") + cell("view", f'table:formula=\'of:=HYPERLINK("{SHOP}/b.jpg";"view")\''),
     ]
-    spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
     body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
-    with zipfile.ZipFile(tmp_path / "a.ods", "w") as book:
-        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        book.writestr("META-INF/manifest.xml", "<manifest/>")
-        book.writestr(
-            "content.xml",
-            f'<office:document-content {spaces} xmlns:xlink="http://www.w3.org/1999/xlink"><office:body>'
-            f'<office:spreadsheet><table:table table:name="S">{body}</table:table></office:spreadsheet>'
-            "</office:body></office:document-content>",
-        )
+    save_ods(tmp_path / "a.ods", body)
     assert read(tmp_path / "a.ods").files == ["a.jpg", "b.jpg"]
+
+
+def test_a_hidden_column_stays_private_though_a_dialect_knows_its_name(tmp_path):
+    book = Workbook()
+    book.active.append(["ID", "Name", "Short description", "Regular price", "Images"])
+    book.active.append([1, "Hat", "Do not reorder", 9, f"{SHOP}/a.jpg"])
+    book.active.column_dimensions["C"].hidden = True
+    book.save(tmp_path / "wc.xlsx")
+    assert [each.texts.lines() for each in read(tmp_path / "wc.xlsx").records] == [["Hat"]]
