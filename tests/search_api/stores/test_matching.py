@@ -84,10 +84,14 @@ def expected(match):
     return [item for _, _, item in sorted(scored, key=lambda row: row[:2])]
 
 
-@pytest.mark.parametrize("threshold", [0, 10**9])
-def test_random_matches_under_either_plan(reader, threshold, monkeypatch):
-    monkeypatch.setattr(planning, "_PROBED_FROM", threshold)
-    monkeypatch.setattr(planning, "_COST_IN_A_COLUMN", threshold)
+@pytest.fixture(params=[0, 10**9])
+def either_plan(request, monkeypatch):
+    monkeypatch.setattr(planning, "_PROBED_FROM", request.param)
+    monkeypatch.setattr(planning, "_COST_IN_A_COLUMN", request.param)
+    monkeypatch.setattr(elastic_reader, "_MOST_TRIED", request.param)
+
+
+def test_random_matches_under_either_plan(reader, either_plan):
     rng = random.Random(2)
     for match in [EVERYTHING, NOTHING, *(random_match(rng) for _ in range(120))]:
         items = expected(match)
@@ -97,10 +101,7 @@ def test_random_matches_under_either_plan(reader, threshold, monkeypatch):
         assert ids(reader.search(match, 25, offset)) == ids(items[offset : offset + 25]), match
 
 
-@pytest.mark.parametrize("threshold", [0, 10**9])
-def test_random_parts_are_counted_under_either_plan(reader, threshold, monkeypatch):
-    monkeypatch.setattr(planning, "_PROBED_FROM", threshold)
-    monkeypatch.setattr(elastic_reader, "_MOST_TRIED", threshold)
+def test_random_parts_are_counted_under_either_plan(reader, either_plan):
     rng = random.Random(3)
     for match in [EVERYTHING, NOTHING, *(random_match(rng) for _ in range(40))]:
         parts = [random_match(rng, 2) for _ in range(rng.randint(0, 4))]
