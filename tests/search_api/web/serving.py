@@ -47,10 +47,10 @@ def themed_records(folder):
             }
 
 
-def build(folder, records, more_sources=(), **choices):
+def build(folder, records, more_sources=(), store="", **choices):
     source = folder / "records.jsonl"
     source.write_text("".join(json.dumps(record) + "\n" for record in records))
-    library = Library(str(folder / "store"), Execution(workers=0))
+    library = Library(store or str(folder / "store"), Execution(workers=0))
     library.index([str(source), *map(str, more_sources)], IndexOptions(choices=Choices(**choices)))
     return library
 

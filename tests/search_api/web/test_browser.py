@@ -24,7 +24,7 @@ def remote():
 
 
 @pytest.fixture(scope="module")
-def library(browser, tmp_path_factory, remote):
+def library(browser, tmp_path_factory, remote, module_store_address):
     folder, site = tmp_path_factory.mktemp("browsed"), remote[0]
     write_archive(folder / "marsh.warc", site)
     records = [
@@ -34,7 +34,7 @@ def library(browser, tmp_path_factory, remote):
         {"id": "..", "title": "Dodo unpictured"},
         {"id": MARKUP, "title": MARKUP, "credit": MARKUP, "page_url": "javascript:alert(1)", "license": "javascript:1"},
     ]
-    library = build(folder, records, [folder / "marsh.warc"])
+    library = build(folder, records, [folder / "marsh.warc"], module_store_address)
     library.create_views({"shelves": tree_recipe(line.split(" > ") for line in TREE)})
     return library
 

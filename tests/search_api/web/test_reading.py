@@ -30,9 +30,10 @@ def test_equal_scores_are_paged_without_repeats(api):
     assert (pages[0]["result_count"], pages[0]["page_count"], pages[2]["next_cursor"]) == (45, 3, None)
 
 
-def test_the_cursor_reaches_all_of_a_class_that_page_numbers_do_not(tmp_path):
+def test_the_cursor_reaches_all_of_a_class_that_page_numbers_do_not(tmp_path, store_address):
     titles = ["red tulip"] * 12_000 + ["steam engine"] * 50
-    library = build(tmp_path, [{"id": str(id), "title": title} for id, title in enumerate(titles)], encoder="none")
+    rows = [{"id": str(id), "title": title} for id, title in enumerate(titles)]
+    library = build(tmp_path, rows, store=store_address, encoder="none")
     library.create_views({"two": tree_recipe([["tulip"], ["engine"]])})
     with served(library) as client:
         tulips = {"view": "two", "category": class_ids(client, "two")["tulip"]}
