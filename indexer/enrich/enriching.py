@@ -17,22 +17,23 @@ from indexer.enrich.keeping import Keeper
 from indexer.enrich.ledger import Change, Ledger, Listed
 from indexer.enrich.preparing import Prepared, prepare
 from indexer.enrich.reading import words_digest
-from indexer.enrich.settling import Settlement
+from indexer.enrich.settling import Notes
 from indexer.enrich.syncing import EnrichOptions, Sync
 from indexer.enrich.target import Hit, Target, address_of
 from indexer.enrich.writing import WriteOptions, Writer, Written
 from indexer.library import Execution, Library
 from indexer.options import Summary
 from indexer.pipeline.packed import blob_names
-from search_api.collection import Collection
+from search_api.schema.corrections import CORRECTED
 from search_api.schema.document import Document
 from search_api.search.presenting import export_line
 from search_api.search.snapshot import Snapshot
-from search_api.stores.match import EVERYTHING
+from search_api.stores.match import EVERYTHING, Label
 from taxonomy.view import DEFAULT_VIEW, View
 
 EXAMPLES = 10
 _IDS_A_LOOKUP = 1000
+_IDS_A_PAGE = 5000
 
 
 class Example(Struct):
@@ -76,42 +77,54 @@ def enrich(
         enricher.collection.view(options.view)
     # What other indices of this store remember, and how fast it is written, make no value different.
     choices = structs.replace(options.choices, enriched=None)
-    settlement = Settlement(store, target, prepared.indices, structs.replace(options, choices=choices, write=None))
-    if not part and (report := _if_settled(prepared, enricher.collection, settlement)):
-        return report
+    notes = Notes(store, target, prepared.indices, structs.replace(options, choices=choices, write=None))
+    page_size = min(_IDS_A_PAGE, *(index.largest_page for index in prepared.indices))
+    settled = None
+    if options.write and not (part or prepared.is_first or options.refit):
+        now, view = enricher.collection.answer(lambda now: (now, now.view(options.view)))
+        settled = notes.read(now.manifest.revision, view.revision)
+        if settled and settled.is_all_of(target, page_size):
+            images = now.reader.count(EVERYTHING)[0]
+            summary = Summary(images=images, unchanged=0 if options.since else len(settled))
+            return _report(prepared, len(settled), summary, now, view)
+    earlier_basis = settled and basis_of(now, view)
 
     with closing(Ledger()) as ledger:
-        sync = Sync(target.among(part.ids) if part else target, prepared.reader, library, ledger, options)
+        listed = target.among(part.ids) if part else target
+        sync = Sync(listed, prepared.reader, library, ledger, options, settled, page_size)
         summary = sync.run_on_part() if part else sync.run()
-        now = enricher.collection.answer(lambda now: now)
-        view = now.view(options.view)
-        outdated, examples = _find_changes(ledger, enricher, now, view)
-        report = Report(
-            documents=sync.documents,
-            indexed=summary,
-            view=options.view,
-            basis=basis_of(now, view),
-            dropped=sync.dropped,
-            outdated=outdated,
-            examples=examples,
-            query=target.query,
-            notes=_notes(prepared, summary, now),
-        )
+        now, view = enricher.collection.answer(lambda now: (now, now.view(options.view)))
+        if settled:  # another run may have come in between the check and the lock
+            corrected = (image.id for image in now.reader.scan(match=Label(CORRECTED)))
+            ledger.unsettle(corrected if basis_of(now, view) == earlier_basis else None)
+        report = _report(prepared, sync.documents, summary, now, view)
+        report.dropped, report.notes = sync.dropped, _advice(prepared, summary, now)
+        report.outdated, report.examples = _find_changes(target, ledger, enricher, now, view)
         if not options.write:
             return report
         if options.keep_model and not part:
             Keeper(target).keep(store, now, view)
-        if outdated or not all(index.is_declared for index in prepared.indices):
+        if report.outdated or not all(index.is_declared for index in prepared.indices):
             _declare_field(target, ledger, now.lexicon.spelling.languages[0])
-        writer = Writer(target, prepared.reader, options.write, library.execution.on_reject)
-        if part:
-            writer.on_written = part.on_written
-        if outdated:
-            report.written = writer.apply(ledger.changes(), _progress(library.execution, "writing back", outdated))
-    is_left = sync.has_unlisted or report.written.overtaken or report.written.refused or summary.not_fetched
-    if not (part or is_left):
-        settlement.note((now.manifest.revision, view.revision), sync.state ^ writer.state_change)
+        if report.outdated:
+            writer = Writer(target, prepared.reader, options.write, library.execution.on_reject)
+            writer.on_settled, writer.on_written = ledger.add_written, part.on_written if part else writer.on_written
+            progress = _progress(library.execution, "writing back", report.outdated)
+            report.written = writer.apply(ledger.changes(), progress)
+        if not (part or summary.not_fetched):
+            is_left = sync.has_unlisted or report.written.overtaken or report.written.refused
+            notes.write(now.manifest.revision, view.revision, ledger.settled_states(), is_all=not is_left)
     return report
+
+
+def _report(prepared: Prepared, documents: int, summary: Summary, now: Snapshot, view: View) -> Report:
+    return Report(
+        documents=documents,
+        indexed=summary,
+        view=prepared.options.view,
+        basis=basis_of(now, view),
+        query=prepared.target.query,
+    )
 
 
 def basis_of(now: Snapshot, view: View) -> object:
@@ -137,24 +150,7 @@ def undo(target: Target, options: WriteOptions, execution: Execution) -> Written
         return writer.apply(changes, _progress(execution, "removing", count))
 
 
-def _if_settled(prepared: Prepared, collection: Collection, settlement: Settlement) -> Report | None:
-    """The report of a run that has nothing to do, if that shows without reading a document."""
-    options = prepared.options
-    if prepared.is_first or options.refit or not options.write:
-        return None
-    now, view = collection.answer(lambda now: (now, now.view(options.view)))
-    if (documents := settlement.documents_if_unchanged((now.manifest.revision, view.revision))) is None:
-        return None
-    return Report(
-        documents=documents,
-        indexed=Summary(images=now.reader.count(EVERYTHING)[0], unchanged=0 if options.since else documents),
-        view=options.view,
-        basis=basis_of(now, view),
-        query=prepared.target.query,
-    )
-
-
-def _notes(prepared: Prepared, summary: Summary, now: Snapshot) -> list[str]:
+def _advice(prepared: Prepared, summary: Summary, now: Snapshot) -> list[str]:
     notes = [f"The index {index.name} {MISDECLARED}." for index in prepared.indices if index.is_misdeclared]
     if prepared.kept:
         notes.append(f"The store was empty, so it took the model in the index {Keeper(prepared.target).index}.")
@@ -170,7 +166,9 @@ def _notes(prepared: Prepared, summary: Summary, now: Snapshot) -> list[str]:
     return notes
 
 
-def _find_changes(ledger: Ledger, enricher: Enricher, now: Snapshot, view: View) -> tuple[int, list[Example]]:
+def _find_changes(
+    target: Target, ledger: Ledger, enricher: Enricher, now: Snapshot, view: View
+) -> tuple[int, list[Example]]:
     """Notes in the ledger each document whose value is not the store's. A blocked image loses its value."""
     file = now.filer(view)
     count = 0
@@ -179,6 +177,9 @@ def _find_changes(ledger: Ledger, enricher: Enricher, now: Snapshot, view: View)
         images = file(list(now.reader.get([document.key for document in documents]).values()))
         values = enricher.of_stored(now, view, images)
         stored = {image.id: (image, value) for image, value in zip(images, values, strict=True)}
+        if documents[0].written is None:
+            for document, hit in zip(documents, target.get([each.address for each in documents], [FIELD]), strict=True):
+                document.written = digest(hit and hit.get("_source", {}).get(FIELD))
         changes = []
         for document in documents:
             image, value = stored.get(document.key, (None, None))
@@ -186,7 +187,7 @@ def _find_changes(ledger: Ledger, enricher: Enricher, now: Snapshot, view: View)
                 examples.append(_example(image, view, value))
             if digest(value) != document.written:
                 words = words_digest(image.texts[0], image.source.image_url) if image else ""
-                changes.append(Change(document.address, value, words))
+                changes.append(Change(document.address, value, words, document.state))
         count += ledger.add_changes(changes)
     return count, examples
 

@@ -42,6 +42,10 @@ class Index:
         """Differs for an index that was made anew under this name. Empty if the server does not tell."""
         return str(self.settings.get("index.uuid", ""))
 
+    @property
+    def largest_page(self) -> int:
+        return int(self.settings.get("index.max_result_window", 10_000))
+
     def searchable(self, column: str) -> list[str]:
         """The fields by which a `match` query finds the words in this field, or in the objects that it holds."""
         fields, found = dict(_fields(self.mappings, "")), []

@@ -14,6 +14,7 @@ from indexer.enrich.field.mapping import FIELD
 from indexer.enrich.field.values import digest
 from indexer.enrich.ledger import Ledger, Listed, Owner, Stored
 from indexer.enrich.reading import DocumentReader, Slice, value_at
+from indexer.enrich.settling import Settled
 from indexer.enrich.target import Address, Target, address_of, state_of
 from indexer.enrich.writing import WriteOptions
 from indexer.library import Library
@@ -29,6 +30,7 @@ IDS_A_QUERY = 5_000
 MAX_READ_BY_ID = 200_000
 DROPPED_UNASKED = 10
 
+_HITS_AT_A_TIME = 500
 _WORK_A_DOCUMENT = 400
 
 
@@ -66,10 +68,12 @@ class Sync:
     library: Library
     ledger: Ledger
     options: EnrichOptions
+    settled: Settled | None = None  # as the last run noted it
+    page_size: int = 0  # of a listing without sources
     documents: int = 0
     dropped: int = 0
     has_unlisted: bool = False  # the store keeps images of this index that the listing lacks
-    state: int = 0  # changes with any write to a listed document, in whatever order they are listed
+    _state: int = 0  # changes with any write to a listed document, in whatever order they are listed
 
     def run(self) -> Summary:
         self.library.execution.progress("listing documents", 0, 1)
@@ -78,9 +82,25 @@ class Sync:
             self.ledger.list_images(map(self._stored, self.library.store.reader(manifest.generation).scan()))
         self.library.execution.progress("listing documents", 1, 1)
         renamed = self.ledger.rename_clashes()
-        if gone := self._gone():
+        gone = self._gone()
+        if self.settled:
+            self._check_settled(self.settled)
+        if gone:
             self.dropped = len(self.library.delete(gone))
-        return self._ingest(self._pieces(renamed))
+        summary = self._ingest(self._pieces(renamed))
+        if summary.refitted:
+            self.ledger.unsettle()
+        if self.settled and not self.options.since:
+            summary.unchanged += self.ledger.count_settled()
+        return summary
+
+    def _check_settled(self, settled: Settled) -> None:
+        """The listing took time, in which another run may have changed the store."""
+        manifest = self.library.store.manifest()
+        if manifest and manifest.revision == settled.revision:
+            self.ledger.unsettle_unstored()
+        else:
+            self.ledger.unsettle()
 
     def run_on_part(self) -> Summary:
         """For a target of a few documents, at a cost in proportion to them. Raises NeedsWholeRun."""
@@ -105,11 +125,18 @@ class Sync:
         return self.library.ingest(pieces, options)
 
     def _listed(self) -> Iterator[Listed]:
-        fields = [FIELD, *filter(None, (self.options.since, self.options.reading.columns.get("id")))]
-        for hit in self.target.scan(fields):
-            address, source = address_of(hit), hit.get("_source", {})
-            self.state ^= state_of(hit)
-            yield Listed(address, self.reader.key_of(hit), self._mark(source), digest(source.get(FIELD)))
+        """Where most documents are settled, their values are not read."""
+        settled = self.settled
+        fields = list(filter(None, (not settled and FIELD, self.options.since, self.options.reading.columns.get("id"))))
+        hits = self.target.scan(fields) if fields else self.target.scan(source=False, page_size=self.page_size)
+        for batch in chunked(hits, _HITS_AT_A_TIME):
+            states = list(map(state_of, batch))
+            flags = settled.holds(states) if settled else [False] * len(batch)
+            for hit, state, is_settled in zip(batch, states, flags, strict=True):
+                self._state ^= state
+                source = hit.get("_source", {})
+                written = None if settled else digest(source.get(FIELD))
+                yield Listed(address_of(hit), self.reader.key_of(hit), self._mark(source), written, state, is_settled)
 
     def _stored(self, document: Document) -> Stored:
         address, own = document.source.origin.partition("#")[0], str(self.target)
@@ -146,12 +173,13 @@ class Sync:
     def _piece(
         self, renamed: Mapping[Address, str], target: Target, documents: int, part: int = 0, parts: int = 1
     ) -> Slice:
-        state = json.encode([self.reader.origin, self.reader.since, target.query, self.state, part, parts])
+        state = json.encode([self.reader.origin, self.reader.since, target.query, self._state, part, parts])
         return Slice(target, self.reader, renamed, documents * _WORK_A_DOCUMENT, xxh3_64_hexdigest(state), part, parts)
 
     def _pieces(self, renamed: Mapping[Address, str]) -> list[Slice]:
         piece = partial(self._piece, renamed)
-        if self.options.since and len(ids := self.ledger.ids_marked_anew(MAX_READ_BY_ID)) < MAX_READ_BY_ID:
+        due = self.ledger.ids_marked_anew if self.options.since else self.ledger.unsettled_ids
+        if (self.options.since or self.settled) and len(ids := due(MAX_READ_BY_ID)) < MAX_READ_BY_ID:
             return [piece(self.target.among(batch), len(batch)) for batch in chunked(ids, IDS_A_QUERY)]
         by_size = max(math.ceil(self.documents / DOCUMENTS_A_SLICE), self.library.execution.workers or 1)
         parts = self.options.slices or min(by_size, MAX_AUTOMATIC_SLICES)

@@ -38,8 +38,8 @@ def address_of(hit: Hit) -> Address:
 
 
 def state_of(hit: Hit) -> int:
-    """Changes with any write to the document. A listing's state is the exclusive or of these, in any order."""
-    return xxh3_64_intdigest(f"{hit['_index']} {hit['_seq_no']} {hit['_primary_term']} {hit['_id']}".encode())
+    """A hash of 63 bits that changes with any write to the document."""
+    return xxh3_64_intdigest(f"{hit['_index']} {hit['_seq_no']} {hit['_primary_term']} {hit['_id']}".encode()) >> 1
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,9 @@ class Target:
         hits: list[Hit] = self.connection.search(self.connection.name, body)["hits"]["hits"]
         return hits
 
-    def scan(self, source: object, part: int = 0, parts: int = 1) -> Iterator[Hit]:
+    def scan(self, source: object, part: int = 0, parts: int = 1, page_size: int = 0) -> Iterator[Hit]:
         """Every document of one slice, or else a failure. The server's snapshot is released either way."""
-        body = self._search(source) | {"size": PAGE_SIZE if source else PAGE_SIZE * 2}
+        body = self._search(source) | {"size": page_size or PAGE_SIZE}
         if parts > 1:
             body["slice"] = {"id": part, "max": parts}
         # Elasticsearch and OpenSearch share the scroll API, but not that for a point in time.

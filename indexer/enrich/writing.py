@@ -59,8 +59,8 @@ class Writer:
     options: WriteOptions
     on_reject: Callable[[Reject], None]
     on_written: Callable[[list[Hit]], None] = lambda _: None
+    on_settled: Callable[[list[int]], None] = lambda _: None  # the new states of those that nobody else had changed
     counts: Written = field(default_factory=Written)
-    state_change: int = 0  # what its writes did to the state of a listing
 
     def __post_init__(self) -> None:
         self._pace = Pace(self.options.rate)
@@ -113,9 +113,9 @@ class Writer:
         actions = (self._action(change, hit) for change, hit in due)
         done: list[Hit] = []
         refused = bulk.send(self.target.connection, actions, due[0][0].address.index, done.append)
-        failures, before = {each.id: each for each in refused}, {hit["_id"]: hit for _, hit in due}
-        for hit in done:
-            self.state_change ^= state_of(before[hit["_id"]]) ^ state_of(hit)
+        failures = {each.id: each for each in refused}
+        edited = {hit["_id"] for change, hit in due if state_of(hit) != change.state}
+        self.on_settled([state_of(hit) for hit in done if hit["_id"] not in edited])
         self.on_written(done)
         used_script = self._removal is _REMOVE
         again, refused_before = [], self.counts.refused

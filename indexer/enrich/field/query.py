@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, json
 
-from indexer.enrich.field.mapping import GRADES, PHRASES, STEMS, search_path
+from indexer.enrich.field.mapping import FIELD, GRADES, PHRASES, SEARCH, STEMS, search_path
 
 WORDS = "{{q}}"
 _PAGING = '"from":{{from}}{{^from}}0{{/from}},"size":{{size}}{{^size}}10{{/size}}'
@@ -42,7 +42,8 @@ def search_body(fields: Sequence[str], boosts: Boosts = BOOSTS) -> dict[str, Any
         "boost": boosts.unenriched,
     }
     own = [plain_query(fields), {"bool": unenriched}] if fields else []
-    return {"query": {"bool": {"should": [*own, {"bool": graded}, phrase]}}}
+    query = {"bool": {"should": [*own, {"bool": graded}, phrase]}}
+    return {"query": query, "_source": {"excludes": [f"{FIELD}.{SEARCH}"]}}
 
 
 def template_source(body: dict[str, Any]) -> str:

@@ -8,9 +8,10 @@ import pytest
 from annotator.errors import PicdexError
 from indexer.enrich import target
 from indexer.library import Library
+from search_api.corrections.change import Change
 from taxonomy import edits
 from taxonomy.recipe import Terms
-from tests.made_up import exported, found, index, jsonl, picdex
+from tests.made_up import collection, exported, found, index, jsonl, picdex
 
 ZEBRA = {"description": "a zebra", "updated": 2}
 
@@ -246,8 +247,9 @@ def test_a_missing_index_is_not_made(photos):
 
 def test_a_run_with_nothing_to_do_reads_no_document_and_misses_no_change(photos):
     def is_quick():
-        result = photos.enrich("--write")
-        return "0 documents written" in result.stderr and all(
+        revision = collection(photos.store).revision()
+        photos.enrich("--write")
+        return collection(photos.store).revision() == revision and all(
             json.loads(each.body)["_source"] is False for each in photos.sent("scroll=")
         )
 
@@ -263,6 +265,44 @@ def test_a_run_with_nothing_to_do_reads_no_document_and_misses_no_change(photos)
         assert not is_quick()
         assert is_quick()
     assert photos.values()["i0"]["keywords"] == ["zebra"] and not photos.values()["i2"]
+
+
+def test_a_run_after_a_few_changes_reads_only_those(photos):
+    photos.create().enrich("--write")
+    photos.put({"i0": ZEBRA, "new": ZEBRA})
+    photos.put({"i1": {"doc": {"picdex": {"search": {"w6": "tampered"}}}}}, verb="update")
+    photos.delete("i2")
+    result = photos.enrich("--write")
+    assert "3 documents written" in result.stderr and "58 unchanged" in result.stderr
+    bodies = [json.loads(each.body) for each in photos.sent("scroll=")]
+    assert [each["query"]["bool"]["filter"][0]["ids"]["values"] for each in bodies if each["_source"]] == [
+        ["i0", "i1", "new"]
+    ]
+    assert exported(photos.store).keys() == photos.values().keys()
+    assert "--write would update 0 documents" in photos.enrich().stderr
+
+
+def test_a_settled_document_follows_its_namesake(photos):
+    photos.create(0).put({"a": {"sku": "1", "title": "a dog"}})
+    photos.enrich("--write", "--column", "id=sku")
+    photos.put({"b": {"sku": "1", "title": "a zebra"}})
+    photos.enrich("--write")
+    assert exported(photos.store).keys() == {f"{photos.name}/a", f"{photos.name}/b"}
+    photos.delete("b")
+    photos.enrich("--write")
+    assert exported(photos.store)["1"]["title"] == "a dog" and photos.values()["a"]["keywords"] == ["dog"]
+
+
+def test_a_correction_during_the_listing_is_not_missed(photos):
+    def correct(request):
+        Library(str(photos.store)).correct({"i1": Change(add=("otter",))})
+        return photos.proxy.forward(request)
+
+    photos.create(12).enrich("--write")
+    photos.put({"i0": ZEBRA})
+    photos.proxy.inject(correct, path="scroll=", skip=1)
+    photos.enrich("--write")
+    assert photos.values()["i1"]["keywords"][0] == "otter"
 
 
 def test_an_edit_during_the_writing_is_not_taken_for_settled(photos):
