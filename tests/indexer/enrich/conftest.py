@@ -1,5 +1,5 @@
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -81,3 +81,10 @@ def photos(server, proxy, index_name, tmp_path, monkeypatch):
     monkeypatch.setattr(scratch, "_default_root", lambda: str(tmp_path / "scratch"))
     yield Photos(server, proxy, index_name, tmp_path / "store")
     server.delete_indices(f"picdex-model-{index_name}")
+
+
+@pytest.fixture
+def photos_on_own_server(photos, restartable, own_server):
+    """For a test that stops the server, or changes its settings."""
+    address, proxy = restartable
+    return replace(photos, server=own_server, proxy=proxy, name=address.rpartition("/")[2])

@@ -2,7 +2,6 @@
 
 import signal
 import subprocess
-from dataclasses import replace
 
 from tests.made_up import PICDEX
 
@@ -34,9 +33,8 @@ def test_a_killed_write_back_is_finished_by_the_next_run(photos, tmp_path):
     assert_written_once(photos, before)
 
 
-def test_a_write_back_outlives_a_restart_of_the_server(photos, restartable, own_server):
-    address, proxy = restartable
-    photos = replace(photos, server=own_server, proxy=proxy, name=address.rpartition("/")[2])
+def test_a_write_back_outlives_a_restart_of_the_server(photos_on_own_server, own_server):
+    photos, proxy = photos_on_own_server, photos_on_own_server.proxy
     before = own_fields(photos.create(COUNT))
 
     def crash_before_the_reply(request):
@@ -46,3 +44,15 @@ def test_a_write_back_outlives_a_restart_of_the_server(photos, restartable, own_
     proxy.inject(crash_before_the_reply, skip=1)
     assert f"{COUNT} documents written" in photos.enrich("--write", *FIVE_A_REQUEST).stderr
     assert_written_once(photos, before)
+
+
+def test_a_server_may_forbid_expensive_queries(photos_on_own_server, own_server):
+    photos = photos_on_own_server.create(COUNT)
+    photos.store = f"{photos.proxy.url}/{photos.name}-store"
+    own_server.request("PUT", "/_cluster/settings", {"persistent": {"search.allow_expensive_queries": False}})
+    try:
+        photos.enrich("--write")
+        photos.enrich("--write", "--refit")
+        assert photos.ranked("dogs")
+    finally:
+        own_server.request("PUT", "/_cluster/settings", {"persistent": {"search.allow_expensive_queries": None}})

@@ -1,7 +1,6 @@
 """`--watch`, a step at a time where that can be, so that no test waits."""
 
 import math
-from dataclasses import replace
 from itertools import count
 from types import SimpleNamespace
 
@@ -108,9 +107,8 @@ def test_a_document_does_not_take_the_image_of_another_with_its_id(photos):
         assert [value["keywords"] for _, value in sorted(photos.values().items())] == [["dog"], [title[2:]]]
 
 
-def test_it_outlives_a_restart_of_the_server(photos, restartable, own_server, monkeypatch):
-    address, proxy = restartable
-    photos = replace(photos, server=own_server, proxy=proxy, name=address.rpartition("/")[2])
+def test_it_outlives_a_restart_of_the_server(photos_on_own_server, own_server, monkeypatch):
+    photos = photos_on_own_server
     look = watching(photos.create(12))
     photos.put({"before": ZEBRA})
     with monkeypatch.context() as patch:
