@@ -39,7 +39,9 @@ def read_sheet(collection: Collection, source: str, view: str) -> Sheet:
         files = list_source(source, spool)
         if len(files) != 1 or files[0].kind not in TABLE_KINDS:
             raise PicdexError(f"{source} is not a table: give one that `picdex export` wrote")
-        table = Table(files[0], ReadOptions(with_hidden_rows=True))  # a spreadsheet's filter hides rows too
+        # A spreadsheet's filter hides rows too.
+        options = ReadOptions({"id": collection.manifest().headings.get("id", "id")}, with_hidden_rows=True)
+        table = Table(files[0], options)
         return collection.answer(lambda now: _read(now, table, view))
 
 
@@ -47,11 +49,10 @@ def _read(snapshot: Snapshot, table: Table, view_name: str) -> Sheet:
     sheet, view, lexicon = Sheet(), snapshot.view(view_name), snapshot.lexicon
     paths = {mark_of("categories", " > ".join(s.name for s in view.path(c.id))): c.id for c in view.walk(hidden=True)}
     for place, row in _rows(table, sheet):
-        id_column = _id_column(table, row, snapshot.manifest.headings)
-        if row.get(STAMP) and not any(any(_edits(row, column, set(row[STAMP].split()))) for column in CORRECTABLE):
+        if row[STAMP] and not any(any(_edits(row, column, set(row[STAMP].split()))) for column in CORRECTABLE):
             continue
         try:
-            document = snapshot.filer(view)([snapshot.document(as_id(undefused(row[id_column])))])[0]
+            document = snapshot.filer(view)([snapshot.document(as_id(undefused(row["id"])))])[0]
             change = _change(row, document, view, paths, snapshot)
             if change.size and document.id in sheet.changes:
                 raise PicdexError(f"an earlier row corrects {document.id!r} too: edit only one")
@@ -68,17 +69,21 @@ def _rows(table: Table, sheet: Sheet) -> Iterator[Row]:
             sheet.problems.append(f"{found.place}: {found.reason}")
         elif isinstance(found, tuple):
             sheet.rows += 1
-            place, row = found
-            yield place, row | {STAMP: str(row.get(STAMP) or "")}
+            yield found[0], _own_cells(table, found[1])
 
 
-def _id_column(table: Table, row: Mapping[str, Any], headings: Mapping[str, str]) -> str:
-    column = "id" if "id" in row else headings.get("id", "id")
-    if column not in row or row.keys().isdisjoint(CORRECTABLE):
+def _own_cells(table: Table, row: Mapping[str, Any]) -> dict[str, Any]:
+    """The row's id, stamp, keywords and categories, by those names."""
+    # Beside a stamp that is spelt as picdex wrote it, `Keywords` is another column, of the owner's.
+    cells = row if STAMP in row else {name.lower(): cell for name, cell in row.items()} | dict(row)
+    heading = table.options.columns["id"]
+    column = next((name for name in ("id", heading, heading.lower()) if name in cells), None)
+    if column is None or cells.keys().isdisjoint(CORRECTABLE):
         raise PicdexError(
-            f"{table.file.name} needs the columns {column}, and keywords or categories, as `picdex export` writes them"
+            f"{table.file.name} needs the columns {heading}, and keywords or categories, as `picdex export` writes them"
         )
-    return column
+    own = {name: cells[name] for name in CORRECTABLE if name in cells}
+    return own | {"id": cells[column], STAMP: str(cells.get(STAMP) or "")}
 
 
 def _edits(row: Mapping[str, Any], column: str, before: set[str]) -> tuple[list[str], set[str]]:

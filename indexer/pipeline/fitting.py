@@ -118,6 +118,9 @@ def _sample(scratch: Scratch, documents: Spill, most: int) -> list[Sampled]:
         for document in latest_documents(scratch, partition):
             if len(sample) == most or characters >= SAMPLE_CHARACTERS:
                 return sample
-            sample.append(Sampled(document.id, document.texts))
+            added = document.corrections and document.corrections.added_keywords
+            sample.append(
+                Sampled(document.id, [*document.texts, Texts(tags=tuple(added))] if added else document.texts)
+            )
             characters += sum(each.characters() for each in document.texts)
     return sample

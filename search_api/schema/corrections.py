@@ -8,6 +8,7 @@ from xxhash import xxh3_64_hexdigest
 from annotator.query.lexicon import Concept, Lexicon
 from annotator.text.tokens import BREAK
 from search_api.schema.document import Corrections, Document
+from taxonomy.recipe import fold
 from taxonomy.view import Filing, View
 
 PREFIX = "#by/"  # of the counted ones. The manifest lists those in use, so a collection without any pays nothing
@@ -70,7 +71,9 @@ def corrected_filing(filing: Filing, document: Document, view: View) -> Filing:
     taken = {step.id for id in chosen for step in view.path(id)}
     own = [(id, score) for id, score in filing.classes if id not in taken and not is_barred(document, view, id)]
     reasons = {id: filing.reasons[id] for id, _ in own if id in filing.reasons}
-    return Filing([*((id, SURE) for id in chosen), *own], filing.suggested, reasons)
+    removed = set(map(fold, document.corrections.removed_keywords))
+    suggested = [(term, score) for term, score in filing.suggested if fold(term) not in removed]
+    return Filing([*((id, SURE) for id in chosen), *own], suggested, reasons)
 
 
 def least_sure(document: Document, view: View) -> tuple[str, float] | None:

@@ -12,7 +12,7 @@ from taxonomy.recipe import fold
 CREDIT, LICENSE = "credit", "license"
 FACET = "%"  # labels that start with it may be as many as the images; see Reader.commonest
 FIELDS = "#field:"  # and a field's name: the image has a value for it
-MAX_NAME_CHARACTERS = 200
+MAX_CHARACTERS = 200  # of a field's name, and of a value: a longer one is prose
 MAX_VALUES = 100  # of one field of one image
 
 _BETWEEN_VALUES = re.compile(r"[;|]")
@@ -21,8 +21,8 @@ _BETWEEN_VALUES = re.compile(r"[;|]")
 def facet_values(source: Source, public: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Each field's name with each of its values. A private column is never among them."""
     for field, value in ((CREDIT, source.credit), (LICENSE, source.license), *source.shown_columns(public).items()):
-        if value != "" and len(field) <= MAX_NAME_CHARACTERS:
-            yield from ((field, each) for each in values_in(value)[:MAX_VALUES])
+        if value != "" and len(field) <= MAX_CHARACTERS:
+            yield from ((field, each) for each in values_in(value)[:MAX_VALUES] if len(each) <= MAX_CHARACTERS)
 
 
 def values_in(cell: object) -> list[str]:

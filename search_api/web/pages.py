@@ -104,7 +104,7 @@ def page_routes(audience: Audience, service: IndexerService | None, renderer: Re
             related=related,
             explains=service is not None,
             narrowing=collection.filters().fields,
-            corrected=collection.corrections(id)[0],
+            corrected=collection.corrections(id)[0] if audience.is_owner(request) else None,
             classes=classes_for(request, view),
         )
 

@@ -89,7 +89,9 @@ def run_all(page_name, folder, replacements=()):
     return served
 
 
-@pytest.mark.parametrize("name", ["collections", "directories", "evaluation", "keywords", "pages", "search", "sources"])
+@pytest.mark.parametrize(
+    "name", ["collections", "corrections", "directories", "evaluation", "keywords", "pages", "search", "sources"]
+)
 def test_the_commands_of_a_page_run(name, folder):
     some_id = next(iter(exported(folder / "picdex-store")))
     run_all(f"docs/{name}.md", folder, [("explain ID", f"explain {some_id}")])

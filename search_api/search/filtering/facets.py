@@ -6,13 +6,23 @@ from msgspec import structs
 
 from search_api.query import MAX_FILTERS, BadQuery, Query
 from search_api.replies import Facet, FacetValue
-from search_api.schema.facets import CREDIT, FIELDS, LICENSE, facet_values, field_prefix, value_label, values_in
+from search_api.schema.facets import (
+    CREDIT,
+    FIELDS,
+    LICENSE,
+    MAX_CHARACTERS,
+    facet_values,
+    field_prefix,
+    value_label,
+    values_in,
+)
 from search_api.search.snapshot import Snapshot
 from search_api.stores.match import EVERYTHING, NOTHING, Label, Match, all_of, any_of
 from taxonomy.recipe import fold
 
 MAX_FACET_VALUES = 1000
 CREATOR = "creator"  # the credit, or any second one
+_FEW_VALUES = 20  # fewer are worth listing, even if each is one image's alone
 _IMAGES_READ = 20  # at a time, for the spelling of values
 
 
@@ -33,8 +43,8 @@ def read_filter(snapshot: Snapshot, text: str) -> tuple[tuple[str, ...], str]:
     for at in reversed([at for at, sign in enumerate(text) if sign == ":"]):
         name, value = text[:at], text[at + 1 :]
         if found := (name,) if name in fields else names.get(fold(name)):
-            if not values_in(value):
-                raise BadQuery("filter", f"give a value for {name}")
+            if not 0 < max(map(len, values_in(value)), default=0) <= MAX_CHARACTERS:
+                raise BadQuery("filter", f"give {name} a value of up to {MAX_CHARACTERS} characters")
             return found, value
     offered = ", ".join(dict.fromkeys([CREATOR, LICENSE, *fields, *manifest.public]))
     raise BadQuery("filter", f"give a field and its value, where the field is one of {offered}")
@@ -96,11 +106,11 @@ def narrowing_fields(snapshot: Snapshot) -> list[str]:
 def _is_shared(snapshot: Snapshot, field: str) -> bool:
     """Whether counting its values tells anything. It does not where each image has its own, unless they are few."""
     counts = _commonest(snapshot, field)
-    return bool(counts) and (counts[0] > 1 or len(counts) < _IMAGES_READ)
+    return bool(counts) and (counts[0] > 1 or len(counts) < _FEW_VALUES)
 
 
 def _commonest(snapshot: Snapshot, field: str) -> list[int]:
-    return [count for _, count in snapshot.cached_commonest(EVERYTHING, field_prefix(field), _IMAGES_READ)]
+    return [count for _, count in snapshot.cached_commonest(EVERYTHING, field_prefix(field), _FEW_VALUES)]
 
 
 def _spellings(snapshot: Snapshot, field: str, labels: Sequence[str]) -> dict[str, str]:

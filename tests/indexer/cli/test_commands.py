@@ -153,3 +153,8 @@ def test_reading_imports_nothing_heavy(arguments, store, tmp_path):
 
     assert "typer" in imported
     assert not imported & {"nltk", "sklearn", "scipy", "numba", "dask", "onnxruntime", "elasticsearch"}
+
+
+def test_serve_refuses_a_logo_that_is_no_picture_before_it_indexes_anything(run, tmp_path):
+    (tmp_path / "logo.txt").write_text("a logo")
+    assert "logo.txt is no logo" in run("serve", "nothing.csv", "--logo", "logo.txt", check=False).stderr

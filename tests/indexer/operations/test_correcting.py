@@ -190,6 +190,8 @@ def test_a_search_is_corrected_only_after_a_yes(folder_store, refused):
     assert collection(folder_store).corrections() == []
     picdex("correct", "--search", "poodle", "--add", "zeppelin", "--yes")
     assert collection(folder_store).search("zeppelin").result_count == 6
+    picdex("rebuild")
+    assert collection(folder_store).complete("zepp").keywords == ["zeppelin"]
     picdex("correct", "--search", "zeppelin", "--undo", "--yes")
     assert collection(folder_store).manifest().corrected == ()
 
@@ -258,7 +260,21 @@ def test_workbooks_json_lines_and_plain_tables_are_read_too(folder_store, refuse
 
     Path("own.csv").write_text("id,keywords,categories\nfuji,volcano,\nnobody,cat,\nseal,seal,Nowhere\n")
     assert "mend 2 rows" in refused("correct", "--from", "own.csv", "--yes")
-    Path("own.csv").write_text("id,keywords\nfuji,volcano\n")
+    Path("own.csv").write_text("ID,Keywords\nfuji,volcano\n")
     picdex("correct", "--from", "own.csv", "--yes")
     assert keywords(folder_store, "fuji") == ["volcano"]
     assert "needs the columns id" in refused("correct", "--from", "rows.jsonl")
+
+
+def test_a_long_workbook_is_read_to_its_end_under_the_owners_heading_for_ids():
+    Path("own.csv").write_text(
+        "Shelf mark,title\n" + "".join(f"{row['id']},{row['caption']}\n" for row in records(150))
+    )
+    picdex("index", "own.csv", "--column", "id=Shelf mark")
+    picdex("export", "-o", "all.xlsx")
+    workbook = load_workbook("all.xlsx")
+    header, *_, last = workbook.active.rows
+    last[[cell.value for cell in header].index("keywords")].value += "; zeppelin"
+    workbook.save("all.xlsx")
+    picdex("correct", "--from", "all.xlsx", "--yes")
+    assert keywords("picdex-store", last[0].value)[0] == "zeppelin"

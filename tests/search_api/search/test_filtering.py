@@ -5,6 +5,7 @@ import random
 import pytest
 from msgspec import structs
 
+from annotator.errors import PicdexError
 from search_api.query import BadQuery, Query
 from search_api.schema.ids import rank_of
 from tests.search_api.search.gallery import fill, found, image, walk
@@ -116,3 +117,12 @@ def test_pages_and_cursors_follow_the_dates_with_the_undated_last(museum, sort, 
     pages = (museum.search(structs.replace(query, page=page)) for page in range(1, 40 // page_size + 3))
     assert [each.id for reply in pages for each in reply.results] == expected
     assert found(museum, "bridge", sort=sort) == [id for id in expected if int(id[1:]) % 2]
+
+
+def test_a_collection_whose_entries_have_no_facets_refuses_rather_than_finds_nothing(tmp_path):
+    old = fill(str(tmp_path / "store"), PAINTINGS[:3])
+    with old.store.lock():
+        old.store.publish(structs.replace(old.manifest(), revision="old", has_facets=False))
+    assert old.filters().fields == []
+    with pytest.raises(PicdexError, match="picdex rebuild"):
+        old.search(Query(filter=("license:CC0",)))

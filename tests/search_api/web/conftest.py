@@ -27,3 +27,10 @@ def browser():
     expect.set_options(timeout=20_000)
     with chromium() as browser:
         yield browser
+
+
+@pytest.fixture(scope="module")
+def website(library):
+    """A server of the module's own `library`."""
+    with served(library) as client:
+        yield client

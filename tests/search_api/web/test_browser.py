@@ -39,12 +39,6 @@ def library(browser, tmp_path_factory, remote, module_store_address):
     return library
 
 
-@pytest.fixture(scope="module")
-def website(library):
-    with served(library) as client:
-        yield client
-
-
 @pytest.fixture
 def page(browser, website):
     with visit(browser, website) as page:

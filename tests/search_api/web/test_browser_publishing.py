@@ -52,12 +52,6 @@ def library(browser, folder):
     return library
 
 
-@pytest.fixture(scope="module")
-def website(library):
-    with served(library) as client:
-        yield client
-
-
 @pytest.fixture
 def page(browser, website):
     with visit(browser, website, ["status of 404", "status of 422"]) as page:
