@@ -104,6 +104,36 @@ class Expansion(Struct, frozen=True):
     enough_images: int = 200
 
 
+class Seeing(Struct, frozen=True):
+    """Odds are log odds that a picture shows a thing."""
+
+    sharpness: float = 60  # of the softmax over the general things' cosines
+    mean_prior: float = 20  # in pictures
+    most_usual: float = 0.02  # the most of a thing's cosine that can be put down to its name and not the pictures
+    prevalences: tuple[float, float] = (1e-4, 0.02)  # the least and the most that a thing's share counts as
+    free_rivalry: float = 0.5  # in logarithms: how far a thing may be behind its best rival at no cost
+    rival_cost: float = 1.0
+    least_probability: float = 0.35  # of a seen word, by labels that miss much of what a picture shows
+    most_words: int = 12
+    tag_odds: float = 3.0  # what the text adds by having the word
+    least_example: float = 0.15  # the probability from which a picture shapes a prototype
+    examples_prior: float = 5  # at this many, a prototype is half trusted
+    whitening: float = 0.01  # the variance from which a direction counts for less in a prototype
+    spread_prior: float = 200  # in pictures
+    fewest_pictures: int = 3  # with a word of the collection's own, for it to be looked for
+    least_visible: float = 0.5
+    most_own_words: int = 500  # and as many of the views'
+    agreement_prior: float = 2  # in pictures
+    least_agreement_to_judge: float = 0.4  # the mean probability of a word in the pictures whose text has it
+    least_agreement_to_give: float = 0.6
+    neutral_odds: float = -3.0  # at which a picture neither confirms nor refutes a word of its text
+    evidence_slope: float = 1.0
+    most_evidence: float = 6.0
+    search_slope: float = 0.4  # of evidence and of odds, in a search weight
+    table_dimensions: int = 192  # of the vectors among which the nearest are sought
+    words_in_axes: float = 0.5
+
+
 class Parameters(Struct, frozen=True):
     boilerplate: Boilerplate = Boilerplate()
     phrases: Phrases = Phrases()
@@ -112,6 +142,7 @@ class Parameters(Struct, frozen=True):
     cut: Cut = Cut()
     relations: Relations = Relations()
     expansion: Expansion = Expansion()
+    seeing: Seeing = Seeing()
 
 
 BY_METHOD: dict[Method, Parameters] = {

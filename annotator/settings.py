@@ -10,6 +10,8 @@ Method = Literal["default", "paper"]
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_ENCODER_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 NO_ENCODER = "none"
+DEFAULT_PIXEL_MODEL = "google/siglip-base-patch16-224"
+DEFAULT_PIXEL_REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
 LANGUAGES = tuple("cs da de el en es fi fr hu it nl pl pt ro ru sv tr uk".split())  # noqa: SIM905
 
 
@@ -22,6 +24,9 @@ class Settings(Struct, frozen=True):
     synonyms: tuple[tuple[str, ...], ...] = ()
     encoder_revision: str = ""  # set by fitting: the commit on the hub, or the hash of a folder's files
     language: str = ""  # the main one, as an ISO 639-1 code; by default it is detected
+    pixels: bool = False  # whether pictures are looked at
+    pixel_model: str = DEFAULT_PIXEL_MODEL
+    pixel_revision: str = ""  # like the encoder's; empty until the pictures have been seen
 
     def __post_init__(self) -> None:
         if self.language and self.language not in LANGUAGES:

@@ -23,7 +23,7 @@ def fitted_weights() -> Weights:
 
 def weigh(features: Features, weights: dict[str, float]) -> Floats:
     """Each item's weighted sum. Term by term, since a matrix product would round differently in another batch."""
-    total = np.full(len(next(iter(features.values()))), weights.get("bias", 0.0), np.float32)
+    total = np.full(next(iter(features.values())).shape, weights.get("bias", 0.0), np.float32)
     for name, values in features.items():
         if name in weights:
             total += np.float32(weights[name]) * values.astype(np.float32)

@@ -13,6 +13,7 @@ from scipy.sparse import csr_matrix, vstack
 from annotator.arrays import Floats, Hashes, Ints, pack_array, unpack_array
 from annotator.model.links import Links
 from annotator.model.reading import BatchReader, Reading
+from annotator.model.sight import Sight
 from annotator.model.term_space import TermSpace
 from annotator.model.vectors import Quantised, quantise
 from annotator.model.vocabulary import Vocabulary, count_terms
@@ -33,6 +34,7 @@ class _Stored(Struct):
     lexicon: bytes
     arrays: Any  # by name; in format 1, the bytes of an .npz file
     links: Links | None = None  # format 1 has none
+    sight: Sight | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,7 @@ class WordModel(TermSpace):
     boilerplate: Hashes
     usual_context: Floats  # each term's mean context features
     links: Links
+    sight: Sight | None = None  # if pictures were seen
 
     @cached_property
     def _batch_reader(self) -> BatchReader:
@@ -84,7 +87,14 @@ class WordModel(TermSpace):
         for name in _VECTORS:
             arrays[name], arrays[f"{name}_steps"] = quantise(getattr(self, name))
         stored = _Stored(
-            self.settings, self.keys, self.terms, self.spellings, self.lexicon.to_bytes(), arrays, self.links
+            self.settings,
+            self.keys,
+            self.terms,
+            self.spellings,
+            self.lexicon.to_bytes(),
+            arrays,
+            self.links,
+            self.sight,
         )
         return msgpack.encode(stored, enc_hook=pack_array)
 
@@ -101,6 +111,7 @@ class WordModel(TermSpace):
             lexicon=Lexicon.from_bytes(stored.lexicon),
             boilerplate=arrays["boilerplate"],
             usual_context=arrays["usual_context"],
+            sight=stored.sight,
             links=stored.links or Links.none(len(stored.keys)),
             **{name: Quantised(arrays[name], arrays[f"{name}_steps"]).floats() for name in _VECTORS},
         )

@@ -56,6 +56,7 @@ class Lexicon(Struct, dict=True):
     unlisted: set[int] = set()  # junk, which is not offered as a completion
     links: dict[str, bytes] = {}  # Relatives by key, each decoded only when a query needs it
     senses: dict[str, int] = {}  # by WordNet sense's number, the commonest term whose main sense it is
+    seen: set[str] = set()  # the keys of the things that a picture may imply
 
     def to_bytes(self) -> bytes:
         return msgspec.msgpack.encode(self, order="deterministic")
@@ -126,7 +127,10 @@ class Lexicon(Struct, dict=True):
         for at, (first, second) in enumerate(pairwise(groups)):
             if at in concepts and at + 1 in concepts:  # "red car" also finds "RedCar"
                 joined = tuple((key,) for key in self._joined([*first, *second]))
-                concepts |= {n: structs.replace(concepts[n], ways=concepts[n].ways + joined) for n in (at, at + 1)}
+                seen = tuple(key for (key,) in joined if key in self.seen)
+                for n in (at, at + 1):
+                    own = concepts[n]
+                    concepts[n] = structs.replace(own, ways=own.ways + joined, implied=own.implied + seen)
         found = [*concepts.values(), *(self._in_a_row(code) for code in codes)]
         if not found and self.keys(text):
             return [self._in_a_row(text)]
@@ -210,6 +214,8 @@ class Lexicon(Struct, dict=True):
         """The implied keys and the synonyms that answer a word. A rare one goes by the collection's own for it."""
         if terms := self.relatives(key).terms:
             return (key,), tuple(self.term_keys[row] for row, boost, sure in terms if sure and boost >= FORMAT_1_BOOST)
+        if key in self.seen:
+            return (key,), ()
         if self.spelling.stems and key[:1].isupper() and COMPOUNDING.intersection(self.spelling.languages):
             return (key,), ()  # it may be the head of a compound
         facts = None if key in self.rows else wordnet.facts_of(key)

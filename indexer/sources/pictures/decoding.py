@@ -24,6 +24,7 @@ MAX_PICTURE_BYTES = 512 << 20
 MAX_PIXELS = 250_000_000
 MAX_DECODED_PIXELS = 128_000_000  # JPEG is decoded at a fraction of its size, other formats whole
 
+_SMALL_SIDE = 256
 _STRIP_PIXELS = 4_000_000
 _COPIED_WHOLE_PIXELS = 16_000_000
 _SIDEWAYS = (5, 6, 7, 8)
@@ -134,7 +135,8 @@ def _thumbnail(image: Image.Image, side: int) -> bytes:
         bare.getexif()[ExifTags.Base.Orientation] = orientation
         ImageOps.exif_transpose(bare, in_place=True)
     output = BytesIO()
-    bare.save(output, "WEBP", quality=75, method=1)
+    # A small picture is enlarged, for visitors and for the picture model, and its flaws with it.
+    bare.save(output, "WEBP", quality=92 if max(bare.size) <= _SMALL_SIDE else 75, method=1)
     return output.getvalue()
 
 

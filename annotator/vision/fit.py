@@ -1,0 +1,154 @@
+"""Learns from a sample of a collection's pictures what its words look like, and fits the word model with them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from more_itertools import chunked
+from msgspec import Struct, structs
+from scipy.special import expit
+from threadpoolctl import threadpool_limits
+
+from annotator.arrays import Flags, Floats
+from annotator.model.encoder import Encoder
+from annotator.model.fit import fit_word_model
+from annotator.model.linear import Weights, fitted_weights, weigh
+from annotator.model.reading import BATCH_IMAGES
+from annotator.model.sight import Sight
+from annotator.model.vectors import Quantised, quantise, unit_rows
+from annotator.model.word_model import WordModel
+from annotator.parameters import Seeing
+from annotator.settings import DEFAULT_PIXEL_REVISION
+from annotator.texts import Described, Texts
+from annotator.vision.looks import look_of, looks_of, mark_of
+from annotator.vision.pixel_model import load_pixel_model
+from annotator.vision.recognising import Viewing, cosines, name_features, odds_of
+from annotator.vision.things import Thing, general_things, own_things, shipped_vectors
+
+MOST_PICTURES = 6_000  # of the sample, since every array is pictures by things
+
+
+class _WithSeenWords(Struct, gc=False):
+    id: str
+    texts: list[Texts]
+
+
+def with_sight(
+    model: WordModel, sample: Sequence[Described], encoder: Encoder | None, asked: Sequence[str], old: Sight | None
+) -> WordModel:
+    """The model of the sample's text, fitted again as if each picture were tagged with what it surely shows.
+
+    So seen words have vectors and topics like any others. `asked` are more words to look for. `old` saves encoding.
+    """
+    limits = model.parameters.seeing
+    with threadpool_limits(1):
+        sight = fit_sight(model, sample, asked, old)
+        if sight is None:
+            return model
+        tagged = []
+        for batch in chunked(sample, BATCH_IMAGES):
+            viewing = Viewing.of(sight, batch, limits)
+            for image, seen in zip(batch, viewing.seen() if viewing else [[]] * len(batch), strict=True):
+                tags = tuple(next(iter(sight.names[thing].values())) for thing, _ in seen)
+                tagged.append(_WithSeenWords(image.id, [*image.texts, Texts(tags=tags)]))
+    both = fit_word_model(tagged, model.settings, encoder, model, model.parameters)
+    # The second fit may have learnt other phrases, and so other keys.
+    names = [{both.lexicon.key_of(name): name for name in own.values()} for own in sight.names]
+    seen_keys = {key for own, is_given in zip(names, sight.given, strict=True) if is_given for key in own}
+    return replace(
+        both, sight=structs.replace(sight, names=names), lexicon=structs.replace(both.lexicon, seen=seen_keys)
+    )
+
+
+def fit_sight(
+    model: WordModel,
+    sample: Sequence[Described],
+    asked: Sequence[str] = (),
+    old: Sight | None = None,
+    weights: Weights | None = None,
+) -> Sight | None:
+    """None if no picture of the sample was seen. `weights` replace the shipped ones."""
+    revision, limits, weights = model.settings.pixel_revision, model.parameters.seeing, weights or fitted_weights()
+    pictured = [image for image in sample if look_of(image).startswith(mark_of(revision))][:MOST_PICTURES]
+    if not pictured:
+        return None
+    vectors, counts = looks_of(pictured, revision)[1], model.count(pictured).tocsc()
+    wanted, common = own_things(model, counts.getnnz(axis=0), asked)
+    things = [*general_things(), *wanted, *common]
+    sight = _by_names(model, things, vectors, old)
+
+    is_tagged = np.zeros((len(pictured), len(things)), np.float32)
+    for key, thing in sight.thing_of_key.items():
+        if (row := model.vocabulary.rows.get(key)) is not None:
+            is_tagged[counts.indices[counts.indptr[row] : counts.indptr[row + 1]], thing] = 1
+    by_name = weigh(name_features(sight, vectors, limits), weights["seen_by_name"])
+    sight = _with_prototypes(
+        sight, vectors, by_name + limits.tag_odds * sight.with_kinds(is_tagged, np.maximum), limits
+    )
+
+    # Where the model misses a word in most pictures that have it, the word has another sense here, or no one look.
+    is_common = np.arange(len(things)) >= len(things) - len(common)
+    confirmed = (expit(odds_of(sight, vectors, limits, weights) + limits.tag_odds) * is_tagged).sum(axis=0)
+    agreement = (confirmed + limits.agreement_prior * ~is_common) / (is_tagged.sum(axis=0) + limits.agreement_prior)
+    has_name: Flags = np.array([bool(thing.names) for thing in things])
+    given = has_name & (~is_common | (agreement >= limits.least_agreement_to_give))
+    judged = has_name & (agreement >= limits.least_agreement_to_judge)
+    return structs.replace(sight, given=given, judged=judged, axes=_axes(sight, vectors, limits))
+
+
+def _by_names(model: WordModel, things: Sequence[Thing], vectors: Floats, old: Sight | None) -> Sight:
+    """A sight that knows the things by their names alone."""
+    limits, nothing, size = model.parameters.seeing, np.zeros(len(things), np.float32), len(vectors)
+    sight = Sight(
+        revision=model.settings.pixel_revision,
+        general=len(general_things()),
+        prompts=[thing.prompt for thing in things],
+        names=[{model.lexicon.key_of(name): name for name in thing.names} for thing in things],
+        parents=np.array([thing.parent for thing in things], np.int64),
+        meanings=quantise(_meanings(model, [thing.prompt for thing in things], old)),
+        usual=nothing,
+        prevalence=nothing,
+        prototypes=quantise(np.zeros((len(things), vectors.shape[1]), np.float32)),
+        trust=nothing,
+        judged=nothing > 0,
+        given=nothing > 0,
+        mean_look=vectors.sum(axis=0) / np.float32(size + limits.mean_prior),
+        axes=np.zeros((vectors.shape[1], 0), np.float32),
+    )
+    # The bound keeps a collection of dogs alone from learning that looking like a dog means nothing.
+    usual = np.median(cosines(vectors, quantise(sight.directions)), axis=0).clip(max=limits.most_usual)
+    sight = structs.replace(sight, usual=usual * np.float32(size / (size + limits.mean_prior)))
+    # Squared, so that many faint resemblances count for less than one clear picture.
+    clear = np.exp(2 * name_features(sight, vectors, limits)["share"]).sum(axis=0)
+    prevalence = np.log(clear / (size + limits.mean_prior)).clip(*np.log(limits.prevalences))
+    return structs.replace(sight, prevalence=prevalence.astype(np.float32))
+
+
+def _meanings(model: WordModel, prompts: Sequence[str], old: Sight | None) -> Floats:
+    """The text tower runs only for prompts whose vectors are neither shipped nor in the `old` sight."""
+    revision, known = model.settings.pixel_revision, {}
+    if revision == DEFAULT_PIXEL_REVISION:
+        known = dict(zip((thing.prompt for thing in general_things()), shipped_vectors(), strict=True))
+    if old and old.revision == revision:
+        known = dict(zip(old.prompts, Quantised(*old.meanings).floats(), strict=True)) | known
+    if new := [prompt for prompt in prompts if prompt not in known]:
+        known |= zip(new, load_pixel_model(model.settings).encode_texts(new), strict=True)
+    return np.array([known[prompt] for prompt in prompts])
+
+
+def _with_prototypes(sight: Sight, vectors: Floats, odds: Floats, limits: Seeing) -> Sight:
+    """Linear discriminants: the mean of a thing's likely pictures, less the ways in which all pictures vary."""
+    centred, chances = unit_rows(vectors - sight.mean_look), expit(odds)
+    shares = np.where(chances >= limits.least_example, chances**2, 0).astype(np.float32)
+    spread = centred.T @ centred / (len(centred) + limits.spread_prior) / limits.whitening
+    prototypes = unit_rows(np.linalg.solve(spread + np.eye(len(spread)), centred.T @ shares).T)
+    # One example is most like itself, which says nothing.
+    others = (shares.sum(axis=0) - 1).clip(0)
+    return structs.replace(sight, prototypes=quantise(prototypes), trust=others / (others + limits.examples_prior))
+
+
+def _axes(sight: Sight, vectors: Floats, limits: Seeing) -> Floats:
+    """The principal axes of pictures and of words together, since a few pictures leave most directions out."""
+    pictures, words = unit_rows(vectors - sight.mean_look), unit_rows(sight.directions[: sight.general])
+    spread = pictures.T @ pictures / len(pictures) + limits.words_in_axes * words.T @ words / len(words)
+    return np.ascontiguousarray(np.linalg.eigh(spread)[1][:, ::-1][:, : limits.table_dimensions], np.float32)
