@@ -65,6 +65,7 @@ class Cut(Struct, frozen=True):
     score_shift: float = 1.0
     search_slope: float = 0.8
     search_shift: float = 0.8
+    picture_slope: float = 0.4  # in a search weight, of what the picture says
     typicality_slope: float = 1.2  # in a search weight, of the image's cosine to the word's other images
     usual_typicality: float = 0.5
     vouched_score: float = 0.95
@@ -129,8 +130,8 @@ class Seeing(Struct, frozen=True):
     neutral_odds: float = -3.0  # at which a picture neither confirms nor refutes a word of its text
     evidence_slope: float = 1.0
     most_evidence: float = 6.0
-    search_slope: float = 0.4  # of evidence and of odds, in a search weight
-    table_dimensions: int = 192  # of the vectors among which the nearest are sought
+    clear_evidence: float = 2.0  # from which it is given as the reason for a keyword
+    prototype_weight: float = 0.15  # beside the name, in the direction of a wide search
     words_in_axes: float = 0.5
 
 

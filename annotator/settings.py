@@ -11,6 +11,7 @@ DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_ENCODER_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 NO_ENCODER = "none"
 DEFAULT_PIXEL_MODEL = "google/siglip-base-patch16-224"
+DEFAULT_PIXEL_MEGABYTES = 815
 DEFAULT_PIXEL_REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
 LANGUAGES = tuple("cs da de el en es fi fr hu it nl pl pt ro ru sv tr uk".split())  # noqa: SIM905
 

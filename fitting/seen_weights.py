@@ -24,8 +24,8 @@ from annotator.model.vectors import quantise
 from annotator.model.word_model import WordModel
 from annotator.settings import DEFAULT_PIXEL_REVISION, NO_ENCODER, Settings
 from annotator.texts import Texts
+from annotator.vision.embeddings import embeddings_of, pack_embedding
 from annotator.vision.fit import fit_sight
-from annotator.vision.looks import looks_of, pack_look
 from annotator.vision.pixel_model import load_pixel_model
 from annotator.vision.recognising import likeness_features, name_features, odds_of
 from annotator.vision.things import VECTORS_FILE, general_things
@@ -44,7 +44,7 @@ RIDGE = 0.1
 class Photo(Struct):
     id: str
     texts: list[Texts]
-    look: bytes
+    embedding: bytes
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,9 @@ def seen_photos(folder: Path) -> list[Photo]:
     model, photos = load_pixel_model(SETTINGS), []
     for row in load_records(folder):
         vector = model.encode_picture(read_picture((folder / row["image_url"]).read_bytes()).thumbnail)
-        photos.append(Photo(row["id"], [Texts(tags=tuple(row.get("tags", ())))], pack_look(vector, model.revision)))
+        photos.append(
+            Photo(row["id"], [Texts(tags=tuple(row.get("tags", ())))], pack_embedding(vector, model.revision))
+        )
     return photos
 
 
@@ -77,7 +79,7 @@ def label(folder: Path, photos: list[Photo]) -> Labelled:
     found = {concept: sight.thing_of_key.get(model.lexicon.key_of(word)) for concept, word in sorted(words.items())}
     things = {concept: thing for concept, thing in found.items() if thing is not None}
     shown = np.array([[concept in truth["shown"][photo.id] for concept in things] for photo in photos])
-    return Labelled(model, photos, looks_of(photos, sight.revision)[1], sight, np.array([*things.values()]), shown)
+    return Labelled(model, photos, embeddings_of(photos, sight.revision)[1], sight, np.array([*things.values()]), shown)
 
 
 def logistic(features: Features, shown: np.ndarray, offset: np.ndarray | float = 0.0) -> dict[str, float]:
@@ -129,7 +131,7 @@ def figures(data: Labelled, found: np.ndarray) -> list[object]:
 
 
 def report(folder: Path, photos: list[Photo]) -> Weights:
-    bare = [Photo(photo.id, [Texts()], photo.look) for photo in photos]
+    bare = [Photo(photo.id, [Texts()], photo.embedding) for photo in photos]
     sets = {"With tags": label(folder, photos), "No text": label(folder, bare)}
     folds = np.arange(len(sets["No text"].things)) % FOLDS
     weights, others = fit([*sets.values()], folds >= 0), [fit([*sets.values()], folds != n) for n in range(FOLDS)]

@@ -10,9 +10,19 @@ from msgspec import structs
 
 from annotator.errors import PicdexError
 from indexer.fetching import failing_the_run
-from indexer.operations import checking, correcting, extraction, indexing, rebuilding, saved_views, views, withdrawal
+from indexer.operations import (
+    checking,
+    correcting,
+    extraction,
+    indexing,
+    rebuilding,
+    saved_views,
+    seeing,
+    views,
+    withdrawal,
+)
 from indexer.operations.update import Update
-from indexer.options import Choices, IndexOptions, Summary
+from indexer.options import Choices, IndexOptions, Sighting, Summary
 from indexer.record import Piece, Reject
 from indexer.runtime.cluster import Cluster, ignore
 from indexer.runtime.run import Run
@@ -36,6 +46,7 @@ class Execution:
     scratch: str = ""  # an fsspec address; with `scheduler`, one that the workers reach too
     progress: Progress = ignore
     on_reject: Callable[[Reject], None] = ignore
+    sees: bool = True  # False leaves the pictures to a later call of `Library.see`
 
 
 class Library:
@@ -63,11 +74,13 @@ class Library:
             update.cluster.require([*sources, reading.images])
             spool = (update.folder / "input").address
             pieces = plan(sources, reading, update.cluster.capacity, spool, indexing.memory_of(update))
-            return indexing.ingest(update, pieces, options, self.execution.on_reject)
+            summary = indexing.ingest(update, pieces, options, self.execution.on_reject)
+        return self._with_pictures(summary, options.dry_run)
 
     def ingest(self, pieces: Sequence[Piece], options: IndexOptions | None = None) -> Summary:
         with self._update() as update:
-            return indexing.ingest(update, pieces, options or IndexOptions(), self.execution.on_reject)
+            summary = indexing.ingest(update, pieces, options or IndexOptions(), self.execution.on_reject)
+        return self._with_pictures(summary, bool(options and options.dry_run))
 
     def rebuild(self, choices: Choices | None = None, source: Store | None = None, replace: bool = False) -> Summary:
         """Refits from stored texts alone: this store's or, to copy a collection here, those of `source`.
@@ -77,7 +90,29 @@ class Library:
         with self._update(mending=source is None) as update:
             if source and update.before and not replace:
                 raise PicdexError(f"{self.store} holds a collection already: add --replace to give it up")
-            return rebuilding.rebuild(update, choices, source)
+            summary = rebuilding.rebuild(update, choices, source)
+        return self._with_pictures(summary)
+
+    def see(self) -> Sighting:
+        """Looks at the pictures that the collection has not seen, if it uses pixels. Only filing them is locked.
+
+        A run does this once its text is published. If the model cannot be had, the result says why.
+        """
+        if not seeing.is_due(self.store):
+            return Sighting()
+        try:
+            settings = seeing.pinned_settings(self.store, self.execution.progress)
+        except PicdexError as error:
+            return Sighting(obstacle=str(error))
+        with _working(self.execution, None) as (_, cluster):
+            seeing.look(self.store, settings, cluster, self.execution.progress)
+        with self._update() as update:
+            return seeing.file_seen(update, settings)
+
+    def _with_pictures(self, summary: Summary, dry_run: bool = False) -> Summary:
+        if self.execution.sees and not dry_run:
+            summary.pictures = self.see()
+        return summary
 
     def delete(self, ids: Sequence[str]) -> list[str]:
         """Returns the ids that were there."""

@@ -1,5 +1,7 @@
 """What a run may be asked to do differently, and what it reports."""
 
+import os
+
 from msgspec import Struct, structs
 
 from annotator.settings import Method, Settings
@@ -19,6 +21,8 @@ class Choices(Struct, frozen=True, kw_only=True):
     encoder: str | None = None
     trust_tags: bool | None = None
     language: str | None = None
+    pixels: bool | None = None
+    pixel_model: str | None = None  # naming one turns pixels on
     words: WordLists | None = None
     public: tuple[str, ...] | None = None
     replay_url: str | None = None
@@ -26,14 +30,17 @@ class Choices(Struct, frozen=True, kw_only=True):
     enriched: dict[str, KnownIndex] | None = None
 
     def applied_to(self, manifest: Manifest | None) -> Manifest:
+        first = Settings(pixels=self.method != "paper" and os.environ.get("PICDEX_PIXELS") != "0")
         manifest = manifest or Manifest(
-            revision="", generation="", settings=Settings(), model="", lexicon="", views={}, fitted_at="", fitted_on=0
+            revision="", generation="", settings=first, model="", lexicon="", views={}, fitted_at="", fitted_on=0
         )
         given = {name: value for name, value in structs.asdict(self).items() if value is not None}
         if words := given.pop("words", None):
             given |= structs.asdict(words)
         if self.encoder not in (None, manifest.settings.encoder):
             given["encoder_revision"] = ""
+        if self.pixel_model:
+            given = {"pixels": True, "pixel_revision": ""} | given
         settings = {name: given.pop(name) for name in Settings.__struct_fields__ if name in given}
         return structs.replace(manifest, settings=Settings(**structs.asdict(manifest.settings) | settings), **given)
 
@@ -74,6 +81,14 @@ class TableUse(Struct):
     remembered: str  # the options that came from an earlier run
 
 
+class Sighting(Struct, frozen=True):
+    """What came of looking at the pictures that had not been seen."""
+
+    seen: int = 0  # images
+    unreadable: int = 0  # images whose thumbnail is missing or damaged
+    obstacle: str = ""  # why the picture model could not be had, with the cures
+
+
 class Summary(Struct, kw_only=True):
     images: int  # in the collection now
     added: int = 0
@@ -86,6 +101,7 @@ class Summary(Struct, kw_only=True):
     fetched: int = 0  # pictures
     not_fetched: int = 0
     to_fetch: int = 0  # counted only in a dry run
+    pictures: Sighting = Sighting()
     refitted: bool = False
     resumed_tasks: int = 0
     removed: int = 0  # counted only in a dry run

@@ -13,6 +13,7 @@ from search_api.corrections.listing import CorrectedImage, corrected_images, cor
 from search_api.corrections.review import Review, review
 from search_api.query import NoCollection, NotFound, Query
 from search_api.replies import Category, ClassTree, Completions, Filters, Image, SearchReply, ViewSummary
+from search_api.schema.entries import SEEN
 from search_api.schema.manifest import Manifest
 from search_api.search import browsing, completion, searching
 from search_api.search.filtering.offering import useful_filters
@@ -20,6 +21,7 @@ from search_api.search.presenting import export_line
 from search_api.search.snapshot import Blobs, Snapshot
 from search_api.stores.base import GenerationGone, Store
 from search_api.stores.catalogue import ViewReplaced
+from search_api.stores.match import Label
 from taxonomy.access import Access
 from taxonomy.view import DEFAULT_VIEW, View
 
@@ -74,6 +76,10 @@ class Collection:
         if name not in found:
             raise NotFound(f"The image {id[:80]!r} has no thumbnail.")
         return found[name]
+
+    def pictures_seen(self) -> int:
+        """How many images are searched and filed by their pictures too."""
+        return self.answer(lambda now: now.cached_count(Label(SEEN))[0] if now.manifest.embedding_tables else 0)
 
     def views(self, names: Sequence[str] | None = None) -> list[ViewSummary]:
         """Of all views, or of those named."""

@@ -11,6 +11,7 @@ class ScoredTerm(Struct, gc=False, omit_defaults=True):
     term: str
     score: float
     by_person: bool = False  # a person added this keyword
+    seen: bool = False  # this suggested word was seen in the picture
 
 
 class SourcePage(Struct):

@@ -74,6 +74,7 @@ def _without_the_users_settings():
             "CLOUD_ID",
         ):
             patch.delenv(f"PICDEX_{name}", raising=False)
+        patch.setenv("PICDEX_PIXELS", "0")  # the tests of pixels ask for them
         yield
 
 

@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 
 from annotator.arrays import Floats, Ints, best_first, stable_order
 from annotator.keywords.implied import implied_words
+from annotator.keywords.seen import SeenWord, add_seen_words
 from annotator.keywords.select import Verdicts, select_keywords, terms_of
 from annotator.model.context import pair_cosines
 from annotator.model.reading import Reading
@@ -34,19 +35,25 @@ class Annotated:
     levels: list[dict[str, int]]  # every key of its text but stop words, and those that it implies, with their weights
     counts: csr_matrix
     placeholders: list[list[str]]  # the fields that have words, but none that describes the image
+    seen: list[list[SeenWord]]  # what its picture surely shows, the surest first
 
 
 def annotate(model: WordModel, images: Sequence[Described], *, cut: bool = True) -> Annotated:
     """Each image's keywords and weights, whatever the other images. Without `cut`, all that is not junk is kept."""
     keywords, words, levels, counts, placeholders = [], [], [], [], []
+    seen: list[list[SeenWord]] = []
     for reading in model.read(images):
         verdicts = select_keywords(model, reading, cut)
         keywords += _keywords(model, reading, verdicts)
         words += _words(reading)
         placeholders += _placeholders(reading)
         counts.append(model.count_read(reading))
-        levels += _levels(model, reading, verdicts, counts[-1])
-    return Annotated(model, keywords, words, levels, vstack(counts, "csr"), placeholders)
+        own = _levels(model, reading, verdicts, counts[-1])
+        if verdicts.viewing:
+            shown, counts[-1] = add_seen_words(model, verdicts.viewing, own, counts[-1])
+        seen += shown if verdicts.viewing else [[]] * len(own)
+        levels += own
+    return Annotated(model, keywords, words, levels, vstack(counts, "csr"), placeholders, seen)
 
 
 def _by_image(items: list[Item], images: Ints, size: int) -> list[list[Item]]:

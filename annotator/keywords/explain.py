@@ -69,9 +69,11 @@ def _reasons(model: WordModel, judged: Judged) -> list[str]:
     is_no_noun = limits.no_noun_cost * features["no_noun"] > features["cost"] / 2
     against["an action or a quality, not a thing"] = features["cost"] * is_no_noun
     against["too general, or nothing that can be seen"] = features["cost"] * ~is_no_noun
+    against["the picture does not show it"] = -features["pictured"]
     against["grouped with weaker words"] = np.where(features["margin"] > 0, np.inf, -np.inf)
     objections = np.array(list(against))[np.argmax(list(against.values()), axis=0)]
     grounds = {
+        "the picture shows it": features["pictured"] > model.parameters.seeing.clear_evidence,
         "among the best words that this image has": features["spared"],
         "named in several places": features["fields"] > 0,
         "another of its words confirms it": features["confirmed"],

@@ -41,7 +41,10 @@ def implied_words(
     links, weights, limits = model.links, fitted_weights(), model.parameters.relations
     images, chosen, features = check_links(links, reading, verdicts, counts, vectors, limits)
     own = (weigh(features, weights[name] | {"bias": 0}) for name in ("dictionary", "guess"))
-    chances = expit(links.odds[chosen] + np.where(links.sorts[chosen] == BY_DICTIONARY, *own))
+    odds = links.odds[chosen] + np.where(links.sorts[chosen] == BY_DICTIONARY, *own)
+    if verdicts.viewing:
+        odds += verdicts.viewing.evidence(images, [links.keys[target] for target in links.targets[chosen].tolist()])
+    chances = expit(odds)
     sure = chances >= limits.least_probability
     return images[sure], links.targets[chosen[sure]], chances[sure]
 

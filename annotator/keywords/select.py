@@ -15,6 +15,8 @@ from annotator.model.linear import Features, Weights, fitted_weights, weigh
 from annotator.model.reading import Reading
 from annotator.model.word_model import WordModel
 from annotator.text.junk import Reason
+from annotator.text.words import NAME
+from annotator.vision.recognising import Viewing
 
 KEPT_FROM = 0.5  # the least score of a keyword; every other word scores less
 _STEP = 0.001  # scores are shown to three decimals
@@ -39,14 +41,17 @@ class Verdicts:
     weights: Floats
     chosen: Ints  # those that went to the cut
     judged: Judged
+    viewing: Viewing | None
 
 
 def select_keywords(model: WordModel, reading: Reading, cut: bool = True, weights: Weights | None = None) -> Verdicts:
     """Scores a batch's candidates, and keeps or drops each. `weights` replace the shipped ones."""
     found, context, limits = reading.candidates, find_context(model, reading), model.parameters.cut
     chosen, seeds = context.chosen, hash_texts(image.id for image in reading.images)
+    viewing = Viewing.of(model.sight, reading.images, model.parameters.seeing)
     if limits.anchored:
-        judged = _by_evidence(model, reading, context, seeds, weights or fitted_weights(), cut)
+        pictured = _by_picture(viewing, reading, context)
+        judged = _by_evidence(model, reading, context, pictured, seeds, weights or fitted_weights(), cut)
     else:
         merits, nothing = found.counts[chosen] / (found.counts[chosen] + 1), np.zeros(len(chosen), np.float32)
         sides = cut_images(context.starts, context.alike, context.alike, nothing, seeds, limits)
@@ -60,11 +65,20 @@ def select_keywords(model: WordModel, reading: Reading, cut: bool = True, weight
     reasons[chosen] = np.where(kept, Reason.NONE, Reason.CUT)
     scores[chosen] = kept * KEPT_FROM + (KEPT_FROM * judged.merits).clip(_STEP, KEPT_FROM - _STEP)
     search_weights[chosen] = np.where(kept, judged.weights, judged.weights * limits.dropped_weight)
-    return Verdicts(reasons, scores.round(3), search_weights, chosen, judged)
+    return Verdicts(reasons, scores.round(3), search_weights, chosen, judged, viewing)
+
+
+def _by_picture(viewing: Viewing | None, reading: Reading, context: Context) -> Floats:
+    """What each candidate's picture says for it. It says nothing of a name: Mount Hood need show no hood."""
+    found, chosen = reading.candidates, context.chosen
+    if viewing is None:
+        return np.zeros(len(chosen), np.float32)
+    keys = list(map(reading.table.keys.__getitem__, found.keys[chosen].tolist()))
+    return np.asarray(viewing.evidence(found.images[chosen], keys) * (context.traits[:, NAME] == 0))
 
 
 def _by_evidence(
-    model: WordModel, reading: Reading, context: Context, seeds: Hashes, weights: Weights, cut: bool
+    model: WordModel, reading: Reading, context: Context, pictured: Floats, seeds: Hashes, weights: Weights, cut: bool
 ) -> Judged:
     limits, images = model.parameters.cut, reading.candidates.images[context.chosen]
     features = mention_features(model, reading, context) | word_features(model, context)
@@ -76,7 +90,8 @@ def _by_evidence(
     costs = {"no_noun": limits.no_noun_cost, "unseen": limits.unseen_cost, "vague": limits.vague_cost}
     features["cost"] = cost = weigh(features, costs)
     above = shown - np.where(features["tag"], weights["tag"]["threshold"], weights["prose"]["threshold"])
-    features["pull"] = pulls = np.minimum(above, limits.strongest_pull) - cost
+    features["pictured"] = pictured
+    features["pull"] = pulls = np.minimum(above, limits.strongest_pull) - cost + pictured
 
     first, second = word_pairs(context.starts)
     bonds = weigh(edge_features(context, first, second, groups, model.parameters.context), weights["edges"])
@@ -85,13 +100,13 @@ def _by_evidence(
     sides = cut_images(context.starts, context.alike, bonds / np.float32(2), anchor_edges, seeds, limits)
     features["margin"] = margins = pulls - from_dropped(bonds, first, second, sides.kept)
 
-    # However much speaks against them, an image keeps its best few nouns, or else its one best word.
+    # However much its text speaks against them, an image keeps its best few nouns, or else its one best word.
     is_noun = cost < limits.most_cost_of_noun
     ranks = _ranks(images, expit(margins) + is_noun + 2 * sides.kept)
-    features["spared"] = ~sides.kept & (ranks < np.where(is_noun, limits.fewest_kept, 1))
+    features["spared"] = ~sides.kept & (ranks < np.where(is_noun, limits.fewest_kept, 1)) & (pictured >= 0)
     kept: Flags = sides.kept | features["spared"] | (not cut)
     rank_scores = expit(limits.score_slope * (subject - limits.repeat_cost * features["repeat"]) + limits.score_shift)
-    search = {"bias": limits.search_shift, "shown": limits.search_slope}
+    search = {"bias": limits.search_shift, "shown": limits.search_slope, "pictured": limits.picture_slope}
     merits = np.where(kept, rank_scores, 2 * expit(np.minimum(margins, 0)))
     return Judged(sides._replace(kept=kept), merits, expit(weigh(features, search)), features)
 

@@ -27,7 +27,7 @@ class Sight(Struct, dict=True):
     trust: Floats  # in the prototype, from 0 to 1
     judged: Flags  # a picture can confirm or refute the word
     given: Flags  # a picture can earn the word
-    mean_look: Floats
+    mean_picture: Floats
     axes: Floats  # dimensions by fewer, which keep most of what tells pictures apart
 
     @cached_property

@@ -35,6 +35,16 @@ def find_model(name: str, wanted: Sequence[Sequence[str]], revision: str = "", d
     return ModelFiles((*(_download(name, files, commit) for files in wanted[:-1]), last), commit)
 
 
+def is_downloaded(name: str, file: str, revision: str = "", default: str = "main") -> bool:
+    """Whether `find_model` would need no network for this file."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if Path(name).is_dir() or Path(name).is_absolute():
+        return True
+    name, _, named = name.partition("@")
+    return isinstance(try_to_load_from_cache(name, file, revision=revision or named or default), str)
+
+
 @contextmanager
 def loading(what: str, cures: str) -> Iterator[None]:
     """Turns any failure to fetch or open a model into one line."""

@@ -1,7 +1,7 @@
 """Turns a query's words into concepts, in the keys that annotation gave each image. It imports nothing heavy."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
@@ -56,7 +56,7 @@ class Lexicon(Struct, dict=True):
     unlisted: set[int] = set()  # junk, which is not offered as a completion
     links: dict[str, bytes] = {}  # Relatives by key, each decoded only when a query needs it
     senses: dict[str, int] = {}  # by WordNet sense's number, the commonest term whose main sense it is
-    seen: set[str] = set()  # the keys of the things that a picture may imply
+    seen: dict[str, str] = {}  # by the key of each of its names, the term for a thing that a picture may show
 
     def to_bytes(self) -> bytes:
         return msgspec.msgpack.encode(self, order="deterministic")
@@ -101,6 +101,10 @@ class Lexicon(Struct, dict=True):
         """The key of a keyword or phrase."""
         return self._key_of(term)
 
+    def is_among_seen(self, key: str, seen: Iterable[tuple[str, float]]) -> bool:
+        """Whether a key names one of an image's seen words."""
+        return any(term == self.seen.get(key) for term, _ in seen)
+
     def relatives(self, key: str) -> Relatives:
         return msgspec.msgpack.decode(self.links[key], type=Relatives) if key in self.links else Relatives([], [])
 
@@ -120,7 +124,7 @@ class Lexicon(Struct, dict=True):
     def concepts(self, text: str) -> list[Concept]:
         """What an image must match to answer these words. Stop words count only when there is nothing else."""
         codes = [chunk for chunk in text.split() if _is_code(chunk)]
-        groups = list(self._group(split(" ".join(BREAK if chunk in codes else chunk for chunk in text.split()))))
+        groups = list(self.groups(split(" ".join(BREAK if chunk in codes else chunk for chunk in text.split()))))
         concepts = {
             at: self._concept(group) for at, group in enumerate(groups) if len(group) > 1 or self._is_content(group[0])
         }
@@ -158,7 +162,7 @@ class Lexicon(Struct, dict=True):
         is_letter = len(word) == 1 and word.isascii() and word.isalpha() and word.lower() not in STOP_WORDS["en"]
         return is_letter and self.spelling.languages[0] == "en" and is_stop_word(word.lower())
 
-    def _group(self, words: list[str]) -> Iterator[list[str]]:
+    def groups(self, words: list[str]) -> Iterator[list[str]]:
         """Phrases, and the words between them."""
         while words:
             keys = [self.spelling.key(word) for word in words[:LONGEST_PHRASE]]

@@ -1,7 +1,9 @@
 """Learns from a sample of a collection's pictures what its words look like, and fits the word model with them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from more_itertools import chunked
@@ -10,6 +12,7 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from annotator.arrays import Flags, Floats
+from annotator.errors import PicdexError
 from annotator.model.encoder import Encoder
 from annotator.model.fit import fit_word_model
 from annotator.model.linear import Weights, fitted_weights, weigh
@@ -20,9 +23,10 @@ from annotator.model.word_model import WordModel
 from annotator.parameters import Seeing
 from annotator.settings import DEFAULT_PIXEL_REVISION
 from annotator.texts import Described, Texts
-from annotator.vision.looks import look_of, looks_of, mark_of
+from annotator.vision.embeddings import embedding_of, embeddings_of, mark_of
 from annotator.vision.pixel_model import load_pixel_model
 from annotator.vision.recognising import Viewing, cosines, name_features, odds_of
+from annotator.vision.table import DIMENSIONS
 from annotator.vision.things import Thing, general_things, own_things, shipped_vectors
 
 MOST_PICTURES = 6_000  # of the sample, since every array is pictures by things
@@ -54,7 +58,7 @@ def with_sight(
     both = fit_word_model(tagged, model.settings, encoder, model, model.parameters)
     # The second fit may have learnt other phrases, and so other keys.
     names = [{both.lexicon.key_of(name): name for name in own.values()} for own in sight.names]
-    seen_keys = {key for own, is_given in zip(names, sight.given, strict=True) if is_given for key in own}
+    seen_keys = {key: next(iter(own.values())) for own in compress(names, sight.given) for key in own}
     return replace(
         both, sight=structs.replace(sight, names=names), lexicon=structs.replace(both.lexicon, seen=seen_keys)
     )
@@ -69,13 +73,16 @@ def fit_sight(
 ) -> Sight | None:
     """None if no picture of the sample was seen. `weights` replace the shipped ones."""
     revision, limits, weights = model.settings.pixel_revision, model.parameters.seeing, weights or fitted_weights()
-    pictured = [image for image in sample if look_of(image).startswith(mark_of(revision))][:MOST_PICTURES]
+    pictured = [image for image in sample if embedding_of(image).startswith(mark_of(revision))][:MOST_PICTURES]
     if not pictured:
         return None
-    vectors, counts = looks_of(pictured, revision)[1], model.count(pictured).tocsc()
+    vectors, counts = embeddings_of(pictured, revision)[1], model.count(pictured).tocsc()
     wanted, common = own_things(model, counts.getnnz(axis=0), asked)
-    things = [*general_things(), *wanted, *common]
-    sight = _by_names(model, things, vectors, old)
+    meanings = _meanings(model, [*general_things(), *wanted, *common], old)
+    if any(thing.prompt not in meanings for thing in general_things()):
+        return None
+    things = [thing for thing in (*general_things(), *wanted, *common) if thing.prompt in meanings]
+    sight = _by_names(model, things, np.array([meanings[thing.prompt] for thing in things]), vectors)
 
     is_tagged = np.zeros((len(pictured), len(things)), np.float32)
     for key, thing in sight.thing_of_key.items():
@@ -87,7 +94,7 @@ def fit_sight(
     )
 
     # Where the model misses a word in most pictures that have it, the word has another sense here, or no one look.
-    is_common = np.arange(len(things)) >= len(things) - len(common)
+    is_common = np.array(list(map(set(common).__contains__, things)))
     confirmed = (expit(odds_of(sight, vectors, limits, weights) + limits.tag_odds) * is_tagged).sum(axis=0)
     agreement = (confirmed + limits.agreement_prior * ~is_common) / (is_tagged.sum(axis=0) + limits.agreement_prior)
     has_name: Flags = np.array([bool(thing.names) for thing in things])
@@ -96,7 +103,7 @@ def fit_sight(
     return structs.replace(sight, given=given, judged=judged, axes=_axes(sight, vectors, limits))
 
 
-def _by_names(model: WordModel, things: Sequence[Thing], vectors: Floats, old: Sight | None) -> Sight:
+def _by_names(model: WordModel, things: Sequence[Thing], meanings: Floats, vectors: Floats) -> Sight:
     """A sight that knows the things by their names alone."""
     limits, nothing, size = model.parameters.seeing, np.zeros(len(things), np.float32), len(vectors)
     sight = Sight(
@@ -105,14 +112,14 @@ def _by_names(model: WordModel, things: Sequence[Thing], vectors: Floats, old: S
         prompts=[thing.prompt for thing in things],
         names=[{model.lexicon.key_of(name): name for name in thing.names} for thing in things],
         parents=np.array([thing.parent for thing in things], np.int64),
-        meanings=quantise(_meanings(model, [thing.prompt for thing in things], old)),
+        meanings=quantise(meanings),
         usual=nothing,
         prevalence=nothing,
         prototypes=quantise(np.zeros((len(things), vectors.shape[1]), np.float32)),
         trust=nothing,
         judged=nothing > 0,
         given=nothing > 0,
-        mean_look=vectors.sum(axis=0) / np.float32(size + limits.mean_prior),
+        mean_picture=vectors.sum(axis=0) / np.float32(size + limits.mean_prior),
         axes=np.zeros((vectors.shape[1], 0), np.float32),
     )
     # The bound keeps a collection of dogs alone from learning that looking like a dog means nothing.
@@ -124,21 +131,22 @@ def _by_names(model: WordModel, things: Sequence[Thing], vectors: Floats, old: S
     return structs.replace(sight, prevalence=prevalence.astype(np.float32))
 
 
-def _meanings(model: WordModel, prompts: Sequence[str], old: Sight | None) -> Floats:
-    """The text tower runs only for prompts whose vectors are neither shipped nor in the `old` sight."""
+def _meanings(model: WordModel, things: Sequence[Thing], old: Sight | None) -> dict[str, Floats]:
+    """By prompt. The text tower runs only for those that are neither shipped nor in the `old` sight."""
     revision, known = model.settings.pixel_revision, {}
     if revision == DEFAULT_PIXEL_REVISION:
         known = dict(zip((thing.prompt for thing in general_things()), shipped_vectors(), strict=True))
     if old and old.revision == revision:
         known = dict(zip(old.prompts, Quantised(*old.meanings).floats(), strict=True)) | known
-    if new := [prompt for prompt in prompts if prompt not in known]:
-        known |= zip(new, load_pixel_model(model.settings).encode_texts(new), strict=True)
-    return np.array([known[prompt] for prompt in prompts])
+    if new := [thing.prompt for thing in things if thing.prompt not in known]:
+        with suppress(PicdexError):  # a refit need not fail for a few words, which a later one will add
+            known |= zip(new, load_pixel_model(model.settings).encode_texts(new), strict=True)
+    return known
 
 
 def _with_prototypes(sight: Sight, vectors: Floats, odds: Floats, limits: Seeing) -> Sight:
     """Linear discriminants: the mean of a thing's likely pictures, less the ways in which all pictures vary."""
-    centred, chances = unit_rows(vectors - sight.mean_look), expit(odds)
+    centred, chances = unit_rows(vectors - sight.mean_picture), expit(odds)
     shares = np.where(chances >= limits.least_example, chances**2, 0).astype(np.float32)
     spread = centred.T @ centred / (len(centred) + limits.spread_prior) / limits.whitening
     prototypes = unit_rows(np.linalg.solve(spread + np.eye(len(spread)), centred.T @ shares).T)
@@ -149,6 +157,6 @@ def _with_prototypes(sight: Sight, vectors: Floats, odds: Floats, limits: Seeing
 
 def _axes(sight: Sight, vectors: Floats, limits: Seeing) -> Floats:
     """The principal axes of pictures and of words together, since a few pictures leave most directions out."""
-    pictures, words = unit_rows(vectors - sight.mean_look), unit_rows(sight.directions[: sight.general])
+    pictures, words = unit_rows(vectors - sight.mean_picture), unit_rows(sight.directions[: sight.general])
     spread = pictures.T @ pictures / len(pictures) + limits.words_in_axes * words.T @ words / len(words)
-    return np.ascontiguousarray(np.linalg.eigh(spread)[1][:, ::-1][:, : limits.table_dimensions], np.float32)
+    return np.ascontiguousarray(np.linalg.eigh(spread)[1][:, ::-1][:, :DIMENSIONS], np.float32)

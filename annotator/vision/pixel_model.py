@@ -12,7 +12,7 @@ from msgspec import Struct, json
 from annotator.arrays import Floats
 from annotator.errors import PicdexError
 from annotator.model.vectors import unit_rows
-from annotator.networks.files import CONFIG_FILE, TOKENIZER_FILE, WEIGHTS_FILE, find_model, loading
+from annotator.networks.files import CONFIG_FILE, TOKENIZER_FILE, WEIGHTS_FILE, find_model, is_downloaded, loading
 from annotator.networks.running import open_session, prepared
 from annotator.settings import DEFAULT_PIXEL_MODEL, DEFAULT_PIXEL_REVISION, Settings
 from annotator.vision.towers import Tower, text_graph, vision_graph
@@ -88,9 +88,8 @@ class PixelModel:
 def load_pixel_model(settings: Settings) -> PixelModel:
     """Downloads it if need be. Raises PicdexError if it cannot be had, or is not the revision that the settings pin."""
     name = settings.pixel_model
-    pinned = DEFAULT_PIXEL_REVISION if name == DEFAULT_PIXEL_MODEL else "main"
     with loading(f"the picture model {name}", _CURES):
-        files = find_model(name, [[WEIGHTS_FILE], [TOKENIZER_FILE], [CONFIG_FILE]], settings.pixel_revision, pinned)
+        files = find_model(name, [[WEIGHTS_FILE], [TOKENIZER_FILE], [CONFIG_FILE]], *_revisions(settings))
         model = _opened(name, *files.paths, files.revision)
     if settings.pixel_revision not in ("", model.revision):
         raise PicdexError(
@@ -98,6 +97,16 @@ def load_pixel_model(settings: Settings) -> PixelModel:
             f"run `picdex rebuild --pixel-model {name}` to see them anew."
         )
     return model
+
+
+def is_at_hand(settings: Settings) -> bool:
+    """Whether loading it downloads nothing large."""
+    with loading(f"the picture model {settings.pixel_model}", _CURES):
+        return is_downloaded(settings.pixel_model, WEIGHTS_FILE, *_revisions(settings))
+
+
+def _revisions(settings: Settings) -> tuple[str, str]:
+    return settings.pixel_revision, DEFAULT_PIXEL_REVISION if settings.pixel_model == DEFAULT_PIXEL_MODEL else "main"
 
 
 _opened = lru_cache(maxsize=1)(PixelModel)

@@ -15,7 +15,7 @@ from annotator.model.sight import Sight
 from annotator.model.vectors import Quantised, quantise, unit_rows
 from annotator.parameters import Seeing
 from annotator.texts import Described
-from annotator.vision.looks import looks_of
+from annotator.vision.embeddings import embeddings_of
 
 SeenThings = list[tuple[int, float]]  # each with its probability, the surest first
 
@@ -49,7 +49,7 @@ def name_features(sight: Sight, vectors: Floats, limits: Seeing) -> Features:
 
 def likeness_features(sight: Sight, vectors: Floats, by_name: Floats) -> Features:
     """By name, what corrects the odds `by_name`, as far as the thing's prototype is trusted."""
-    likeness = cosines(unit_rows(vectors - sight.mean_look), Quantised(*sight.prototypes))
+    likeness = cosines(unit_rows(vectors - sight.mean_picture), Quantised(*sight.prototypes))
     trust = np.broadcast_to(sight.trust, by_name.shape)
     return {"likeness": trust * likeness, "by_name": trust * by_name, "trust": trust}
 
@@ -79,7 +79,7 @@ class Viewing:
         """None if no picture among them was seen."""
         if sight is None:
             return None
-        places, vectors = looks_of(images, sight.revision)
+        places, vectors = embeddings_of(images, sight.revision)
         if not len(places):
             return None
         rows = np.full(len(images), -1)

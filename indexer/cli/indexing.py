@@ -1,7 +1,7 @@
 """The commands that read sources: `picdex index`, `extract` and `serve`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -10,6 +10,11 @@ from indexer.cli import options as o
 from indexer.cli.connecting import collection_at
 from indexer.cli.output import print_json, say
 from indexer.cli.reporting import check_rejects_file, reported, say_summary, working_on
+from indexer.cli.seeing import look_at_pictures, looking_meanwhile
+
+if TYPE_CHECKING:
+    from indexer.options import IndexOptions
+    from indexer.sources.base.read_options import ReadOptions
 
 
 def index(
@@ -37,6 +42,8 @@ def index(
     encoder: o.Encoder = None,
     trust: o.Trust = None,
     language: o.Language = None,
+    pixels: o.Pixels = None,
+    pixel_model: o.PixelModel = None,
     words: o.Words = None,
     replay_url: o.ReplayUrl = None,
     workers: o.Workers = None,
@@ -46,19 +53,35 @@ def index(
     """Add and update images from pages, archives, tables and pictures."""
     from indexer.options import IndexOptions
 
-    choices = o.choices(method, encoder, trust, words, public, replay_url, language=language, include=include)
+    choices = o.choices(method, encoder, trust, words, public, replay_url, language, pixels, pixel_model, include)
     fetch = o.fetch_options(fetch_pictures, fetch_rate, allow_private)
     options = IndexOptions(
         replace=replace, force=force, dry_run=dry_run, strict=strict, refit=refit, fetch=fetch, choices=choices
     )
-    check_rejects_file(rejects, sources)
-    with working_on(store, workers, scheduler, scratch, None if dry_run else rejects) as library:
-        summary = library.index(sources, options, o.read_options(store, rejects, column, images, encoding, date_order))
-    say_summary(summary, f"{'would be ' * dry_run}in {library.store}")
-    if summary.refusal:
-        raise PicdexError(summary.refusal)
+    reading = o.read_options(store, rejects, column, images, encoding, date_order)
+    _index_text(sources, store, options, reading, rejects, workers, scheduler, scratch)
     if dry_run:
         say("This was a dry run: nothing has changed.")
+    else:
+        look_at_pictures(store, workers, scheduler, scratch)
+
+
+def _index_text(
+    sources: list[str],
+    store: str,
+    options: "IndexOptions",
+    reading: "ReadOptions",
+    rejects: Path,
+    workers: int | None = None,
+    scheduler: str = "",
+    scratch: str = "",
+) -> None:
+    check_rejects_file(rejects, sources)
+    with working_on(store, workers, scheduler, scratch, None if options.dry_run else rejects, sees=False) as library:
+        summary = library.index(sources, options, reading)
+    say_summary(summary, f"{'would be ' * options.dry_run}in {library.store}")
+    if summary.refusal:
+        raise PicdexError(summary.refusal)
 
 
 def extract(
@@ -115,9 +138,11 @@ def serve(
     logo: Annotated[Path | None, Option(envvar="PICDEX_LOGO", metavar="FILE", help="Stands beside the name.")] = None,
     footer: Annotated[str, Option(envvar="PICDEX_FOOTER", metavar="TEXT", help="Ends every page.")] = "",
     encoder: o.Encoder = None,
+    pixels: o.Pixels = None,
 ) -> None:
     """Serve the web page and the HTTP API."""
 
+    from indexer.options import IndexOptions
     from indexer.service import LocalService
     from search_api.web import server
     from search_api.web.limits import VisitorLimits
@@ -125,21 +150,32 @@ def serve(
 
     site = Site(site_name, Logo.read(logo) if logo else None, footer)
     if sources:
-        index(sources, store, encoder=encoder)
+        options = IndexOptions(choices=o.choices(encoder=encoder, pixels=pixels))
+        _index_text(
+            sources, store, options, o.read_options(store, o.DEFAULT_REJECTS, None, "", "", None), o.DEFAULT_REJECTS
+        )
     collection = collection_at(store, replay_url or "")
     collection.manifest()
-    server.serve(
-        collection,
-        LocalService(collection),
-        host,
-        port,
-        read_only,
-        token=token,
-        hosts=allow_host or (),
-        origins=allow_origin or (),
-        live_pictures=live_pictures,
-        thumbnails_only=thumbnails_only,
-        site=site,
-        visitor_limits=VisitorLimits(views=max_visitor_views) if visitor_views else None,
-        announce=lambda link: say(f"Serving at {link}"),
-    )
+
+    with looking_meanwhile(store) as start_looking:
+
+        def announce(link: str) -> None:
+            say(f"Serving at {link}")
+            if sources:
+                start_looking()
+
+        server.serve(
+            collection,
+            LocalService(collection),
+            host,
+            port,
+            read_only,
+            token=token,
+            hosts=allow_host or (),
+            origins=allow_origin or (),
+            live_pictures=live_pictures,
+            thumbnails_only=thumbnails_only,
+            site=site,
+            visitor_limits=VisitorLimits(views=max_visitor_views) if visitor_views else None,
+            announce=announce,
+        )

@@ -12,6 +12,7 @@ from indexer.cli import options as o
 from indexer.cli.connecting import collection_at, store_at
 from indexer.cli.output import counted, print_json, say, show
 from indexer.cli.reporting import say_summary, working_on
+from indexer.cli.seeing import look_at_pictures
 from indexer.cli.views.showing import list_views
 
 FAULTS_SHOWN = 4
@@ -37,6 +38,9 @@ def status(
         "method": manifest.settings.method,
         "encoder": manifest.settings.encoder,
         "encoder_revision": manifest.settings.encoder_revision or None,
+        "pixel_model": manifest.settings.pixel_model if manifest.settings.pixels else None,
+        "pixel_revision": manifest.settings.pixel_revision or None,
+        "pictures_seen": collection.pictures_seen(),
         "fitted_at": manifest.fitted_at,
         "model_age_days": (datetime.now(UTC) - datetime.fromisoformat(manifest.fitted_at)).days,
         "fitted_on": manifest.fitted_on,
@@ -96,6 +100,8 @@ def rebuild(
     encoder: o.Encoder = None,
     trust: o.Trust = None,
     language: o.Language = None,
+    pixels: o.Pixels = None,
+    pixel_model: o.PixelModel = None,
     words: o.Words = None,
     replay_url: o.ReplayUrl = None,
     workers: o.Workers = None,
@@ -103,9 +109,10 @@ def rebuild(
     scratch: o.ScratchAddress = "",
 ) -> None:
     """Refit the model and the views from the store alone. Saves what is left of a damaged store."""
-    choices = o.choices(method, encoder, trust, words, public, replay_url, language=language)
-    with working_on(to or store, workers, scheduler, scratch) as library:
+    choices = o.choices(method, encoder, trust, words, public, replay_url, language, pixels, pixel_model)
+    with working_on(to or store, workers, scheduler, scratch, sees=False) as library:
         summary = library.rebuild(choices, store_at(store) if to else None, replace)
     say_summary(summary, f"in {library.store}")
     if summary.lost:
         say(f"Lost to damage: {'; '.join(summary.lost)}. Indexing the sources again brings back images and thumbnails.")
+    look_at_pictures(to or store, workers, scheduler, scratch)

@@ -89,6 +89,15 @@ Trust = Annotated[Literal["tags", "none"] | None, Option("--trust", help="`tags`
 Language = Annotated[
     str | None, Option("--language", metavar="CODE", help="The main language, such as `de`; '' to detect it again.")
 ]
+Pixels = Annotated[
+    bool | None,
+    Option(
+        "--pixels/--no-pixels", help="Look at the pictures too. By default, in a new collection that has their bytes."
+    ),
+]
+PixelModel = Annotated[
+    str | None, Option("--pixel-model", metavar="NAME", help="A SigLIP model on Hugging Face, or a folder with one.")
+]
 Words = Annotated[Path | None, Option("--words", metavar="FILE", help="Word lists, as `picdex words` prints them.")]
 Public = Annotated[
     list[str] | None,
@@ -133,6 +142,8 @@ def choices(
     public: Public = None,
     replay_url: ReplayUrl = None,
     language: Language = None,
+    pixels: Pixels = None,
+    pixel_model: PixelModel = None,
     include: Include = None,
 ) -> "Choices":
     from msgspec import DecodeError, toml
@@ -145,11 +156,11 @@ def choices(
         lists = toml.decode(decode(words.read_bytes()), type=WordLists) if words else None
     except DecodeError as error:
         raise PicdexError(f"{words}: {error}; `picdex words` prints the format") from error
-    if encoder and encoder != "none" and Path(encoder).is_dir():
-        encoder = str(Path(encoder).absolute())
     return Choices(
         method=method,
-        encoder=encoder,
+        encoder=encoder if encoder == "none" else _model_name(encoder),
+        pixels=pixels,
+        pixel_model=_model_name(pixel_model),
         trust_tags=None if trust is None else trust == "tags",
         language=language and language.lower(),
         words=lists,
@@ -157,3 +168,8 @@ def choices(
         replay_url=replay_url,
         include=None if include is None else parse_include(include),
     )
+
+
+def _model_name(name: str | None) -> str | None:
+    """A folder must be found again from anywhere."""
+    return str(Path(name).absolute()) if name and Path(name).is_dir() else name

@@ -2,8 +2,10 @@
 
 import os
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -14,17 +16,18 @@ from indexer.cli.output import counted, say
 
 if TYPE_CHECKING:
     from indexer.library import Execution, Library
-    from indexer.options import Summary, TableUse
+    from indexer.options import Sighting, Summary, TableUse
     from indexer.record import Reject
 
 REJECTS_SHOWN = 10
 TABLES_SHOWN = 20
 NAMES_SHOWN = 40
+SECONDS_BETWEEN_LINES = 60
 _REJECT_KEYS = {"file", "line", "row", "record", "offset", "reason"}
 
 
 class ProgressBars(ExitStack):
-    """In a terminal, a bar for each stage. In a log, a line as each stage starts."""
+    """In a terminal, a bar for each stage. In a log, a line as each stage starts, and one a minute."""
 
     def __init__(self) -> None:
         from rich import progress
@@ -33,9 +36,15 @@ class ProgressBars(ExitStack):
         super().__init__()
         columns = ("{task.description}", progress.BarColumn(), progress.MofNCompleteColumn())
         self._bars = progress.Progress(
-            *columns, progress.TimeElapsedColumn(), console=Console(stderr=True), transient=True, redirect_stdout=False
+            *columns,
+            progress.TimeElapsedColumn(),
+            progress.TimeRemainingColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
         )
         self._stages: dict[str, progress.TaskID] = {}
+        self._said_at = time.monotonic()
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         if stage not in self._stages:
@@ -44,7 +53,12 @@ class ProgressBars(ExitStack):
             elif not self._stages:
                 self.enter_context(self._bars)
             self._stages[stage] = self._bars.add_task(stage)
+            self._said_at = time.monotonic()
         self._bars.update(self._stages[stage], completed=done, total=total)
+        if not sys.stderr.isatty() and time.monotonic() - self._said_at > SECONDS_BETWEEN_LINES:
+            self._said_at = time.monotonic()
+            if left := self._bars.tasks[self._stages[stage]].time_remaining:
+                say(f"{stage}: {done:,} of {total:,}, about {timedelta(seconds=left)} left")
 
 
 class RejectsFile(ExitStack):
@@ -89,12 +103,16 @@ def check_rejects_file(path: Path, sources: Sequence[str]) -> None:
 
 @contextmanager
 def reported(
-    workers: int | None = None, scheduler: str = "", scratch: str = "", rejects: Path | None = DEFAULT_REJECTS
+    workers: int | None = None,
+    scheduler: str = "",
+    scratch: str = "",
+    rejects: Path | None = DEFAULT_REJECTS,
+    sees: bool = True,
 ) -> Iterator["Execution"]:
     from indexer.library import Execution
 
     with RejectsFile(rejects) as on_reject, ProgressBars() as progress:
-        yield Execution(workers, scheduler, scratch, progress, on_reject)
+        yield Execution(workers, scheduler, scratch, progress, on_reject, sees)
 
 
 @contextmanager
@@ -104,12 +122,22 @@ def working_on(
     scheduler: str = "",
     scratch: str = "",
     rejects: Path | None = DEFAULT_REJECTS,
+    sees: bool = True,
 ) -> Iterator["Library"]:
 
     from indexer.library import Library
 
-    with reported(workers, scheduler, scratch, rejects) as execution:
+    with reported(workers, scheduler, scratch, rejects, sees) as execution:
         yield Library(store_at(store), execution)
+
+
+def say_sighting(sighting: "Sighting") -> None:
+    if sighting.obstacle:
+        say(f"The pictures were not looked at, so the collection stands on its text. {sighting.obstacle}")
+    if sighting.seen:
+        say(f"{sighting.seen:>11,} pictures seen")
+    if sighting.unreadable:
+        say(f"{sighting.unreadable:>11,} pictures not seen, since their thumbnails are lost")
 
 
 def say_summary(summary: "Summary", headline: str) -> None:
@@ -136,6 +164,7 @@ def say_summary(summary: "Summary", headline: str) -> None:
     for what, count in counts.items():
         if count:
             say(f"{count:>11,} {what}")
+    say_sighting(summary.pictures)
 
 
 def _say_columns(table: "TableUse") -> None:

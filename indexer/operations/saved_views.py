@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache, partial
+from itertools import chain
 
 from more_itertools import chunked
 from msgspec import structs
@@ -14,7 +15,7 @@ from indexer.pipeline.packed import Packed
 from search_api.collection import Collection
 from search_api.query import NotFound
 from search_api.schema.manifest import Manifest
-from search_api.schema.migration import decode_view
+from search_api.schema.migration import access_of, decode_view
 from search_api.search.saved_queries import MAX_VIEW_CLAUSES, can_be_saved, repeats_rules
 from search_api.search.snapshot import Blobs
 from search_api.service import Progress
@@ -25,7 +26,7 @@ from taxonomy.builders.lapsing import attest, has_words
 from taxonomy.edits import check_may_be_private
 from taxonomy.parameters import METHODS, RuleParameters
 from taxonomy.recipe import Mined, Recipe, Terms
-from taxonomy.rules.rule import RuleMaker
+from taxonomy.rules.rule import RuleMaker, seeds_in
 from taxonomy.view import DEFAULT_VIEW, View, check_view_name
 
 _VIEWS_AT_A_TIME = 500
@@ -138,6 +139,14 @@ def before_refit(store: Store, lexicon: bytes) -> dict[str, list[str]]:
         _save_unless_edited(store, [view for view in views if lexicon and attest(view, is_known)])
         unplaced |= {view.name: view.unplaced for view in views if view.unplaced}
     return unplaced
+
+
+def public_terms(store: Store, models: Packed | None) -> list[str]:
+    """The names and terms of the public views that people made. A private view's would show in its images' words."""
+    filed = [decode_view(tree) for tree, _ in models.views.values() if tree] if models else []
+    views = chain(filed, *_read(store, set(Catalogue(store).listing().public)))
+    made = (view for view in views if not (isinstance(view.recipe, Mined) or access_of(view).private))
+    return sorted({seed.text for view in made for seed in seeds_in(view) if view.is_shown(seed.owner)})
 
 
 def after_refit(store: Store, models: Packed, unplaced: Mapping[str, list[str]], progress: Progress) -> None:

@@ -12,8 +12,9 @@ from more_itertools import chunked
 from msgspec import json, msgpack, structs
 
 from indexer.operations import saved_views
-from indexer.pipeline import fitting, merging, packed
+from indexer.pipeline import embeddings, fitting, merging, packed
 from indexer.pipeline.correcting.carrying import with_chosen_classes
+from indexer.pipeline.embeddings import TABLE_PREFIX
 from indexer.pipeline.filing import THUMBNAILS_IN_USE, AnnotateAndFile
 from indexer.pipeline.identity import Generation
 from indexer.pipeline.merging import DOCUMENTS, STALE_THUMBNAILS, THUMBNAILS
@@ -89,6 +90,8 @@ class Update:
         self.store.delete_blobs(set(self.store.blob_names(MANIFEST_COPY_PREFIX)) - {copy})
         self._drop_generations(keep={manifest.generation})
         self.store.delete_blobs(set(self.store.blob_names(MODEL_PREFIX)) - packed.blob_names(manifest))
+        if self.before and self.before.embedding_tables:
+            self.store.delete_blobs(set(self.store.blob_names(TABLE_PREFIX)) - set(manifest.embedding_tables))
 
     def _count(self) -> int:
         try:
@@ -120,7 +123,8 @@ class StartedUpdate(Update):
         now = datetime.now(UTC).isoformat(timespec="seconds")
         fitted = structs.replace(manifest, fitted_at=now, fitted_on=count, changed_since_fit=0)
         self._expect_filing(documents)
-        fit = partial(fitting.fit, self.run.scratch, documents, manifest.settings, previous)
+        asked = saved_views.public_terms(self.store, previous) if manifest.settings.pixel_revision else []
+        fit = partial(fitting.fit, self.run.scratch, documents, manifest.settings, previous, asked=asked)
 
         def fitted_models() -> Packed:
             models = self.fit_on_one_worker("fitting words", fit, count)
@@ -162,17 +166,25 @@ class StartedUpdate(Update):
             self.run.scratch.remove()
             raise StoreUnavailable(f"{self.store} took {found:,} of {count:,} images, so nothing changed: run again")
         manifest = structs.replace(upgraded(manifest), generation=self.token, has_facets=True)
+        manifest = structs.replace(manifest, embedding_tables=self._save_embeddings(()))
         self.publish(packed.save(self.store, models, manifest))
-        self._keep_only_thumbnails(self.run.spilled(THUMBNAILS_IN_USE))
+        self._keep_only(merging.THUMBNAIL_PREFIX, self.run.spilled(THUMBNAILS_IN_USE))
+        if manifest.embedding_tables:  # until then, those that a stopped run has computed must stay
+            self._keep_only(embeddings.EMBEDDING_PREFIX, self.run.spilled(embeddings.EMBEDDINGS_IN_USE))
 
     def amend(self, documents: Spill, manifest: Manifest) -> None:
         """Adds to the live generation with the stored model, at a cost in proportion to the change."""
         if documents:
             self._models(partial(packed.fetch, self.store, self.manifest))
             self._write(documents, manifest.generation, manifest.public)
-            manifest = upgraded(manifest)
+            manifest = structs.replace(
+                upgraded(manifest), embedding_tables=self._save_embeddings(manifest.embedding_tables)
+            )
         self.publish(structs.replace(manifest, changed_since_fit=manifest.changed_since_fit + len(documents)))
         self.store.delete_blobs(self.run.spilled(STALE_THUMBNAILS))
+
+    def _save_embeddings(self, tables: tuple[str, ...]) -> tuple[str, ...]:
+        return embeddings.extend_tables(self.store, tables, self.run.spilled(embeddings.TABLE_ROWS))
 
     def _models(self, make: Callable[[], Packed]) -> Packed:
         return self.run.once(f"models-{self.token}", Packed, make)
@@ -200,10 +212,10 @@ class StartedUpdate(Update):
             writer.commit()
         self.progress("committing", 1, 1)
 
-    def _keep_only_thumbnails(self, in_use: Iterable[str]) -> None:
+    def _keep_only(self, prefix: str, in_use: Iterable[str]) -> None:
         wanted = np.fromiter(map(hash_of, in_use), np.uint64)
         unused = []
-        for batch in chunked(self.store.blob_names(merging.THUMBNAIL_PREFIX), 500_000):
+        for batch in chunked(self.store.blob_names(prefix), 500_000):
             used = np.isin(np.fromiter(map(hash_of, batch), np.uint64), wanted)
             unused += [batch[index] for index in np.flatnonzero(~used)]
         self.store.delete_blobs(unused)

@@ -10,11 +10,12 @@ from msgspec import Struct, structs
 from annotator.errors import PicdexError
 from indexer.operations.update import Update
 from indexer.pipeline.documents import Blocklist, identifiers
+from indexer.pipeline.embeddings import embedding_name, shrink_tables
 from indexer.pipeline.merging import DOCUMENTS
 from indexer.runtime.run import Task
 from indexer.sources.base.addresses import file_url, normal_url
-from search_api.schema.document import Document
-from search_api.schema.entries import site_label
+from search_api.schema.document import Document, Source
+from search_api.schema.entries import embedding_key, embedding_label, site_label
 from search_api.schema.manifest import Manifest
 from search_api.schema.migration import upgraded
 from search_api.schema.sites import site_name
@@ -30,7 +31,7 @@ def delete(update: Update, ids: Sequence[str]) -> list[str]:
     """Removes these images and their thumbnails. Returns the ids that were there."""
     found, reader = dict(update.live.by_id(ids)), update.live.reader()
     found |= {name: document for name in ids if name not in found and (document := by_public_id(reader, name))}
-    _remove(update, {document.id: document.source.thumbnail for document in found.values()})
+    _remove(update, {document.id: _picture_of(document) for document in found.values()})
     return list(found)
 
 
@@ -74,14 +75,14 @@ def block(
     ways = {name: sorted({*found, *manifest.blocked_images.get(name, ())}) for name, found in known_as.items()}
 
     blocklist, by_site = Blocklist(ways.values(), hosts), Blocklist((), hosts)
-    withdrawn: dict[str, str] = {}
+    withdrawn: dict[str, Source] = {}
     labels: dict[str, str] = {}
     others: dict[str, str] = {}
     trimmed: list[Document] = []
     for document in reader.scan(match=None if images else AnyOf(tuple(Label(site_label(host)) for host in hosts))):
         allowed = blocklist.allowed_part(document)
         if allowed is None:
-            withdrawn[document.id], labels[document.id] = document.source.thumbnail, label_of(document)
+            withdrawn[document.id], labels[document.id] = _picture_of(document), label_of(document)
             if document.id not in named and by_site.allowed_part(document):
                 others[document.id] = labels[document.id]
         elif allowed is not document:
@@ -137,20 +138,38 @@ def _spellings(name: str) -> set[str]:
     return {name, normal_url(name), file_url(name) if Path(name).suffix else ""} - {""}
 
 
-def _remove(update: Update, thumbnails_by_id: dict[str, str]) -> Manifest:
+def _picture_of(document: Document) -> Source:
+    source = document.source
+    return Source(digest=source.digest, thumbnail=source.thumbnail, embedding=source.embedding)
+
+
+def _remove(update: Update, pictures_by_id: dict[str, Source]) -> Manifest:
     """Removes images, and returns the manifest that it published."""
-    before = update.manifest
-    manifest = structs.replace(before, changed_since_fit=before.changed_since_fit + len(thumbnails_by_id))
+    before, store = update.manifest, update.store
+    manifest = structs.replace(before, changed_since_fit=before.changed_since_fit + len(pictures_by_id))
+    pictures = [each for each in pictures_by_id.values() if each.thumbnail]
     try:
-        if thumbnails_by_id:
+        if pictures_by_id:
             # Only its document names a thumbnail, so that must go last.
-            update.store.delete_blobs(filter(None, thumbnails_by_id.values()))
-            with update.store.writer(manifest.generation) as writer:
-                writer.delete(list(thumbnails_by_id))
+            store.delete_blobs(each.thumbnail for each in pictures)
+            if revision := manifest.settings.pixel_revision:
+                store.delete_blobs({embedding_name(each, revision) for each in pictures})
+            with store.writer(manifest.generation) as writer:
+                writer.delete(list(pictures_by_id))
                 writer.commit()
+        if embeddings := _without_copies(update, {each.embedding for each in pictures} - {b""}):
+            manifest = structs.replace(
+                manifest, embedding_tables=shrink_tables(store, manifest.embedding_tables, embeddings)
+            )
     finally:
         update.publish(manifest)  # also after Ctrl-C: servers keep their pages until the revision changes
     return manifest
+
+
+def _without_copies(update: Update, embeddings: set[bytes]) -> set[bytes]:
+    """Those that no image has any more."""
+    labels = AnyOf(tuple(Label(embedding_label(embedding_key(each))) for each in embeddings))
+    return embeddings and embeddings - {document.embedding for document in update.live.reader().scan(match=labels)}
 
 
 def _spill(documents: Sequence[Document], task: Task, _: None) -> None:

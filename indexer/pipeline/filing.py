@@ -7,6 +7,7 @@ from functools import lru_cache
 from msgspec import msgpack
 from threadpoolctl import threadpool_limits
 
+from indexer.pipeline.embeddings import spill_embeddings
 from indexer.pipeline.merging import latest_documents
 from indexer.pipeline.packed import Models, Packed
 from indexer.runtime.memory import release_freed_memory
@@ -37,6 +38,8 @@ class AnnotateAndFile:
         for document in documents:
             if document.source.thumbnail:
                 task.spill(THUMBNAILS_IN_USE, 0, document.source.thumbnail)
+        if models.words.sight:
+            spill_embeddings(task, documents, models.words.sight)
         release_freed_memory()
 
 
@@ -50,6 +53,10 @@ def entries_of(
     annotated = with_corrected_words(annotated, documents)
     for document, keywords, placeholders in zip(documents, annotated.keywords, annotated.placeholders, strict=True):
         document.derived.keywords, document.derived.placeholders = keywords, placeholders
+    if models.words.sight:
+        for document, seen in zip(documents, annotated.seen, strict=True):
+            named = {models.words.lexicon.key_of(term) for term, _ in document.derived.keywords}
+            document.derived.seen = [(word.term, word.probability) for word in seen if named.isdisjoint(word.keys)]
     for name, (view, filer) in models.views.items():
         if name not in kept_views:
             for document, filing in zip(documents, filer.file(view, models.words, annotated), strict=True):

@@ -3,7 +3,7 @@
 Each step imports its own heavy parts, since a client that leaves it to a worker needs none.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -31,10 +31,21 @@ SAMPLE_CHARACTERS = 40_000_000
 class Sampled(Struct, gc=False):
     id: str
     texts: list[Texts]
+    embedding: bytes
 
 
-def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed | None, progress: Progress) -> Packed:
-    """Fits the word model on a sample, then every view, starting from its old tree."""
+def fit(
+    scratch: Scratch,
+    documents: Spill,
+    settings: Settings,
+    previous: Packed | None,
+    progress: Progress,
+    asked: Sequence[str] = (),
+) -> Packed:
+    """Fits the word model on a sample, then every view, starting from its old tree.
+
+    `asked` are more words to look for in pictures.
+    """
     from annotator.model.encoder import load_encoder
     from annotator.model.fit import SAMPLE_SIZE, fit_word_model
     from annotator.model.word_model import WordModel
@@ -55,8 +66,13 @@ def fit(scratch: Scratch, documents: Spill, settings: Settings, previous: Packed
     if old_words is not None:
         for tree in trees.values():
             attest(tree, partial(has_words, old_words.lexicon))
-    words = fit_word_model(_sample(scratch, documents, SAMPLE_SIZE), settings, encoder, old_words)
-    del old_words  # the views need its memory
+    sample = _sample(scratch, documents, SAMPLE_SIZE)
+    words = fit_word_model(sample, settings, encoder, old_words)
+    if settings.pixels and settings.pixel_revision:
+        from annotator.vision.fit import with_sight
+
+        words = with_sight(words, sample, encoder, asked, old_words.sight if old_words else None)
+    del old_words, sample  # the views need their memory
     progress("fitting words", 1, 1)
     views = {}
     for done, (name, recipe) in enumerate(recipes.items()):
@@ -119,8 +135,7 @@ def _sample(scratch: Scratch, documents: Spill, most: int) -> list[Sampled]:
             if len(sample) == most or characters >= SAMPLE_CHARACTERS:
                 return sample
             added = document.corrections and document.corrections.added_keywords
-            sample.append(
-                Sampled(document.id, [*document.texts, Texts(tags=tuple(added))] if added else document.texts)
-            )
+            texts = [*document.texts, Texts(tags=tuple(added))] if added else document.texts
+            sample.append(Sampled(document.id, texts, document.embedding))
             characters += sum(each.characters() for each in document.texts)
     return sample

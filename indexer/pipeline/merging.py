@@ -63,6 +63,7 @@ class Merge:
                 return
         old = stored.source if stored else None
         source, thumbnail = _source(task, image_id, occurrences, old, overlaps)
+        source.embedding = old.embedding if old and old.thumbnail == source.thumbnail else b""
         document = Document(image_id, source, corrections=stored.corrections if stored else None)
         if self.blocklist and self.blocklist.blocks_image(document):
             task.left_out["blocked images"] += 1

@@ -29,6 +29,7 @@ class Source(Struct, omit_defaults=True, gc=False):
     file_type: str = ""  # jpg, png, gif, webp, ...
     digest: str = ""  # of the picture's bytes, where they were at hand
     thumbnail: str = ""  # the name of a WebP blob
+    embedding: bytes = b""  # of the thumbnail, once the picture model has seen it
     captured: str = ""  # ISO 8601; set only for what came from a web archive
     archived_url: str = ""  # where the archive holds the picture, if not at `image_url`: often a smaller size
     aliases: list[str] = []  # the addresses and digests by which later runs recognise this image
@@ -60,6 +61,7 @@ class Derived(Struct, omit_defaults=True, gc=False):
     keywords: list[tuple[str, float]] = []  # with their scores, best first
     filings: dict[str, Filing] = {}  # by view name
     placeholders: list[str] = []  # the text fields that describe nothing
+    seen: list[tuple[str, float]] = []  # what the picture surely shows and no keyword names, the surest first
 
 
 class Corrections(Struct, omit_defaults=True, gc=False):
@@ -83,3 +85,7 @@ class Document(Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False)
     @property
     def texts(self) -> list[Texts]:
         return self.source.texts
+
+    @property
+    def embedding(self) -> bytes:
+        return self.source.embedding

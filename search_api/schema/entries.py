@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from msgspec import Struct
-from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest, xxh3_128_hexdigest
 
 from annotator.query.levels import implied_key, level_of
 from annotator.query.lexicon import Lexicon
@@ -24,6 +24,8 @@ AGAIN = "+"  # ends a label that is not an entry's first of its kind; see Reader
 NUMBERS = ("date", "width", "height")
 PICTURED = "pictured"  # there is a picture to show
 ON_A_SITE = "on a site"
+SEEN = "seen"  # the picture has an embedding
+UNSEEN = "unseen"  # it has a thumbnail and no embedding
 FILE_TYPES = f"{COUNTED}type:"
 SMALL_PIXELS = 640 * 480
 MEDIUM_PIXELS = 1600 * 900
@@ -87,6 +89,8 @@ def make_entry(
         labels.append(file_type_label(source.file_type))
     if source.thumbnail or (source.image_url.startswith("http") and not source.captured):
         labels.append(PICTURED)
+    if source.thumbnail:
+        labels += [SEEN, embedding_label(embedding_key(source.embedding))] if source.embedding else [UNSEEN]
     return Entry(document, words, weights, labels, numbers)
 
 
@@ -155,6 +159,15 @@ def alias_label(alias: str) -> str:
 @lru_cache(maxsize=4096)
 def table_label(address: str) -> str:
     return "table:" + xxh3_64_hexdigest(address.encode())
+
+
+def embedding_key(embedding: bytes) -> int:
+    """What the table of embeddings knows a picture by. Copies share it."""
+    return xxh3_64_intdigest(embedding)
+
+
+def embedding_label(key: int) -> str:
+    return f"*{key:016x}"
 
 
 def site_label(site: str) -> str:

@@ -57,6 +57,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     enriched: dict[str, KnownIndex] = {}  # by the index's address
     replay_url: str = ""
     include: tuple[str, ...] = ()  # what is read of sources only when asked for: `people`, `unpublished`
+    embedding_tables: tuple[str, ...] = ()  # blob names
     has_fetched: bool = False  # some pictures may have been downloaded, which replacing the collection must keep
     blocked_images: dict[str, list[str]] = {}  # by the name given: the ids, addresses and digests that it stands for
     blocked_sites: tuple[str, ...] = ()

@@ -14,6 +14,7 @@ from search_api.search.parsing import Parsed
 from search_api.stores.match import (
     NOTHING,
     AllOf,
+    Among,
     AnyOf,
     Label,
     Match,
@@ -30,6 +31,7 @@ MOST_SYNONYMS = 200  # of all a query's words
 _BOOST_STEPS = 256  # sums of such fractions are exact, so they do not depend on the order of adding
 
 Expand = Callable[[tuple[Concept, ...]], Mapping[str, float]]  # to the keys of a wide search, with their weights
+Describe = Callable[[str, tuple[Concept, ...]], Sequence[Among]]  # to the images whose pictures fit the words
 
 
 class Tier(Struct):
@@ -59,6 +61,7 @@ def compile_words(
     filters: Sequence[Match] = (),
     exact: bool = False,
     expand: Expand | None = None,
+    describe: Describe | None = None,
 ) -> Compiled:
     """With `expand`, there is a wide tier. `occurs` tells whether any image of the collection matches."""
     text = " ".join(parsed.words)
@@ -78,7 +81,8 @@ def compile_words(
         wanted["related"] = (*(_loose_match(concept, len(concepts)) for concept in concepts), *phrases)
     expansion = expand(tuple(concepts)) if expand and concepts and not exact else None
     if expansion is not None:
-        wanted["wide"] = (*_wide_matches(concepts, expansion), *phrases)
+        pictured = describe(text, tuple(concepts)) if describe else ()
+        wanted["wide"] = (*_wide_matches(concepts, expansion, pictured), *phrases)
     if name := _name_match(parsed, concepts, lexicon):
         wanted = {tier: (AnyOf((name, all_of(parts))),) for tier, parts in wanted.items()}
 
@@ -106,12 +110,14 @@ def _loose_match(concept: Concept, concepts: int) -> Match:
     return any_of([literal_match(concept), *(_term(key, concept.boost) for key in keys)])
 
 
-def _wide_matches(concepts: Sequence[Concept], expansion: Mapping[str, float]) -> list[Match]:
-    """Any of the query's words or those near them will do. But nothing stands in for who a person is."""
+def _wide_matches(
+    concepts: Sequence[Concept], expansion: Mapping[str, float], pictured: Sequence[Among]
+) -> list[Match]:
+    """The query's words will do, or those near them, or the picture. But nothing stands in for who a person is."""
     loose = [_loose_match(concept, len(concepts)) for concept in concepts]
     facts = [wordnet.facts_of(concept.ways[0][0]) if concept.ways else None for concept in concepts]
     required = [match for match, own in zip(loose, facts, strict=True) if own and own.identity]
-    return [any_of([*loose, *(_term(key, weight) for key, weight in expansion.items())]), *required]
+    return [any_of([*loose, *(_term(key, weight) for key, weight in expansion.items()), *pictured]), *required]
 
 
 def _name_match(parsed: Parsed, concepts: Sequence[Concept], lexicon: Lexicon) -> Match | None:

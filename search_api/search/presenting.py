@@ -33,7 +33,7 @@ def export_line(document: Document, view: View | None) -> dict[str, Any]:
         "license": source.license,
         "date": source.date,
         "keywords": to_builtins(_keywords(document)),
-        "suggested": [{"term": term, "score": score} for term, score in _suggested(document, view)] if view else [],
+        "suggested": to_builtins(_suggested(document, view)) if view else [],
         "categories": [[step.name for step in path] for path in _paths(document, view)] if view else [],
     }
     for field in ("width", "height", "file_type", "captured"):
@@ -77,7 +77,7 @@ def public_image(document: Document, view: View, manifest: Manifest) -> Image:
         pages=pages,
         extra=source.shown_columns(manifest.public),
         keywords=_keywords(document),
-        suggested=[ScoredTerm(term, score) for term, score in _suggested(document, view)],
+        suggested=_suggested(document, view),
         categories=[[step.name for step in path] for path in paths],
         category_ids=[[step.id for step in path] for path in paths],
         related_by=[],
@@ -85,7 +85,9 @@ def public_image(document: Document, view: View, manifest: Manifest) -> Image:
     )
 
 
-def filing_reasons(document: Document, view: View, may_show: Callable[[str], bool]) -> list[str]:
+def filing_reasons(
+    document: Document, view: View, may_show: Callable[[str], bool], is_seen: Callable[[str], bool]
+) -> list[str]:
     """For each of the image's classes, why it is there. Of the view's own terms, only those that it `may_show`."""
     filing, sentences = document.derived.filings.get(view.name), []
     for id, _ in filing.classes if filing else ():
@@ -95,7 +97,10 @@ def filing_reasons(document: Document, view: View, may_show: Callable[[str], boo
             sentences.append("A person put it here.")
         elif reason := filing.reasons.get(id):
             term = f"“{reason.term}”" if may_show(reason.term) else "what the class is for"
-            sentences.append(f"Its text {'names' if reason.literally else 'implies'} {term}.")
+            by_text = f"Its text {'names' if reason.literally else 'implies'}"
+            sentences.append(
+                f"{'Its picture shows' if not reason.literally and is_seen(reason.term) else by_text} {term}."
+            )
         else:
             terms = view.get(id).terms
             shared = ", ".join([f"“{term}”" for term, _ in document.derived.keywords if term in terms][:_WORDS_SHARED])
@@ -134,9 +139,11 @@ def tags_of(document: Document) -> list[str]:
     return list(dict.fromkeys(tag for texts in document.texts for tag in texts.tags))
 
 
-def _suggested(document: Document, view: View) -> list[tuple[str, float]]:
-    filing = document.derived.filings.get(view.name)
-    return filing.suggested if filing else []
+def _suggested(document: Document, view: View) -> list[ScoredTerm]:
+    """What the picture shows, and then the view's terms that the text implies."""
+    filing, seen = document.derived.filings.get(view.name), dict(document.derived.seen)
+    implied = [ScoredTerm(term, score) for term, score in filing.suggested if term not in seen] if filing else []
+    return [*(ScoredTerm(term, score, seen=True) for term, score in seen.items()), *implied]
 
 
 def _paths(document: Document, view: View) -> list[list[Class]]:

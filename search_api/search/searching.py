@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 from search_api.query import UNFILED, Query, check_query
 from search_api.replies import Image, SearchReply
 from search_api.schema.corrections import HAS_REMOVED
+from search_api.schema.entries import SEEN
 from search_api.search.browsing import class_counts
 from search_api.search.compiling import Compiled, compile_words, literal_match
 from search_api.search.corrected import without_removed
@@ -18,7 +19,7 @@ from search_api.search.parsing import Parsed, filters_of, parse
 from search_api.search.rescuing import did_you_mean, relaxations
 from search_api.search.snapshot import Snapshot, find_class
 from search_api.search.stand_ins import StandIns
-from search_api.stores.match import AllOf, AnyOf, Match
+from search_api.stores.match import AllOf, AnyOf, Label, Match
 from taxonomy.view import View
 
 
@@ -95,7 +96,7 @@ def compile_query(snapshot: Snapshot, view: View, query: Query) -> Compiled:
     if HAS_REMOVED in snapshot.manifest.corrected:
         filters.append(without_removed(parsed, snapshot.lexicon))
     expand = snapshot.expand if query.wide else None
-    return compile_words(parsed, snapshot.lexicon, snapshot.occurs, filters, query.exact, expand)
+    return compile_words(parsed, snapshot.lexicon, snapshot.occurs, filters, query.exact, expand, snapshot.describe)
 
 
 def matching_ids(snapshot: Snapshot, query: Query) -> list[str]:
@@ -106,7 +107,7 @@ def matching_ids(snapshot: Snapshot, query: Query) -> list[str]:
 
 
 def related_images(snapshot: Snapshot, id: str, view_name: str, limit: int) -> list[Image]:
-    """Images that share this one's best keywords, those of its class first among equals."""
+    """Images that look like this one and share its best keywords, those of its class first among equals."""
     view, document = snapshot.view(view_name), snapshot.document(id)
     keywords = document.derived.keywords[: RELATED.keywords]
     shared: list[Match] = []
@@ -120,5 +121,11 @@ def related_images(snapshot: Snapshot, id: str, view_name: str, limit: int) -> l
     filing = snapshot.filer(view)([document])[0].derived.filings.get(view.name)
     if filing and filing.classes and view.is_shown(filing.classes[0][0]):
         shared.append(snapshot.in_class(view, view.get(filing.classes[0][0]), RELATED.same_class_boost))
-    hits = snapshot.reader.search(AnyOf(tuple(shared)), limit + 1)
+    match: Match = AnyOf(tuple(shared))
+    if document.embedding and snapshot.manifest.embedding_tables:
+        # A word in common is not enough where the pictures can be compared: a fox and a comet both have tails.
+        match = AnyOf(
+            (AllOf((AnyOf(snapshot.pictures.like(document)),), bonus=(match,)), AllOf((match,), (Label(SEEN),)))
+        )
+    hits = snapshot.reader.search(match, limit + 1)
     return snapshot.images([hit.document for hit in hits if hit.document.id != document.id][:limit], view)

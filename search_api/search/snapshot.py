@@ -16,6 +16,7 @@ from search_api.schema.document import Document
 from search_api.schema.entries import AGAIN, class_label, view_prefix
 from search_api.schema.manifest import Manifest
 from search_api.schema.migration import access_of, decode_view
+from search_api.search.by_picture import PictureIndex
 from search_api.search.presenting import filing_reasons, public_image
 from search_api.search.public_ids import by_public_id
 from search_api.search.saved_queries import SavedQueries
@@ -23,7 +24,7 @@ from search_api.search.variety import VARIETY, FirstScreen, Looks, sort_out
 from search_api.search.withholding import WithdrawnWords, shown_view
 from search_api.stores.base import MODEL_PREFIX, Store, damaged_error, model_blob_name
 from search_api.stores.catalogue import VIEW_PREFIX, Catalogue, Listed
-from search_api.stores.match import EVERYTHING, Label, Match, Term
+from search_api.stores.match import EVERYTHING, Among, Label, Match, Term
 from taxonomy.access import Access, is_link
 from taxonomy.builders.lapsing import has_words, note_lapsed
 from taxonomy.parameters import RuleParameters
@@ -49,6 +50,7 @@ class Blobs:
         self.view: Callable[[str], View] = lru_cache(_VIEWS_CACHED)(lambda name: decode_view(self.read(name)))
         self.access: Callable[[str], Access] = lru_cache(_ACCESSES_CACHED)(lambda name: access_of(self.view(name)))
         self.model = lru_cache(1)(self._model)
+        self.tables = lru_cache(1)(lambda names: list(map(self.read, names)))
         self.looks = Looks(store.get_blobs)
         self.catalogue = Catalogue(store)
         self.saved_view = lru_cache(_VIEWS_CACHED)(self.catalogue.read)
@@ -85,6 +87,10 @@ class Snapshot:
         self.cached_search = lru_cache(_ANSWERS_CACHED // 4)(self.reader.search)
         self.looks, self.first_screen = blobs.looks, lru_cache(_VIEWS_CACHED * 4)(self._first_screen)
         self.expand = lru_cache(_VIEWS_CACHED)(self._expand)
+        self.pictures = PictureIndex(
+            partial(blobs.model, manifest.model), partial(blobs.tables, manifest.embedding_tables)
+        )
+        self.describe = lru_cache(_VIEWS_CACHED)(self._describe)
         self.withdrawn = WithdrawnWords(manifest, self.reader, lambda: self.lexicon)
         self._visitor = visitor
         self._shown_view = lru_cache(_VIEWS_CACHED)(self._show)
@@ -114,6 +120,9 @@ class Snapshot:
         if not left:
             return {}
         return expand(self._blobs.model(self.manifest.model), left, by_matches=not self.withdrawn.may_have_had(left))
+
+    def _describe(self, text: str, concepts: tuple[Concept, ...]) -> tuple[Among, ...]:
+        return self.pictures.described_by(text, concepts) if self.manifest.embedding_tables else ()
 
     def view_names(self) -> list[str]:
         """The views that the reader may know of."""
@@ -154,7 +163,14 @@ class Snapshot:
     def _image(self, document: Document, view: View) -> Image:
         image = public_image(document, view, self.manifest)
         image.suggested = [each for each in image.suggested if not self.withdrawn.within(each.term, view)]
-        image.filed_because = filing_reasons(document, view, lambda term: not self.withdrawn.within(term, view))
+
+        def is_seen(term: str) -> bool:
+            seen = document.derived.seen
+            return bool(seen) and self.lexicon.is_among_seen(self.lexicon.key_of(term), seen)
+
+        image.filed_because = filing_reasons(
+            document, view, lambda term: not self.withdrawn.within(term, view), is_seen
+        )
         image.thumbnail_version = document.source.thumbnail.rpartition("-")[2]
         return image
 

@@ -10,6 +10,7 @@ from search_api.schema.document import Document
 from search_api.search.compiling import Compiled
 
 MOST_SHOWN = 3
+PICTURE = "the picture"
 
 
 class StandIns:
@@ -34,7 +35,9 @@ class StandIns:
         found = found or [row for row in rows if keys.issuperset(lexicon.cached_keys(lexicon.terms[row]))]
         own = [concept.text for concept, is_there in zip(concepts, has, strict=True) if is_there and tier == "wide"]
         words = [*own, *(lexicon.terms[row] for row in found)] or self._compounds(document)
-        return list(dict.fromkeys(words))[:MOST_SHOWN] or ["related words"]
+        is_seen = any(lexicon.is_among_seen(key, document.derived.seen) for each in concepts for key in each.implied)
+        by_picture = [PICTURE] * bool(is_seen or (document.embedding and lexicon.seen and not words))
+        return list(dict.fromkeys([*by_picture, *words]))[:MOST_SHOWN] or ["related words"]
 
     def _compounds(self, document: Document) -> list[str]:
         implied = {key for concept in self._compiled.concepts for key in concept.implied}

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain, count
 
+from annotator.query.levels import implied_key
 from annotator.query.lexicon import Concept, Lexicon
 from annotator.text import wordnet
 from search_api.schema.manifest import Manifest
 from search_api.search.compiling import literal_match
 from search_api.stores.base import Reader
-from search_api.stores.match import EVERYTHING, all_of, unscored
+from search_api.stores.match import EVERYTHING, Match, Term, all_of, any_of, unscored
 from taxonomy.recipe import Mined, Tree, fold
 from taxonomy.tree.name_parts import NAMELESS, is_stock_name, joins_parts, name_parts
 from taxonomy.view import Class, View
@@ -22,8 +23,13 @@ class WithdrawnWords:
 
     def __init__(self, manifest: Manifest, reader: Reader, lexicon: Callable[[], Lexicon]) -> None:
         self._manifest, self._reader, self._lexicon = manifest, reader, lexicon
-        self._is_absent = lru_cache(_WORDS_CACHED)(lambda word: not reader.count(unscored(literal_match(word)))[0])
+        self._is_absent = lru_cache(_WORDS_CACHED)(lambda word: not reader.count(self._having(word))[0])
         self._concepts = lru_cache(_WORDS_CACHED)(lambda text: lexicon().concepts(text))
+
+    def _having(self, word: Concept) -> Match:
+        """A word that pictures show is in the lexicon though no text need ever have had it."""
+        seen = (Term(implied_key(key)) for key in word.implied if key in self._lexicon().seen)
+        return unscored(any_of([literal_match(word), *seen]))
 
     @cached_property
     def most_lost(self) -> int:
@@ -35,7 +41,7 @@ class WithdrawnWords:
 
     def may_have_had(self, words: Sequence[Concept]) -> bool:
         """Whether only withdrawn images can have had all these words together."""
-        return bool(self.most_lost) and not self._reader.count(unscored(all_of(map(literal_match, words))))[0]
+        return bool(self.most_lost) and not self._reader.count(all_of(map(self._having, words)))[0]
 
     def includes(self, word: Concept) -> bool:
         return 0 < self._lexicon().images_with(word) <= self.most_lost and self._is_absent(word)

@@ -24,6 +24,13 @@ class Label(Struct, frozen=True):
     value: str
 
 
+class Among(Struct, frozen=True):
+    """Entries with any of these labels, which are not counted ones. Each scores `boost`."""
+
+    labels: tuple[str, ...]
+    boost: float = 0.0
+
+
 class Between(Struct, frozen=True):
     """Entries whose number of this name lies between the bounds, both included."""
 
@@ -45,7 +52,7 @@ class AllOf(Struct, frozen=True):
 
 
 Mark = Term | Phrase | Label  # what an entry has or lacks
-Match = Mark | Between | AnyOf | AllOf
+Match = Mark | Among | Between | AnyOf | AllOf
 EVERYTHING = AllOf()
 NOTHING = AnyOf(())
 
@@ -61,8 +68,8 @@ def any_of(parts: Iterable[Match]) -> Match:
     return flat[0] if len(flat) == 1 else AnyOf(flat)
 
 
-def scoring_terms(match: Match) -> list[Term]:
-    if isinstance(match, Term):
+def scoring_terms(match: Match) -> list[Term | Among]:
+    if isinstance(match, Term | Among):
         return [match] if match.boost > 0 else []
     if isinstance(match, AllOf):
         return [term for part in match.parts + match.bonus for term in scoring_terms(part)]
@@ -74,7 +81,7 @@ def marks_of(match: Match) -> list[Mark]:
     if isinstance(match, AllOf | AnyOf):
         parts = match.parts + (match.without if isinstance(match, AllOf) else ())
         return [mark for part in parts for mark in marks_of(part)]
-    return [] if isinstance(match, Between) else [match]
+    return [] if isinstance(match, Among | Between) else [match]
 
 
 def can_score(match: Match) -> bool:
@@ -86,7 +93,11 @@ def unscored(match: Match) -> Match:
     if isinstance(match, AllOf):
         return all_of(map(unscored, match.parts), map(unscored, match.without))
     if isinstance(match, AnyOf):
-        return any_of(map(unscored, match.parts))
+        labels = tuple(label for part in match.parts if isinstance(part, Among) for label in part.labels)
+        others = [unscored(part) for part in match.parts if not isinstance(part, Among)]
+        return any_of([*others, Among(labels)] if labels else others)
+    if isinstance(match, Among):
+        return Among(match.labels)
     return Term(match.key) if isinstance(match, Term) else match
 
 

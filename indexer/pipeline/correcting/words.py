@@ -10,6 +10,7 @@ from scipy.sparse import csr_matrix
 
 from annotator.explanation import Candidate, Explanation
 from annotator.keywords.annotate import Annotated, annotate
+from annotator.keywords.seen import SeenWord
 from annotator.query.levels import TOP_LEVEL, implied_key
 from annotator.query.lexicon import Lexicon
 from annotator.text.lemmas import LONGEST_PHRASE, join_keys
@@ -43,20 +44,37 @@ def with_corrected_words(annotated: Annotated, documents: Sequence[Document]) ->
     as_tags = ((documents[row].id, Texts(tags=tuple(made.added_keywords))) for row, made in corrected.items())
     added = annotate(model, [Document(id, Source(texts=[texts])) for id, texts in as_tags], cut=False)
     keywords, words, levels = list(annotated.keywords), list(annotated.words), list(annotated.levels)
-    counts = annotated.counts.copy()
+    counts, seen = annotated.counts.copy(), list(annotated.seen)
     for (row, made), implied in zip(corrected.items(), added.levels, strict=True):
         before = Words(keywords[row], words[row], levels[row])
         after = _with(_without(before, made.removed_keywords, lexicon), made.added_keywords, implied, lexicon)
         for word in made.removed_keywords:  # an added word may imply it
             after.levels.pop(implied_key(lexicon.key_of(word)), None)
         keywords[row], words[row], levels[row] = after
+        seen[row] = _still_seen(seen[row], made, after.levels, lexicon)
         lost, own = before.levels.keys() - after.levels.keys(), slice(*counts.indptr[row : row + 2])
+        lost |= {key for word in annotated.seen[row] if word not in seen[row] for key in word.keys}
         counts.data[own] *= np.array([model.keys[term] not in lost for term in counts.indices[own]], bool)
     ones = np.ones(len(corrected), counts.dtype)
     placing = csr_matrix((ones, (list(corrected), np.arange(len(corrected)))), (len(documents), len(corrected)))
     counts = counts + placing @ added.counts
     counts.sort_indices()
-    return replace(annotated, keywords=keywords, words=words, levels=levels, counts=counts)
+    return replace(annotated, keywords=keywords, words=words, levels=levels, counts=counts, seen=seen)
+
+
+def _still_seen(
+    seen: Sequence[SeenWord], made: Corrections, levels: dict[str, int], lexicon: Lexicon
+) -> list[SeenWord]:
+    """A removed thing goes under all its names, from `levels` too. The picture still shows the others."""
+    removed, left = set(map(lexicon.key_of, made.removed_keywords)), []
+    for word in seen:
+        if removed.isdisjoint(word.keys):
+            left.append(word)
+            word.weigh_in(levels)
+        else:
+            for key in word.keys:
+                levels.pop(implied_key(key), None)
+    return left
 
 
 def corrected_explanation(explanation: Explanation, document: Document, lexicon: Lexicon) -> Explanation:

@@ -12,7 +12,19 @@ from search_api.schema.facets import FACET
 from search_api.schema.ids import rank_of
 from search_api.schema.migration import convert_document
 from search_api.stores.base import by_field, label_field
-from search_api.stores.match import AllOf, AnyOf, Between, Label, Mark, Match, Phrase, Term, can_score, split_labels
+from search_api.stores.match import (
+    AllOf,
+    Among,
+    AnyOf,
+    Between,
+    Label,
+    Mark,
+    Match,
+    Phrase,
+    Term,
+    can_score,
+    split_labels,
+)
 
 _MAX_ID_BYTES = 512
 _MAX_TERMS = 50_000  # a terms query takes 65,536
@@ -96,6 +108,8 @@ def _translate(match: Match) -> dict[str, Any]:
             return {"match_phrase": {"words": " ".join(keys)}}
         case Label(value):
             return {"term": {label_field(value, _IN_A_COLUMN): value}}
+        case Among(among, boost):
+            return {"constant_score": {"filter": {"terms": {"labels": among}}, "boost": boost or 1.0}}
         case Between(number, low, high):
             bounds = {name: bound for name, bound in (("gte", low), ("lte", high)) if bound is not None}
             return {"range": {number: bounds}}

@@ -34,6 +34,7 @@ from search_api.stores.embedded.schema import SCHEMA, around_ranks, finding, id_
 from search_api.stores.match import (
     EVERYTHING,
     AllOf,
+    Among,
     AnyOf,
     Between,
     Mark,
@@ -156,7 +157,7 @@ class EmbeddedReader:
     def _best_levels(self, match: Match, wanted: int) -> list[int]:
         """Where one term gives the whole score, its few top levels may fill the window. Empty if that saves little."""
         terms = scoring_terms(match)
-        levels = self._levels(terms[0].key) if len(terms) == 1 else {}
+        levels = self._levels(terms[0].key) if len(terms) == 1 and isinstance(terms[0], Term) else {}
         best, held = [], 0
         for level in sorted(levels, reverse=True):
             if held < wanted * _ROOM_FOR_FILTERS:
@@ -281,4 +282,4 @@ def _always_scores(match: Match) -> bool:
         return any(map(_always_scores, match.parts))
     if isinstance(match, AnyOf):
         return all(map(_always_scores, match.parts))
-    return isinstance(match, Term) and match.boost > 0
+    return isinstance(match, Term | Among) and match.boost > 0

@@ -15,7 +15,7 @@ from annotator.query.levels import TOP_LEVEL
 from search_api.schema.entries import NUMBERS, Entry
 from search_api.schema.ids import RANKS, rank_of
 from search_api.stores.base import by_field, label_field
-from search_api.stores.match import AllOf, AnyOf, Between, Label, Match, Phrase, Term, can_score, split_labels
+from search_api.stores.match import AllOf, Among, AnyOf, Between, Label, Match, Phrase, Term, can_score, split_labels
 
 # tantivy orders equal scores by the order of writing. Multiplying each by a factor that falls by 0.14% with
 # the rank leaves groups of ties so small that the reader can fetch and sort them.
@@ -86,6 +86,8 @@ def finding(match: Match) -> Query:
             return Query.phrase_query(SCHEMA, "words", list(keys)) if len(keys) > 1 else _term("words", keys[0])
         case Label(value):
             return _term(label_field(value), value)
+        case Among(among):
+            return Query.term_set_query(SCHEMA, "labels", list(among))
         case Between(number, low, high):
             return Query.range_query(SCHEMA, number, FieldType.Integer, -RANKS if low is None else low, high)
         case AnyOf(parts):
@@ -105,6 +107,8 @@ def _ways_to_score(match: Match, levels_of: LevelsOf) -> list[Query]:
     match match:
         case Term(key, boost) if boost > 0:
             return [Query.const_score_query(_term("levels", key + _SUFFIXES[n]), boost * n) for n in levels_of(key)]
+        case Among(_, boost) if boost > 0:
+            return [Query.const_score_query(finding(match), boost)]
         case AnyOf(parts) if can_score(match):
             return [way for part in parts for way in _ways_to_score(part, levels_of)]
         case AllOf(parts, without, bonus) if can_score(match):

@@ -1,0 +1,68 @@
+"""Embeddings as blobs of a store: one for each picture's bytes, so that none is computed twice; and in tables."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from indexer.runtime.run import Task
+from indexer.runtime.scratch import short_hash
+from indexer.runtime.spill import Stream
+from search_api.schema.document import Document, Source
+from search_api.schema.entries import embedding_key
+from search_api.stores.base import Store
+
+if TYPE_CHECKING:
+    from annotator.model.sight import Sight
+
+EMBEDDING_PREFIX = "embedding-"
+TABLE_PREFIX = "table-"
+TABLE_BYTES = 8 << 20  # a change rewrites a table of about this size
+
+EMBEDDINGS_IN_USE: Stream[str] = Stream("embeddings-in-use", str)
+TABLE_ROWS: Stream[bytes] = Stream("table-rows", bytes)
+
+
+def embedding_name(source: Source, revision: str) -> str:
+    return EMBEDDING_PREFIX + short_hash(f"{revision} {source.digest or source.thumbnail}")
+
+
+def spill_embeddings(task: Task, documents: Sequence[Document], sight: "Sight") -> None:
+    from annotator.vision.embeddings import embeddings_of
+    from annotator.vision.table import table_rows
+
+    for document in documents:
+        if document.source.thumbnail:
+            task.spill(EMBEDDINGS_IN_USE, 0, embedding_name(document.source, sight.revision))
+    places, vectors = embeddings_of(documents, sight.revision)
+    if len(places):
+        task.spill(TABLE_ROWS, 0, table_rows(sight, [embedding_key(documents[at].embedding) for at in places], vectors))
+
+
+def extend_tables(store: Store, names: tuple[str, ...], parts: Iterable[bytes]) -> tuple[str, ...]:
+    """Saves more rows behind those of the named tables, and returns the names of all."""
+    done, table = list(names), None
+    for part in parts:
+        if table is None:
+            table = bytearray(b"".join(store.get_blobs([done.pop()]).values()) if done else b"")
+        if len(table) >= TABLE_BYTES:
+            done.append(_saved(store, bytes(table)))
+            table.clear()
+        table += part
+    return (*done, _saved(store, bytes(table))) if table else names
+
+
+def shrink_tables(store: Store, names: tuple[str, ...], embeddings: Iterable[bytes]) -> tuple[str, ...]:
+    """Saves the tables without these embeddings' rows, and returns their names."""
+    from annotator.vision.table import without_keys
+
+    keys, left = list(map(embedding_key, embeddings)), []
+    for name in names:
+        for table in store.get_blobs([name]).values():
+            rest = without_keys(table, keys)
+            left += [name if len(rest) == len(table) else _saved(store, rest)] if rest else []
+    return tuple(left)
+
+
+def _saved(store: Store, table: bytes) -> str:
+    name = TABLE_PREFIX + short_hash(table)
+    store.put_blobs({name: table})
+    return name
