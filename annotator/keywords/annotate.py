@@ -36,12 +36,19 @@ class Annotated:
     counts: csr_matrix
     placeholders: list[list[str]]  # the fields that have words, but none that describes the image
     seen: list[list[SeenWord]]  # what its picture surely shows, the surest first
+    refuted: list[list[str]]  # the keys of its text that its picture speaks against, and that were cut
+
+    def evidence_for_filing(self) -> list[dict[str, int]]:
+        """The levels without the refuted keys. A search for "dog" may list a corn dog; Dogs must not hold it."""
+        pairs = zip(self.levels, self.refuted, strict=True)
+        return [{key: own[key] for key in own if key not in refuted} if refuted else own for own, refuted in pairs]
 
 
 def annotate(model: WordModel, images: Sequence[Described], *, cut: bool = True) -> Annotated:
     """Each image's keywords and weights, whatever the other images. Without `cut`, all that is not junk is kept."""
     keywords, words, levels, counts, placeholders = [], [], [], [], []
     seen: list[list[SeenWord]] = []
+    refuted: list[list[str]] = []
     for reading in model.read(images):
         verdicts = select_keywords(model, reading, cut)
         keywords += _keywords(model, reading, verdicts)
@@ -52,8 +59,9 @@ def annotate(model: WordModel, images: Sequence[Described], *, cut: bool = True)
         if verdicts.viewing:
             shown, counts[-1] = add_seen_words(model, verdicts.viewing, own, counts[-1])
         seen += shown if verdicts.viewing else [[]] * len(own)
+        refuted += _refuted(reading, verdicts) if verdicts.viewing else [[]] * len(own)
         levels += own
-    return Annotated(model, keywords, words, levels, vstack(counts, "csr"), placeholders, seen)
+    return Annotated(model, keywords, words, levels, vstack(counts, "csr"), placeholders, seen, refuted)
 
 
 def _by_image(items: list[Item], images: Ints, size: int) -> list[list[Item]]:
@@ -66,6 +74,11 @@ def _keywords(model: WordModel, reading: Reading, verdicts: Verdicts) -> list[li
     kept = kept[best_first(found.images[kept], verdicts.scores[kept])]
     scores = verdicts.scores[kept].tolist()
     return _by_image(list(zip(terms_of(model, reading, kept), scores, strict=True)), found.images[kept], found.size)
+
+
+def _refuted(reading: Reading, verdicts: Verdicts) -> list[list[str]]:
+    found, at = reading.candidates, verdicts.chosen[np.flatnonzero(verdicts.judged.features.get("refuted", False))]
+    return _by_image([reading.table.keys[key] for key in found.keys[at].tolist()], found.images[at], found.size)
 
 
 def _words(reading: Reading) -> list[str]:

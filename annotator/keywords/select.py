@@ -105,6 +105,7 @@ def _by_evidence(
     ranks = _ranks(images, expit(margins) + is_noun + 2 * sides.kept)
     features["spared"] = ~sides.kept & (ranks < np.where(is_noun, limits.fewest_kept, 1)) & (pictured >= 0)
     kept: Flags = sides.kept | features["spared"] | (not cut)
+    features["refuted"] = ~kept & (pictured < 0)
     rank_scores = expit(limits.score_slope * (subject - limits.repeat_cost * features["repeat"]) + limits.score_shift)
     search = {"bias": limits.search_shift, "shown": limits.search_slope, "pictured": limits.picture_slope}
     merits = np.where(kept, rank_scores, 2 * expit(np.minimum(margins, 0)))

@@ -54,7 +54,8 @@ def entries_of(
     for document, keywords, placeholders in zip(documents, annotated.keywords, annotated.placeholders, strict=True):
         document.derived.keywords, document.derived.placeholders = keywords, placeholders
     if models.words.sight:
-        for document, seen in zip(documents, annotated.seen, strict=True):
+        for document, seen, refuted in zip(documents, annotated.seen, annotated.refuted, strict=True):
+            document.derived.refuted = refuted
             named = {models.words.lexicon.key_of(term) for term, _ in document.derived.keywords}
             document.derived.seen = [(word.term, word.probability) for word in seen if named.isdisjoint(word.keys)]
     for name, (view, filer) in models.views.items():

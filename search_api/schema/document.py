@@ -62,6 +62,7 @@ class Derived(Struct, omit_defaults=True, gc=False):
     filings: dict[str, Filing] = {}  # by view name
     placeholders: list[str] = []  # the text fields that describe nothing
     seen: list[tuple[str, float]] = []  # what the picture surely shows and no keyword names, the surest first
+    refuted: list[str] = []  # the keys of the words that were cut since the picture does not show them
 
 
 class Corrections(Struct, omit_defaults=True, gc=False):

@@ -65,6 +65,7 @@ def make_entry(
     labels += facet_labels(source, public)
     if document.corrections:
         labels += correction_labels(document.corrections, lexicon)
+    labels += map(fact_label, document.derived.refuted)
     weights = dict(levels)
     if facts := fact_keys(document, public, lexicon):
         own = {BREAK, *words.split(), *levels}

@@ -30,7 +30,7 @@ def name_labels(document: Document) -> set[str]:
 
 
 def fact_label(key: str) -> str:
-    """Marks a key that only the credit or a public column has, so that a saved query does not file by it."""
+    """Marks a key that a saved query must not file by: only a credit or a column has it, or the picture refutes it."""
     return f"^{key}"
 
 

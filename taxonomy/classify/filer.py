@@ -59,14 +59,14 @@ class Filer(Struct, dict=True):
         if not (ids or self.evidence):
             return [Filing([], []) for _ in annotated.levels]
         filings: list[Filing] = []
-        nearest = np.full(weighted.shape[0], -1)
+        nearest, levels = np.full(weighted.shape[0], -1), annotated.evidence_for_filing()
         for rows in batches(weighted.shape[0], self.anchors.vectors.shape[1]):
             part = weighted[rows]
             vectors = self.space.project(model, part, parameters)
             neighbours = 1 if self.evidence else parameters.filing.neighbours
             found, scores = self.anchors.nearest(vectors, part, neighbours, parameters.filing)
             if self.evidence:
-                images = Images(annotated.levels[rows], annotated.counts[rows], found[:, 0], scores[:, 0])
+                images = Images(levels[rows], annotated.counts[rows], found[:, 0], scores[:, 0])
                 filings += self.evidence.file(view, model, images, parameters)
             else:
                 filings += (Filing(own, []) for own in _vote(class_of[found], scores, ids, parameters.filing))

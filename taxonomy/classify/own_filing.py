@@ -12,7 +12,7 @@ from taxonomy.view import Filing, View
 
 def file_by_words(view: View, index: RuleIndex, annotated: Annotated, parameters: Parameters) -> list[Filing]:
     placer = Placer(view, annotated.model.lexicon.key_of, parameters.rules)
-    images = zip(annotated.levels, annotated.words, annotated.keywords, strict=True)
+    images = zip(annotated.evidence_for_filing(), annotated.words, annotated.keywords, strict=True)
     return [placer.filing(index.met_by(levels, words), keywords) for levels, words, keywords in images]
 
 
@@ -28,9 +28,9 @@ def file_by_likeness(
     """`owners` and `trusted` have an item an anchor, and `nearest` holds each image's best anchors and their scores."""
     placer, p = Placer(view, annotated.model.lexicon.key_of, parameters.rules), parameters.filing
     paths = [[step.id for step in view.path(owner)] for owner in owners]
-    filings = []
+    filings, levels = [], annotated.evidence_for_filing()
     for at, (anchors, scores) in enumerate(zip(nearest[0].tolist(), nearest[1].tolist(), strict=True)):
-        met, alike = index.met_by(annotated.levels[at], annotated.words[at]), None
+        met, alike = index.met_by(levels[at], annotated.words[at]), None
         if scores[0] >= p.min_likeness and trusted[anchors[0]]:
             ranked = [(paths[anchor], score / scores[0]) for anchor, score in zip(anchors, scores, strict=True)]
             # Likeness shows the sense of a word that names no thing: running a server is no sport.

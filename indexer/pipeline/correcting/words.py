@@ -44,7 +44,7 @@ def with_corrected_words(annotated: Annotated, documents: Sequence[Document]) ->
     as_tags = ((documents[row].id, Texts(tags=tuple(made.added_keywords))) for row, made in corrected.items())
     added = annotate(model, [Document(id, Source(texts=[texts])) for id, texts in as_tags], cut=False)
     keywords, words, levels = list(annotated.keywords), list(annotated.words), list(annotated.levels)
-    counts, seen = annotated.counts.copy(), list(annotated.seen)
+    counts, seen, refuted = annotated.counts.copy(), list(annotated.seen), list(annotated.refuted)
     for (row, made), implied in zip(corrected.items(), added.levels, strict=True):
         before = Words(keywords[row], words[row], levels[row])
         after = _with(_without(before, made.removed_keywords, lexicon), made.added_keywords, implied, lexicon)
@@ -52,6 +52,7 @@ def with_corrected_words(annotated: Annotated, documents: Sequence[Document]) ->
             after.levels.pop(implied_key(lexicon.key_of(word)), None)
         keywords[row], words[row], levels[row] = after
         seen[row] = _still_seen(seen[row], made, after.levels, lexicon)
+        refuted[row] = [key for key in refuted[row] if key not in map(lexicon.key_of, made.added_keywords)]
         lost, own = before.levels.keys() - after.levels.keys(), slice(*counts.indptr[row : row + 2])
         lost |= {key for word in annotated.seen[row] if word not in seen[row] for key in word.keys}
         counts.data[own] *= np.array([model.keys[term] not in lost for term in counts.indices[own]], bool)
@@ -59,7 +60,7 @@ def with_corrected_words(annotated: Annotated, documents: Sequence[Document]) ->
     placing = csr_matrix((ones, (list(corrected), np.arange(len(corrected)))), (len(documents), len(corrected)))
     counts = counts + placing @ added.counts
     counts.sort_indices()
-    return replace(annotated, keywords=keywords, words=words, levels=levels, counts=counts, seen=seen)
+    return replace(annotated, keywords=keywords, words=words, levels=levels, counts=counts, seen=seen, refuted=refuted)
 
 
 def _still_seen(

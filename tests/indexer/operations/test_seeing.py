@@ -84,7 +84,7 @@ def test_the_picture_drops_a_false_word_and_leaves_a_name_alone(seen):
     }
     assert (verdicts["dog"].side, verdicts["dog"].reason) == ("dropped", "the picture does not show it")
     assert (verdicts["pizza"].side, verdicts["pizza"].reason) == ("kept", "the picture shows it")
-    assert verdicts["Naples"].side == "kept"
+    assert verdicts["naples"].side == "kept"
     assert "pizza" not in seen_words(seen, "pizza")  # it is a keyword already
 
 
