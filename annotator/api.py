@@ -10,6 +10,7 @@ from annotator.keywords.annotate import annotate
 from annotator.keywords.explain import explain_all
 from annotator.model.encoder import Encoder, load_encoder
 from annotator.model.fit import fit_word_model
+from annotator.model.multilingual.choice import choose_encoder
 from annotator.model.word_model import WordModel
 from annotator.settings import Settings
 from annotator.texts import Texts
@@ -44,6 +45,7 @@ class Annotator:
         """`encoder` replaces the one that the settings name."""
         settings = settings or Settings()
         sample = sorted(_images(images), key=lambda image: image.id)
+        settings = settings if encoder else choose_encoder(sample, settings)
         return cls(fit_word_model(sample, settings, encoder or load_encoder(settings.encoder)))
 
     def keywords(self, images: Iterable[str | Texts]) -> list[list[tuple[str, float]]]:

@@ -32,12 +32,47 @@ class Fitting(Struct, frozen=True):
     language_share: float = 0.03  # of the texts, for a language to get lemmas
     foreign_share: float = 0.5  # of the words, for a language to be the main one without its stop words
     fewest_foreign_words: int = 4
+    least_not_english: float = 0.4  # of the words, for the multilingual encoder to be chosen
     gerund_share: float = 0.7  # of its mentions, for a term to be shown as "swimming" and not "swim"
     capital_ratio: float = 4  # a name has a capital this many times as often as not
     ridge: float = 1.2
     fewest_for_probe: int = 200  # terms, for the linear probe of visibility
     fewest_for_vagueness: int = 20  # images of a term
     usual_meaning_prior: float = 3  # in images: how far a term's usual context is smoothed towards all terms'
+
+
+class Calibration(Struct, frozen=True):
+    """Of a multilingual encoder, to which words that it hardly knows all look alike."""
+
+    whitening: float = 0.35  # 0.5 would give every direction the same variance
+    variance_floor: float = 0.1  # as a share of the mean variance
+    unrelated_cosine: float = 0.22  # of two English words, as the default encoder has it
+    # An unfamiliar English word can be a counterpart if it names a visible thing, and is short or broad.
+    least_visible: float = 0.9
+    longest_rare_word: int = 11
+    least_general: float = 0.2
+
+
+class Counterparts(Struct, frozen=True):
+    """When an English word is sure to mean what a word of another language does."""
+
+    candidates: int = 5
+    context_share: float = 0.5  # of a term's vector that is fitted to its texts; the rest is of the term alone
+    familiar_bonus: float = 0.2  # added to a cosine to rank the candidates, for the most familiar
+    unfamiliar_cost: float = 0.05
+    least_cosine: float = 0.6  # to say anything of a word
+    sure_cosine: float = 0.72
+    doubtful_cosine: float = 0.85  # for a name, an unfamiliar word, or one that is spelt alike
+    most_behind: float = 0.08  # the nearest candidate
+    mutual_margin: float = 0.08  # behind the word that is nearest to the candidate
+    modifier_margin: float = 0.03
+    shared_letters: int = 3  # at the start of words that are spelt alike
+    cognate_likeness: float = 0.7  # which they must have by edit distance
+    least_noun: float = 0.25  # of the counterpart of a word that is known to be a noun
+    most_noun: float = 0.95  # and of one that is known to be none
+    longest_false_friend: int = 9  # letters; longer words are not alike by chance
+    rival_margin: float = 0.04  # a sibling this near leaves a doubt, and a word for who a person is guards the word
+    trait_prior: int = 2  # in candidates
 
 
 class Context(Struct, frozen=True):
@@ -139,6 +174,7 @@ class Parameters(Struct, frozen=True):
     boilerplate: Boilerplate = Boilerplate()
     phrases: Phrases = Phrases()
     fitting: Fitting = Fitting()
+    counterparts: Counterparts = Counterparts()
     context: Context = Context()
     cut: Cut = Cut()
     relations: Relations = Relations()

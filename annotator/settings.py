@@ -9,6 +9,8 @@ from annotator.errors import PicdexError
 Method = Literal["default", "paper"]
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_ENCODER_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL_ENCODER_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 NO_ENCODER = "none"
 DEFAULT_PIXEL_MODEL = "google/siglip-base-patch16-224"
 DEFAULT_PIXEL_MEGABYTES = 815
@@ -28,6 +30,8 @@ class Settings(Struct, frozen=True):
     pixels: bool = False  # whether pictures are looked at
     pixel_model: str = DEFAULT_PIXEL_MODEL
     pixel_revision: str = ""  # like the encoder's; empty until the pictures have been seen
+    # "language": fitting chose the multilingual one. "user": the default was asked for, and stays in any language.
+    encoder_chosen_by: Literal["", "language", "user"] = ""
 
     def __post_init__(self) -> None:
         if self.language and self.language not in LANGUAGES:

@@ -1,5 +1,6 @@
 """Times a whole command, with the memory of all its processes and the length of each stage."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -19,10 +20,12 @@ class Timing:
     seconds: float
     megabytes: int  # the peak of all processes' resident memory, summed
     stages: dict[str, float]
+    processor_seconds: float  # of all its processes
 
 
 def timed(*command: object) -> Timing:
     marks = [("starting", time.perf_counter())]
+    before = os.times()
     arguments = [str(argument) for argument in command]
     peak, lines, ended = [0], [], threading.Event()
     with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
@@ -36,7 +39,9 @@ def timed(*command: object) -> Timing:
     if process.returncode:
         raise RuntimeError(f"{' '.join(arguments)} failed:\n{''.join(lines[-20:])}")
     stages = {stage: end - start for (stage, start), (_, end) in pairwise(marks)}
-    return Timing(marks[-1][1] - marks[0][1], peak[0] >> 20, stages)
+    after = os.times()
+    processor = after.children_user + after.children_system - before.children_user - before.children_system
+    return Timing(marks[-1][1] - marks[0][1], peak[0] >> 20, stages, processor)
 
 
 def picdex(*arguments: object) -> Timing:

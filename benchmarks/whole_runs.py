@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
 
+from annotator.settings import MULTILINGUAL_ENCODER
 from benchmarks.common import argument_parser, load_records, print_table
 from benchmarks.inputs import archive_file, distinct_pages, recombined_records, records_file, text_of
 from benchmarks.timing import PICDEX, Timing, fastest, picdex
@@ -25,8 +26,8 @@ Row = tuple[str, str, str, str]
 
 
 class Bench:
-    def __init__(self, data: Path, folder: Path, server: str) -> None:
-        self.data, self.folder, self.server = data, folder, server
+    def __init__(self, data: Path, folder: Path, server: str, torch: str) -> None:
+        self.data, self.folder, self.server, self.torch = data, folder, server, torch
         self.runs: dict[str, Timing] = {}
 
     def index(self, name: str, source: Path, *options: object) -> Timing:
@@ -52,6 +53,20 @@ def dmoz(bench: Bench) -> Iterator[Row]:
     ours = bench.index("dmoz", bench.data / "dmoz" / "records.jsonl.gz").seconds
     peer = run_bertopic([record["text"] for record in load_records(bench.data / "dmoz")]).seconds
     yield "`index`, dmoz", f"{ours:.1f} s", f"BERTopic: {peer:.1f} s", f"{peer / ours:.1f}x"
+
+
+def german(bench: Bench) -> Iterator[Row]:
+    """PyTorch is no dependency: `--torch` names a Python that has it and transformers."""
+    if not bench.torch:
+        return
+    source = bench.data / "german" / "records.jsonl.gz"
+    ours = min((bench.index(f"german-{run}", source) for run in range(2)), key=lambda run: run.seconds)
+    script = Path(__file__).with_name("transformers_peer.py")
+    seconds, processor = map(
+        float, subprocess.check_output([bench.torch, script, MULTILINGUAL_ENCODER, source]).split()
+    )
+    for work, own, peer in (("", ours.seconds, seconds), (", processor time", ours.processor_seconds, processor)):
+        yield f"`index`, german{work}", f"{own:.1f} s", f"transformers: {peer:.1f} s", f"{own / peer:.2f}x the time"
 
 
 def archive(bench: Bench) -> Iterator[Row]:
@@ -188,7 +203,8 @@ def _seconds_to_first_page(folder: Path) -> float:
 
 
 COMPARISONS = {
-    each.__name__: each for each in (records, dmoz, archive, million, page_workers, record_workers, adding, starting)
+    each.__name__: each
+    for each in (records, dmoz, german, archive, million, page_workers, record_workers, adding, starting)
 }
 
 
@@ -197,9 +213,10 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=[*COMPARISONS, "others"], default=[*COMPARISONS, "others"])
     parser.add_argument("--folder", type=Path, help="keep inputs and stores here; they take about 4 GB")
     parser.add_argument("--server", default="", help="the address of a store on a search server, to be replaced")
+    parser.add_argument("--torch", default="", help="a Python with PyTorch and transformers, for the german peer")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        bench = Bench(arguments.data, arguments.folder or Path(temporary), arguments.server)
+        bench = Bench(arguments.data, arguments.folder or Path(temporary), arguments.server, arguments.torch)
         bench.folder.mkdir(exist_ok=True)
         bench.index_records(1000)  # downloads the encoder and compiles the kernels, once for an installation
         rows = (row for name in arguments.only if name in COMPARISONS for row in COMPARISONS[name](bench))

@@ -77,9 +77,7 @@ def label(folder: Path) -> Labelled:
     for reading in model.read(images):
         counts = model.count_read(reading)
         vectors = quantise(model.embed_centred(counts))
-        checks = check_links(
-            links, reading, select_keywords(model, reading), counts, vectors, model.parameters.relations
-        )
+        checks = check_links(model, links, reading, select_keywords(model, reading), counts, vectors)
         part = {name: values[places[checks.links]] for name, values in found.pairs.features.items()} | checks.features
         part |= {"image": checks.images + done, "link": checks.links}
         parts.append({name: values[is_labelled[links.targets[checks.links]]] for name, values in part.items()})

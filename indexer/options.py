@@ -4,7 +4,7 @@ import os
 
 from msgspec import Struct, structs
 
-from annotator.settings import Method, Settings
+from annotator.settings import DEFAULT_ENCODER, Method, Settings
 from search_api.schema.manifest import KnownIndex, Manifest
 
 
@@ -41,6 +41,8 @@ class Choices(Struct, frozen=True, kw_only=True):
             given["encoder_revision"] = ""
         if self.pixel_model:
             given = {"pixels": True, "pixel_revision": ""} | given
+        if self.encoder is not None:
+            given["encoder_chosen_by"] = "user" if self.encoder == DEFAULT_ENCODER else ""
         settings = {name: given.pop(name) for name in Settings.__struct_fields__ if name in given}
         return structs.replace(manifest, settings=Settings(**structs.asdict(manifest.settings) | settings), **given)
 

@@ -18,7 +18,8 @@ class SpaceParameters(Struct, frozen=True):
     fitted_images: int = 4000
     few_images: int = 1000  # too few for PCA to say which directions do not matter
     usage_weight: float = 0.3  # of a word's PMI vector, beside the encoder's
-    non_latin_usage_weight: float = 1.5
+    multilingual_usage_weight: float = 0.8  # since such an encoder knows fewer of the words
+    non_latin_usage_weight: float = 1.5  # where it cannot read the script
     whitening: float = 0.25  # the power of its variance that divides each axis; 0.5 whitens fully
 
 
@@ -197,6 +198,7 @@ class OutlineParameters(Struct, frozen=True):
     min_surroundings: float = 0.1  # for a living thing or food with other senses: its setting and company together
     min_founding: float = 0.2  # the same for a doubtful word that does not suggest its heading by itself
     min_company: float = 0.03  # for an elusive word, where texts are about what is seen
+    min_translated_share: float = 0.05  # of a heading, in a word that stands under it by one sense of its counterpart
     many_senses: int = 4
     max_elusive_visible: float = 0.55
     min_synonym_use: float = 0.7  # beside a commoner word of many senses, to name their class
@@ -273,6 +275,8 @@ class TrainingParameters(Struct, frozen=True):
     max_near_similarity: float = 0.5
     max_narrowness: float = 0.85
     no_encoder_power: float = 4
+    multilingual_power: float = 3  # where texts are about themes
+    min_things_share: float = 0.35  # of the leaves of a tree in another language, for all of them to count as things
     background_narrowness: float = 0.5  # above it, anchors compete with the collection's themes
     adoption_narrowness: float = 0.3  # above it, broad queries adopt themes
     min_adoption_share: float = 0.4

@@ -9,7 +9,7 @@ from annotator.candidates.boilerplate import junk_in_place
 from annotator.candidates.stream import TAGS, Stream, find_phrases, look_up_grams
 from annotator.candidates.token_table import TokenTable
 from annotator.text.junk import Reason
-from annotator.text.words import BREAK_TOKEN, MODIFIER_SHARE, NOUNISH, SETTING, STOP, UNRELATED_SHARE, VOUCHED
+from annotator.text.words import BREAK_TOKEN, FOREIGN, MODIFIER_SHARE, NOUNISH, SETTING, STOP, UNRELATED_SHARE, VOUCHED
 from annotator.texts import FIELD_WEIGHTS
 
 MOST_CANDIDATES = 48
@@ -121,7 +121,7 @@ def find_candidates(table: TokenTable, stream: Stream, boilerplate: Hashes) -> C
         empty_fields=over_mentions(np.bitwise_or, _IS_EMPTY[reasons] << stream.fields[at]),
         telling_fields=over_mentions(np.bitwise_or, (reasons == 0) << stream.fields[at]),
         vouched=is_vouched,
-        modifier=total(following & NOUNISH > 0) / mentions,
+        modifier=total(following & (NOUNISH | FOREIGN) == NOUNISH) / mentions,
         setting=total((last_setting > last_break)[at]) / mentions,
         half=total(half[at]) / mentions,
         parts=parts,

@@ -11,7 +11,7 @@ from scipy.sparse import csr_matrix, vstack
 from scipy.special import expit, logit
 
 from annotator.arrays import Floats, Ints, best_first, stable_order
-from annotator.keywords.implied import implied_words
+from annotator.keywords.implied import compound_heads, implied_words
 from annotator.keywords.seen import SeenWord, add_seen_words
 from annotator.keywords.select import Verdicts, select_keywords, terms_of
 from annotator.model.context import pair_cosines
@@ -19,7 +19,7 @@ from annotator.model.reading import Reading
 from annotator.model.vectors import Quantised, quantise
 from annotator.model.word_model import WordModel
 from annotator.query.levels import TOP_LEVEL, implied_key
-from annotator.text.words import BREAK_TOKEN, COMPOUND
+from annotator.text.words import BREAK_TOKEN
 from annotator.texts import TEXT_FIELDS, Described
 
 Item = TypeVar("Item")
@@ -95,7 +95,7 @@ def _levels(model: WordModel, reading: Reading, verdicts: Verdicts, counts: csr_
     vectors = quantise(model.embed_centred(counts))
     implying, targets, chances = implied_words(model, reading, verdicts, counts, vectors)
     own = _by_typicality(model, reading, verdicts.weights, vectors)
-    compounds, heads = _compound_heads(reading)
+    compounds, heads = compound_heads(reading)
     images = np.concatenate([found.images, found.images[parts.owners], implying, found.images[compounds]])
     numbers = np.concatenate([found.keys, table.columns["key"][parts.tokens]])
     keys = [*map(table.keys.__getitem__, numbers.tolist()), *map(model.implied_keys.__getitem__, targets.tolist())]
@@ -106,14 +106,6 @@ def _levels(model: WordModel, reading: Reading, verdicts: Verdicts, counts: csr_
     order = stable_order(images * (TOP_LEVEL + 1) + levels)
     texts = _by_image(list(map(keys.__getitem__, order.tolist())), images[order], found.size)
     return list(map(dict, map(zip, texts, _by_image(levels[order].tolist(), images[order], found.size))))
-
-
-def _compound_heads(reading: Reading) -> tuple[Ints, Ints]:
-    """The candidates that are compounds written as one word, and the keys of their heads: a Dorfkirche is a Kirche."""
-    found, table = reading.candidates, reading.table
-    heads = table.columns["head"][found.tokens]
-    at = np.flatnonzero((heads != found.keys) & (table.columns["flags"][found.tokens] & COMPOUND > 0))
-    return at, heads[at]
 
 
 def _by_typicality(model: WordModel, reading: Reading, weights: Floats, vectors: Quantised) -> Floats:

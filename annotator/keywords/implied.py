@@ -19,10 +19,11 @@ from annotator.model.links import BY_DICTIONARY, GUESS_IN_PROSE, NO_RIVAL, Links
 from annotator.model.reading import Reading
 from annotator.model.vectors import Quantised
 from annotator.model.word_model import WordModel
-from annotator.parameters import Relations
 from annotator.text.junk import Reason
-from annotator.text.words import NAME
+from annotator.text.wordnet import Kind
+from annotator.text.words import COMPOUND, KIND, NAME
 
+_LIVING = (Kind.PERSON, Kind.ANIMAL, Kind.PLANT)
 _TAG_BITS = sum(1 << field for field in TAG_FIELDS)
 
 
@@ -39,7 +40,7 @@ def implied_words(
 ) -> tuple[Ints, Ints, Floats]:
     """The image, the target and the probability of each link that is sure enough. A target may come twice."""
     links, weights, limits = model.links, fitted_weights(), model.parameters.relations
-    images, chosen, features = check_links(links, reading, verdicts, counts, vectors, limits)
+    images, chosen, features = check_links(model, links, reading, verdicts, counts, vectors)
     own = (weigh(features, weights[name] | {"bias": 0}) for name in ("dictionary", "guess"))
     odds = links.odds[chosen] + np.where(links.sorts[chosen] == BY_DICTIONARY, *own)
     if verdicts.viewing:
@@ -50,10 +51,11 @@ def implied_words(
 
 
 def check_links(
-    links: Links, reading: Reading, verdicts: Verdicts, counts: csr_matrix, vectors: Quantised, limits: Relations
+    model: WordModel, links: Links, reading: Reading, verdicts: Verdicts, counts: csr_matrix, vectors: Quantised
 ) -> Checks:
     """What each image says for and against the links from its words. `vectors` are the images', centred."""
-    owners, rows = _standing_words(reading, verdicts)
+    owners, rows = _standing_words(reading, verdicts, model.vocabulary.traits[:, KIND])
+    limits = model.parameters.relations
     found = reading.candidates
     images, in_prose = found.images[owners], found.telling_fields[owners] & ~_TAG_BITS > 0
     lengths = links.starts[rows + 1] - links.starts[rows]
@@ -83,11 +85,23 @@ def check_links(
     return Checks(images, chosen, features)
 
 
-def _standing_words(reading: Reading, verdicts: Verdicts) -> tuple[Ints, Ints]:
-    """The candidate and the row of each known word, and of each head of a phrase. But Mount Hood is no hood."""
+def _standing_words(reading: Reading, verdicts: Verdicts, kinds: Floats) -> tuple[Ints, Ints]:
+    """The candidate and the row of each known word, and of each phrase's or compound's head. Mount Hood is no hood."""
     found, parts, table = reading.candidates, reading.candidates.parts, reading.table
     is_head = (parts.shares == 1) & (table.traits[found.tokens[parts.owners], NAME] == 0)
-    owners = np.concatenate([np.arange(len(found.keys)), parts.owners[is_head]])
-    rows = reading.row_of_key[np.concatenate([found.keys, table.columns["key"][parts.tokens[is_head]]])]
+    compounds, heads = compound_heads(reading)
+    # A Schäferhund is an animal as surely as a Hund is. But a Kinderwagen is no car, although a Wagen may be.
+    is_living = np.isin(np.append(kinds, Kind.ABSTRACT)[reading.row_of_key[heads]], _LIVING)
+    compounds, heads = compounds[is_living], heads[is_living]
+    owners = np.concatenate([np.arange(len(found.keys)), parts.owners[is_head], compounds])
+    rows = reading.row_of_key[np.concatenate([found.keys, table.columns["key"][parts.tokens[is_head]], heads])]
     fit = (rows >= 0) & np.isin(verdicts.reasons[owners], (Reason.NONE, Reason.CUT))
     return owners[fit], rows[fit]
+
+
+def compound_heads(reading: Reading) -> tuple[Ints, Ints]:
+    """The candidates that are compounds written as one word, and the keys of their heads: a Dorfkirche is a Kirche."""
+    found, table = reading.candidates, reading.table
+    heads = table.columns["head"][found.tokens]
+    at = np.flatnonzero((heads != found.keys) & (table.columns["flags"][found.tokens] & COMPOUND > 0))
+    return at, heads[at]

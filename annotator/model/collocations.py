@@ -11,7 +11,7 @@ from annotator.arrays import Flags
 from annotator.candidates.phrase_filter import MIX, sum_runs
 from annotator.candidates.stream import TAG_FIELDS, Stream
 from annotator.candidates.token_table import TokenTable
-from annotator.model.detection import find_languages
+from annotator.model.multilingual.detection import find_languages
 from annotator.parameters import Fitting, Phrases
 from annotator.settings import Settings
 from annotator.text import wordnet
@@ -19,7 +19,7 @@ from annotator.text.cjk import doubtful_korean_stem, is_hangul, korean_stem
 from annotator.text.lemmas import Spelling
 from annotator.text.tokens import BREAK, split
 from annotator.text.wordlists import JUNK
-from annotator.text.words import BREAK_TOKEN, CAPITAL, NOUNISH, STOP, UNCOMMON, UNSPACED, VERB
+from annotator.text.words import BREAK_TOKEN, CAPITAL, FOREIGN, NOUNISH, STOP, UNCOMMON, UNSPACED, VERB
 from annotator.texts import Described
 
 TEXTS_FOR_LANGUAGES, WORDS_FOR_LANGUAGES = 4_000, 5_000
@@ -84,6 +84,7 @@ def _collocations(table: TokenTable, stream: Stream, at: np.ndarray, pairs: np.n
     flags, traits = table.columns["flags"][stream.tokens], table.traits[stream.tokens, VERB]
     verb_like = (traits >= limits.verb_share) & (flags & UNCOMMON == 0)
     nouns = (flags[at] & flags[at + 1] & NOUNISH > 0) & ~verb_like[at + 1]
+    nouns &= (flags[at] | flags[at + 1]) & FOREIGN == 0  # whose adjectives and verbs pass for nouns
     names = (flags[at] & flags[at + 1] & CAPITAL > 0) & ((flags[at] | flags[at + 1]) & UNCOMMON > 0)
     chosen = nouns | names
     # Copies of one text are one witness.

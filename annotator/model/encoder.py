@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Protocol
 
@@ -13,9 +13,18 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from annotator.errors import PicdexError
-from annotator.networks.files import TOKENIZER_FILE, find_model, loading
-from annotator.networks.running import open_session
-from annotator.settings import DEFAULT_ENCODER, DEFAULT_ENCODER_REVISION, NO_ENCODER, Settings
+from annotator.model.multilingual.pivot import Pivot, load_pivot
+from annotator.networks.files import CONFIG_FILE, TOKENIZER_FILE, WEIGHTS_FILE, find_model, loading
+from annotator.networks.running import open_session, prepared
+from annotator.parameters import Calibration
+from annotator.settings import (
+    DEFAULT_ENCODER,
+    DEFAULT_ENCODER_REVISION,
+    MULTILINGUAL_ENCODER,
+    MULTILINGUAL_ENCODER_REVISION,
+    NO_ENCODER,
+    Settings,
+)
 
 MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 MOST_TOKENS = 48
@@ -23,7 +32,14 @@ BATCH_TOKENS = 512
 MOST_THREADS = 8
 PROBED_TERMS = 64
 SAME_MODEL_COSINE = 0.97  # a quantised model's vectors vary a little with their batch
-_CURES = "give --encoder a folder with model.onnx and tokenizer.json, or use --encoder none"
+SAME_SENTENCE_COSINE = 0.7
+_PINNED = {DEFAULT_ENCODER: DEFAULT_ENCODER_REVISION, MULTILINGUAL_ENCODER: MULTILINGUAL_ENCODER_REVISION}
+# Two sentences in three scripts. A multilingual model pairs them by meaning, and any other by script.
+_PROBES = (
+    *("A woman is reading a book", "Женщина читает книгу", "一个女人在看书"),
+    *("The ship sails on the sea", "Корабль плывёт по морю", "船在海上航行"),
+)
+_CURES = "give --encoder a folder with tokenizer.json and model.onnx or model.safetensors, or use --encoder none"
 
 
 class Encoder(Protocol):
@@ -44,6 +60,19 @@ class OnnxEncoder:
         self._tokenizer.enable_truncation(MOST_TOKENS)
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        vectors = self._encode(texts)
+        return self.pivot.calibrated(vectors) if self.pivot else vectors
+
+    @cached_property
+    def pivot(self) -> Pivot | None:
+        """None unless the model is multilingual."""
+        first, second = np.split(self._encode(_PROBES), 2)
+        alike = np.concatenate([first[1:] @ first[0], second[1:] @ second[0]]).min()
+        if alike < max(SAME_SENTENCE_COSINE, (first @ second.T).max()):
+            return None
+        return load_pivot(self._encode, self.revision, Calibration())
+
+    def _encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         # A quantised model's output depends on its batch, so sorting fixes the batches. Equal lengths need no padding.
         distinct = sorted(set(texts)) or [""]
         by_length: dict[int, list[tuple[str, list[int]]]] = {}
@@ -81,10 +110,25 @@ def load_encoder(name: str, revision: str = "") -> Encoder | None:
     """
     if name == NO_ENCODER:
         return None
-    pinned = DEFAULT_ENCODER_REVISION if name == DEFAULT_ENCODER else "main"
+    # The multilingual model's own ONNX file is four times as large as the graph that is built from its weights.
+    wanted = [WEIGHTS_FILE] if name.partition("@")[0] == MULTILINGUAL_ENCODER else [*MODEL_FILES, WEIGHTS_FILE]
     with loading(f"the encoder {name}", _CURES):
-        files = find_model(name, [MODEL_FILES, [TOKENIZER_FILE]], revision, pinned)
-        return _opened(*files.paths, files.revision)
+        (model, tokenizer), revision = find_model(name, [wanted, [TOKENIZER_FILE]], revision, _PINNED.get(name, "main"))
+        if model.name == WEIGHTS_FILE:
+            (config,), _ = find_model(name, [[CONFIG_FILE]], revision)
+            model = prepared(f"bert-{revision}", partial(_build_bert, model, config))
+        return _opened(model, tokenizer, revision)
+
+
+def _build_bert(weights: Path, config: Path) -> bytes:
+    from annotator.networks.bert import build_bert  # onnx is slow to import, and needed once for a machine
+
+    return build_bert(weights, config)
+
+
+def pivot_of(encoder: Encoder | None) -> Pivot | None:
+    """The English words of a multilingual encoder. A program's own encoder is taken for an English one."""
+    return encoder.pivot if isinstance(encoder, OnnxEncoder) else None
 
 
 def load_fitted_encoder(settings: Settings, terms: Sequence[str], vectors: NDArray[np.float32]) -> Encoder | None:

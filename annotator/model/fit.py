@@ -18,10 +18,11 @@ from annotator.candidates.token_table import TokenTable
 from annotator.model import vectors
 from annotator.model.collocations import finish_spelling, start_spelling
 from annotator.model.context import CONTEXT, find_context
-from annotator.model.encoder import Encoder, same_encoder, with_revision
+from annotator.model.encoder import Encoder, pivot_of, same_encoder, with_revision
 from annotator.model.hypernyms import plain_nouns
 from annotator.model.linear import fitted_weights
 from annotator.model.links import Links, find_candidate_links, weighed_links
+from annotator.model.multilingual.counterparts import counterparts_by_table, terms_in_phrases, with_counterparts
 from annotator.model.reading import Reading
 from annotator.model.term_space import TermSpace
 from annotator.model.vectors import as_stored, inverse_frequency, main_terms, tf_idf, unit_rows
@@ -32,7 +33,7 @@ from annotator.query.lexicon import Lexicon, Relatives
 from annotator.settings import Settings
 from annotator.text.lemmas import Spelling
 from annotator.text.tokens import is_latin
-from annotator.text.words import NAME, NOUN, UNKNOWN, VAGUE, VISIBLE
+from annotator.text.words import IDENTITY, NAME, NOUN, UNKNOWN, VAGUE, VISIBLE
 from annotator.texts import Described
 
 SAMPLE_SIZE = 40_000
@@ -60,7 +61,7 @@ def fit_word_model(
     `previous` supplies the encodings of the terms that it has. `parameters` replace those of the settings' method.
     """
     parameters = parameters or BY_METHOD[settings.method]
-    settings = with_revision(settings, encoder)
+    settings, pivot = with_revision(settings, encoder), pivot_of(encoder)
     lengths = [_count_words(image) for image in sample[:SAMPLE_SIZE]]
     pairs = [min(length, vectors.MOST_WORDS_AN_IMAGE) ** 2 for length in lengths]
     sample = sample[: min(_fitting(lengths, SAMPLE_WORDS), _fitting(pairs, SAMPLE_PAIRS))]
@@ -70,22 +71,29 @@ def fit_word_model(
     with threadpool_limits(1), ThreadPoolExecutor(1) as background:
         targets = background.submit(encoder.encode, texts) if encoder else None
         reading, vocabulary, boilerplate = _read_sample(sample, settings, parameters)
-        previous = previous if previous and same_encoder(previous.settings, settings) else None
-        encoding = background.submit(_encode_terms, vocabulary.terms, encoder, previous) if encoder else None
+        spelling = reading.table.spelling
+        known = _encoded_before(previous) if previous and same_encoder(previous.settings, settings) else {}
+        terms = terms_in_phrases(vocabulary, spelling) if pivot else vocabulary.terms
+        encoding = background.submit(_encode_terms, terms, encoder, known) if encoder else None
         counts = count_terms(reading.table, reading.candidates, reading.row_of_key, len(vocabulary.keys))
         present, weighted = main_terms(counts), tf_idf(counts, inverse_frequency(counts))
         together = present.T.tocsr() @ present
         by_use, traits = as_stored(vectors.pmi_vectors(together)), vocabulary.traits.copy()
         traits[:, VAGUE] = _vagueness(present, weighted, by_use, parameters.fitting)
+        vocabulary = replace(vocabulary, traits=traits)
         encoded = fitted = np.zeros((len(traits), 0), np.float32)
         if encoding and targets:
             encoded, fitted = _fit_text_vectors(weighted, encoding.result(), targets.result(), parameters.fitting)
+        if encoder and pivot:
+            commonest = encoded[:MOST_ENCODED_TERMS], fitted[:MOST_ENCODED_TERMS]
+            vocabulary = with_counterparts(vocabulary, spelling, commonest, encoder, pivot, parameters.counterparts)
+        elif encoder:
             traits[:, VISIBLE] = _visibility(vocabulary, encoded[:MOST_ENCODED_TERMS], parameters.fitting)
-        parts = parameters, replace(vocabulary, traits=traits), counts, by_use, encoded, fitted
+        parts = parameters, vocabulary, counts, by_use, encoded, fitted, bool(pivot)
         space = TermSpace(*parts)
-        found = find_candidate_links(space, reading.table.spelling, together, encoder)
+        found = find_candidate_links(space, spelling, together, encoder)
         links, _ = weighed_links(space, found, fitted_weights())
-        lexicon = _lexicon(space, reading.table.spelling, links, found.rivals)
+        lexicon = _lexicon(space, spelling, links, found.rivals)
         return WordModel(*parts, settings, lexicon, boilerplate, _usual_context(space, reading), links)
 
 
@@ -135,7 +143,11 @@ def _lexicon(space: TermSpace, spelling: Spelling, links: Links, rivals: dict[in
     best = np.argsort(-links.odds, kind="stable")
     for term, target in zip(terms[best].tolist(), links.targets[best].tolist(), strict=True):
         relatives[links.keys[target]].terms.append((term, 0, False))
-    nouns = plain_nouns(space.keys, ~space.junk & (space.vocabulary.traits[:, NAME] == 0))
+    nouns = plain_nouns(space.english_keys, ~space.junk & (space.vocabulary.traits[:, NAME] == 0))
+    is_identity = (space.vocabulary.traits[:, IDENTITY] > 0) & ~space.english & space.is_multilingual
+    counterparts = (
+        space.vocabulary.counterparts if space.is_multilingual else counterparts_by_table(space.vocabulary, spelling)
+    )
     return Lexicon(
         spelling=spelling,
         images=space.sample.shape[0],
@@ -145,13 +157,19 @@ def _lexicon(space: TermSpace, spelling: Spelling, links: Links, rivals: dict[in
         unlisted=set(np.flatnonzero(space.junk).tolist()),
         links={key: msgpack.encode(own) for key, own in relatives.items()},
         senses={str(facts.senses[0]): row for row, facts in reversed(nouns.items())},
+        counterparts=counterparts,
+        identities={space.keys[row] for row in np.flatnonzero(is_identity).tolist()},
     )
 
 
-def _encode_terms(all_terms: list[str], encoder: Encoder, previous: WordModel | None) -> Floats:
+def _encoded_before(model: WordModel) -> dict[str, Floats]:
+    terms = terms_in_phrases(model.vocabulary, model.lexicon.spelling) if model.is_multilingual else model.terms
+    return dict(zip(terms[:MOST_ENCODED_TERMS], model.encoded, strict=False))
+
+
+def _encode_terms(all_terms: list[str], encoder: Encoder, known: dict[str, Floats]) -> Floats:
     """The commonest terms' vectors. The rest are zero."""
-    terms = all_terms[:MOST_ENCODED_TERMS]
-    stored = dict(zip(previous.terms[:MOST_ENCODED_TERMS], previous.encoded, strict=False)) if previous else {}
+    terms, stored = all_terms[:MOST_ENCODED_TERMS], dict(known)
     new = [term for term in terms if term not in stored]
     fresh = as_stored(encoder.encode(new))
     stored.update(zip(new, fresh, strict=True))

@@ -31,7 +31,8 @@ def dictionary_pairs(keys: Sequence[str], usable: Flags, limits: Relations) -> t
     for target, facts in (nouns | dict(enumerate(others.values(), len(keys)))).items():
         for own_doubt, sense in _likely_senses(facts):
             for row, doubt in below.get(sense, {}).items():
-                if row != target and found.get((row, target), 3) > doubt + own_doubt:
+                # Two terms with one English counterpart need not mean the same: a "Wagen" is often no "Auto".
+                if nouns[row].text != facts.text and found.get((row, target), 3) > doubt + own_doubt:
                     found[row, target] = doubt + own_doubt
     terms, targets = np.array(list(found), np.int64).reshape(-1, 2).T
     return terms, targets, np.array(list(found.values()), np.int64), list(others)

@@ -72,7 +72,7 @@ def find_candidate_links(
     traits, limits = space.vocabulary.traits, space.parameters.relations
     usable = ~space.junk & space.english & (traits[:, NAME] + traits[:, IDENTITY] == 0)
     usable &= traits[:, KIND] != Kind.COLOUR
-    terms, targets, doubts, others = dictionary_pairs(space.keys, usable, limits)
+    terms, targets, doubts, others = dictionary_pairs(space.english_keys, usable, limits)
     keys = [*space.keys, *others]
     if encoder is None:  # nothing can check a sense, so only main senses count
         sure, nothing = doubts == 0, np.zeros((len(keys), 0), np.float32)
@@ -131,7 +131,10 @@ def _by_dictionary(
     space: TermSpace, keys: list[str], meanings: Floats, terms: Ints, targets: Ints, doubts: Ints
 ) -> Pairs:
     """WordNet has a cisco as a fish. But to the encoder it is nothing like "fish" and the other kinds of fish."""
-    limits, facts = space.parameters.relations, [wordnet.facts_of(key) for key in keys]
+    limits, facts = (
+        space.parameters.relations,
+        [wordnet.facts_of(space.vocabulary.counterparts.get(key, key)) for key in keys],
+    )
     used, target_of = np.unique(targets, return_inverse=True)
     shares = np.float32(space.vocabulary.traits[terms, FAMILIAR] + limits.least_familiar) * (doubts == 0)
     sums = meanings[used] + csr_matrix((shares, (target_of, terms)), (len(used), len(keys))) @ meanings
@@ -159,9 +162,10 @@ def _guesses(
     known: set[tuple[int, int]],
 ) -> tuple[Pairs, Floats]:
     """Words that go with a visible thing in this collection. Also gives the centroid of each term's images."""
-    limits, facts = space.parameters.relations, [wordnet.facts_of(key) for key in space.keys]
+    limits, facts = space.parameters.relations, [wordnet.facts_of(key) for key in space.english_keys]
     is_thing = np.array([bool(own and wordnet.is_plain_noun(own)) for own in facts], np.bool_)
-    is_sexed = np.array([not SEXES.isdisjoint(term.split()) for term in space.terms], np.bool_)
+    in_english = zip(space.terms, space.english_keys, strict=True)
+    is_sexed = np.array([not SEXES.isdisjoint([*term.split(), key]) for term, key in in_english], np.bool_)
     guessable = usable & is_thing & ~is_sexed & (space.visible >= limits.least_visible)
     pairs, frequency = together.tocoo(), together.diagonal()
     fit = guessable[pairs.row] & usable[pairs.col] & (pairs.data >= limits.fewest_together)
@@ -187,7 +191,7 @@ def _guesses(
     def may_stand_in(term: int, target: int) -> bool:
         """No sibling, as a cat is of a dog, and nothing broader, as a sign is than a stop sign."""
         given, asked, words = facts[term], facts[target], space.terms[target].split()
-        if (term, target) in known or wordnet.are_siblings(space.keys[term], space.keys[target]):
+        if (term, target) in known or wordnet.are_siblings(space.english_keys[term], space.english_keys[target]):
             return False
         if space.keys[term] in map(spelling.key_of, words) or space.terms[term].split()[-1] == words[-1]:
             return False

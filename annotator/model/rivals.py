@@ -14,7 +14,7 @@ _UNKNOWN = -1
 
 def find_rivals(model: TermSpace, together: csr_matrix, wanted: set[int]) -> dict[int, list[int]]:
     """For the wanted rows, and for every animal, vehicle and the like. The likeliest to be met come first."""
-    facts = [facts_of(key) for key in model.keys]
+    facts = [facts_of(key) for key in model.english_keys]
     kinds = np.where([own is None for own in facts], _UNKNOWN, model.vocabulary.traits[:, KIND]).astype(np.int64)
     is_noun = np.array([own is not None and is_plain_noun(own) for own in facts], np.bool_) & ~model.junk
     found, meaning, limits = {}, model.meaning, model.parameters.relations
@@ -33,6 +33,6 @@ def find_rivals(model: TermSpace, together: csr_matrix, wanted: set[int]) -> dic
             rows.tolist(), scores, np.argsort(-scores, axis=1, kind="stable")[:, :TRIED], strict=True
         ):
             tried = [other for other in pool[best[own[best] > 0]].tolist() if other != row]
-            siblings = [o for o in tried if are_siblings(model.keys[row], model.keys[o])]
+            siblings = [o for o in tried if are_siblings(model.english_keys[row], model.english_keys[o])]
             found[row] = siblings[: limits.most_rivals]
     return found

@@ -28,6 +28,7 @@ class TermSpace:
     pmi_vectors: Floats
     encoded: Floats  # the encoder's vectors; no columns without one
     fitted: Floats  # what `embed` multiplies by; no columns without an encoder
+    is_multilingual: bool  # the encoder
 
     @property
     def keys(self) -> list[str]:
@@ -41,15 +42,26 @@ class TermSpace:
     def spellings(self) -> list[str]:
         return self.vocabulary.spellings
 
+    def can_read(self, text: str) -> bool:
+        """Whether the encoder knows the script."""
+        return self.is_multilingual or is_latin(text)
+
+    @cached_property
+    def readable(self) -> Flags:
+        return np.array(list(map(self.can_read, self.terms)), np.bool_)
+
+    @property
+    def english_keys(self) -> list[str]:
+        return self.vocabulary.english_keys
+
     @property
     def meaning(self) -> Floats:
         """Vectors for comparing words: the encoder's, or PMI's where there is none or it cannot read the script."""
-        latin = np.array([is_latin(term) for term in self.terms], np.bool_)
-        if latin.all() or not self.encoded.shape[1]:
+        if self.readable.all() or not self.encoded.shape[1]:
             return self.encoded if self.encoded.shape[1] else self.pmi_vectors
         by_use = np.zeros_like(self.encoded)
         by_use[:, : self.pmi_vectors.shape[1]] = self.pmi_vectors[:, : by_use.shape[1]]
-        return np.where(latin[:, None], self.encoded, by_use)
+        return np.where(self.readable[:, None], self.encoded, by_use)
 
     @cached_property
     def by_use_and_meaning(self) -> tuple[Quantised, Quantised]:
@@ -65,7 +77,7 @@ class TermSpace:
 
     @property
     def english(self) -> Flags:
-        """Whether the English dictionary has the term, or its head."""
+        """Whether the English dictionary has the term, its head or its counterpart."""
         return np.asarray(self.vocabulary.traits[:, UNKNOWN] == 0)
 
     @cached_property

@@ -1,7 +1,7 @@
 """The collection's commonest words and phrases, which are the ones that get vectors."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,7 @@ from annotator.parameters import Fitting
 from annotator.text.cjk import is_chinese_name
 from annotator.text.junk import Reason
 from annotator.text.wordnet import Kind
-from annotator.text.words import CAPITAL, KIND, NAME, NAME_VISIBLE, STOP, UNKNOWN, UNSPACED, VISIBLE
+from annotator.text.words import CAPITAL, COMPOUND, KIND, NAME, NAME_VISIBLE, STOP, UNKNOWN, UNSPACED, VISIBLE
 
 MOST_TERMS = 24_000
 # Such words are no keywords, but they do say what a text is about.
@@ -33,6 +33,13 @@ class Vocabulary:
     spellings: list[str]  # as most often written
     traits: Floats
     reasons: Ints
+    counterparts: dict[str, str] = field(default_factory=dict)  # as in the lexicon
+    heads: dict[int, int] = field(default_factory=dict)  # the row of each compound's head; known only while fitting
+
+    @cached_property
+    def english_keys(self) -> list[str]:
+        """The keys under which the English dictionary has the terms."""
+        return [self.counterparts.get(key, key) for key in self.keys]
 
     @cached_property
     def rows(self) -> dict[str, int]:
@@ -84,7 +91,10 @@ def choose_vocabulary(table: TokenTable, stream: Stream, found: Candidates, fitt
     traits[names & (traits[:, UNKNOWN] == 0), KIND], traits[names, VISIBLE] = Kind.ABSTRACT, NAME_VISIBLE
     spellings = [written[key].most_common(1)[0][0] for key in chosen]
     reasons = table.columns["reason"][numbers].astype(np.int64)
-    return Vocabulary([table.keys[key] for key in chosen], terms, spellings, traits, reasons)
+    rows, columns = {key: row for row, key in enumerate(chosen)}, table.columns[numbers]
+    compounds = np.flatnonzero(columns["flags"] & COMPOUND).tolist()
+    heads = {row: rows[head] for row in compounds if (head := int(columns["head"][row])) in rows}
+    return Vocabulary([table.keys[key] for key in chosen], terms, spellings, traits, reasons, heads=heads)
 
 
 def _readable(lemma: str, written: Counter[str], least_share: float) -> str:

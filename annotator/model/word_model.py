@@ -21,6 +21,9 @@ from annotator.parameters import BY_METHOD
 from annotator.query.levels import implied_key
 from annotator.query.lexicon import Lexicon
 from annotator.settings import Settings
+from annotator.text.languages import in_a_phrase
+from annotator.text.tokens import fold
+from annotator.text.wordnet import knows
 from annotator.texts import Described
 
 _VECTORS = ("pmi_vectors", "encoded", "fitted")
@@ -35,6 +38,7 @@ class _Stored(Struct):
     arrays: Any  # by name; in format 1, the bytes of an .npz file
     links: Links | None = None  # format 1 has none
     sight: Sight | None = None
+    is_multilingual: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +66,15 @@ class WordModel(TermSpace):
         places, has_one = np.full(len(self.keys) + 1, -1), np.flatnonzero(self.links.centroids[0].any(axis=1))
         places[self.links.rows[has_one]] = has_one
         return places
+
+    def to_encode(self, text: str) -> str:
+        """A query or a class's name as the encoder reads it best."""
+        if not self.is_multilingual:
+            return text
+        keys, rows = self.lexicon.keys(text), self.vocabulary.rows
+        is_own = all(key in rows and self.lexicon.is_foreign(key) for key in keys)
+        is_english = not is_own and all(knows(fold(word)) for word in text.split())
+        return in_a_phrase(text, "en" if is_english else self.lexicon.spelling.other_language)
 
     def read(self, images: Sequence[Described]) -> Iterator[Reading]:
         """The images' tokens and candidates, a batch at a time."""
@@ -95,6 +108,7 @@ class WordModel(TermSpace):
             arrays,
             self.links,
             self.sight,
+            self.is_multilingual,
         )
         return msgpack.encode(stored, enc_hook=pack_array)
 
@@ -103,12 +117,15 @@ class WordModel(TermSpace):
         stored = msgpack.decode(data, type=_Stored, ext_hook=unpack_array, dec_hook=lambda _, array: array)
         arrays = np.load(io.BytesIO(stored.arrays)) if isinstance(stored.arrays, bytes) else stored.arrays
         starts, reasons = arrays["starts"], arrays["reasons"].astype(np.int64)
+        lexicon, words = Lexicon.from_bytes(stored.lexicon), (stored.keys, stored.terms, stored.spellings)
+        counterparts = lexicon.counterparts if stored.is_multilingual else {}
         return cls(
             parameters=BY_METHOD[stored.settings.method],
-            vocabulary=Vocabulary(stored.keys, stored.terms, stored.spellings, arrays["traits"], reasons),
+            vocabulary=Vocabulary(*words, arrays["traits"], reasons, counterparts),
+            is_multilingual=stored.is_multilingual,
             sample=csr_matrix((arrays["counts"], arrays["columns"], starts), (len(starts) - 1, len(stored.keys))),
             settings=stored.settings,
-            lexicon=Lexicon.from_bytes(stored.lexicon),
+            lexicon=lexicon,
             boilerplate=arrays["boilerplate"],
             usual_context=arrays["usual_context"],
             sight=stored.sight,

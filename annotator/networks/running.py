@@ -8,9 +8,9 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 
-def prepared(name: str, build: Callable[[], bytes]) -> Path:
+def prepared(name: str, build: Callable[[], bytes], suffix: str = ".onnx") -> Path:
     """The file of the graph with this name, which is built once for a machine. Another graph needs another name."""
-    path = user_cache_path("picdex") / "networks" / f"{name}.onnx"
+    path = user_cache_path("picdex") / "networks" / f"{name}{suffix}"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):

@@ -26,12 +26,10 @@ def corrections(lexicon: Lexicon, word: str, limit: int) -> list[str]:
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
-    # As they are written, too: "penguins" is nearer to "pengiuns" than "penguin" is.
-    forms = {form: row for form, key in lexicon.spelling.keys.items() if (row := lexicon.rows.get(key)) is not None}
-    rows = {form: row for form, row in forms.items() if row not in lexicon.unlisted} | lexicon.listed
+    rows = lexicon.listed_forms
     edits = 1 + (len(wrong) >= SHORTEST_WITH_TWO_EDITS)
     scores: dict[str, float] = {}
-    for form, distance, _ in process.extract(wrong, list(rows), scorer=OSA.distance, score_cutoff=edits, limit=None):
+    for form, distance, _ in process.extract(wrong, rows.keys(), scorer=OSA.distance, score_cutoff=edits, limit=None):
         cost = EDIT_COST * distance + FIRST_LETTER_COST * (form[0] != wrong[0])
         score = math.log(lexicon.frequency[rows[form]]) - cost - NEW_LETTER_COST * len(set(form) ^ set(wrong))
         text = lexicon.terms[rows[form]] if form in lexicon.listed else form

@@ -3,21 +3,25 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import msgspec
 from msgspec import Struct, structs
 
+from annotator.query.crossing import english_lemma, in_english
 from annotator.text import wordnet
 from annotator.text.cjk import is_hangul, is_unspaced
 from annotator.text.languages import COMPOUNDING
 from annotator.text.lemmas import LONGEST_PHRASE, Spelling, is_stop_word, join_keys
-from annotator.text.tokens import BREAK, fold, in_sequence, split
+from annotator.text.tokens import BREAK, fold, in_sequence, is_latin, split
+from annotator.text.translations import Translation
 from annotator.text.wordlists import STOP_WORDS
 
 SHORTEST_HEAD = 3  # of a word that may be two run together
 # Format 1 stored no implied words. Its closest synonyms and kinds match directly, until the collection is rebuilt.
 FORMAT_1_BOOST = 0.13
+
+STRAY_SHARE = 0.15  # of the images of an English word's translation, that may have a word spelt like it
 
 Keys = tuple[str, ...]
 
@@ -36,6 +40,19 @@ class Concept(Struct, frozen=True):
     apart: tuple[Keys, ...] = ()  # "stove pipe" for "stovepipe"
     implied: Keys = ()
     synonyms: Keys = ()
+    translation: Translation = Translation()
+    translated: Keys = ()  # the collection's words for it in another language, which are among its `synonyms`
+
+    @property
+    def english_key(self) -> str:
+        """The key under which the English dictionary may have it."""
+        return self.translation.english if self.translation.is_sure else self.ways[0][0] if self.ways else ""
+
+    @property
+    def is_identity(self) -> bool:
+        """Whether it says who a person is."""
+        facts = wordnet.facts_of(self.english_key)
+        return self.translation.is_identity or bool(facts and facts.identity)
 
 
 class Relatives(Struct, array_like=True, gc=False):
@@ -57,6 +74,8 @@ class Lexicon(Struct, dict=True):
     links: dict[str, bytes] = {}  # Relatives by key, each decoded only when a query needs it
     senses: dict[str, int] = {}  # by WordNet sense's number, the commonest term whose main sense it is
     seen: dict[str, str] = {}  # by the key of each of its names, the term for a thing that a picture may show
+    counterparts: dict[str, str] = {}  # by the key of a term in another language, that of its sure English word
+    identities: set[str] = set()  # the keys of such terms that may say who a person is, which have no counterpart
 
     def to_bytes(self) -> bytes:
         return msgspec.msgpack.encode(self, order="deterministic")
@@ -73,6 +92,26 @@ class Lexicon(Struct, dict=True):
     def listed(self) -> dict[str, int]:
         """The row of each term that may be offered to a visitor, by its text without case or accents."""
         return {fold(term): row for row, term in enumerate(self.terms) if row not in self.unlisted}
+
+    @cached_property
+    def listed_forms(self) -> dict[str, int]:
+        """The same, and as they are written too: "penguins" is nearer to "pengiuns" than "penguin" is."""
+        forms = {form: row for form, key in self.spelling.keys.items() if (row := self.rows.get(key)) is not None}
+        return {form: row for form, row in forms.items() if row not in self.unlisted} | self.listed
+
+    @cached_property
+    def key_by_counterpart(self) -> dict[str, str]:
+        """By the key of an English word, that of the commonest term with this counterpart. Rarer ones are less sure."""
+        rarest_first = sorted(self.counterparts, key=self.rows.__getitem__, reverse=True)
+        return {self.counterparts[key]: key for key in rarest_first}
+
+    def english_key(self, key: str) -> str:
+        """The key under which the English dictionary may have a term: its counterpart's, or else its own."""
+        return self.counterparts.get(key, key)
+
+    def is_foreign(self, key: str) -> bool:
+        """Whether a term was read in another language than English."""
+        return key in self.counterparts or key[:1].isupper() or not is_latin(key)
 
     @cached_property
     def _key_of(self) -> Callable[[str], str]:
@@ -167,9 +206,16 @@ class Lexicon(Struct, dict=True):
         while words:
             keys = [self.spelling.key(word) for word in words[:LONGEST_PHRASE]]
             least = 2 if len(words) > 1 and self._is_prefix(words[0]) and self._is_content(words[1]) else 1
-            length = next((n for n in range(len(keys), 1, -1) if self.spelling.is_phrase(keys[:n])), least)
+            length = next((n for n in range(len(keys), 1, -1) if self._is_phrase(words[:n], keys[:n])), least)
             yield words[:length]
             words = words[length:]
+
+    def _is_phrase(self, words: Sequence[str], keys: Sequence[str]) -> bool:
+        """To a German collection "musical instrument" is two German words, of which it lacks one."""
+        if self.spelling.is_phrase(keys):
+            return True
+        is_foreign = bool(self.spelling.other_language) and not all(key in self.rows for key in keys)
+        return is_foreign and all(map(self._is_content, words)) and bool(english_lemma(words))
 
     def _joined(self, words: Sequence[str]) -> list[str]:
         """The keys that these words could have as one."""
@@ -204,6 +250,14 @@ class Lexicon(Struct, dict=True):
         # A lone Korean syllable is part of too many other words.
         by_character = is_unspaced(key) and not (is_hangul(key) and len(key) == 1)
         implied, synonyms = self._related(key)
+        translation, translated = self._translate(words, key)
+        english = [translation.english] * (translation.is_sure and translation.english != key)
+        if translated or (english and not translation.is_identity):
+            # What the collection has in another language needs no dictionary to look for the rest.
+            english *= translation.english in self.links or key not in self.rows
+            related = [self._related(other) for other in (*translated, *english)]
+            implied = tuple(dict.fromkeys(chain(implied, *(own for own, _ in related))))
+            synonyms = tuple(dict.fromkeys(chain(translated, synonyms, *(own for _, own in related))))
         return Concept(
             text=" ".join(words).lower(),
             ways=tuple(dict.fromkeys(way for way in ways if way)),
@@ -212,7 +266,28 @@ class Lexicon(Struct, dict=True):
             apart=tuple(apart),
             implied=implied,
             synonyms=synonyms,
+            translation=translation,
+            translated=translated,
         )
+
+    def _translate(self, words: Sequence[str], key: str) -> tuple[Translation, Keys]:
+        """The word in English, and the collection's keys for it in other languages than its own."""
+        typed = "".join(words).lower()
+        if key not in self.rows:
+            found = in_english(words, self.spelling)
+        elif typed in self.key_by_counterpart and self._is_stray(key, self.key_by_counterpart[typed]):
+            found = Translation(typed, True)  # one "Train" among German captions does not make the word German
+        elif key in self.counterparts:
+            return Translation(self.counterparts[key], True), tuple({self.counterparts[key]} & self.rows.keys())
+        else:
+            found = Translation(key, True, key in self.identities)
+        if not found.is_sure or found.is_identity:
+            return found, ()
+        own = found.english * (found.english in self.rows), self.key_by_counterpart.get(found.english)
+        return found, tuple(other for other in own if other and other != key)
+
+    def _is_stray(self, key: str, beside: str) -> bool:
+        return self.frequency[self.rows[key]] <= STRAY_SHARE * self.frequency[self.rows[beside]]
 
     def _related(self, key: str) -> tuple[Keys, Keys]:
         """The implied keys and the synonyms that answer a word. A rare one goes by the collection's own for it."""

@@ -1,6 +1,8 @@
 """Words in Chinese, Japanese and Korean, which spaces do not set apart."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 
 HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002ffff"
 HIRAGANA = "\u3041-\u309f"
@@ -18,6 +20,18 @@ _KOREAN_PARTICLE = re.compile(
     "(?<=.)(에서는|에서|에게|으로|부터|까지|처럼|[을를는에])$|(?<=..)(들[이은의]?|[은의와가])$"
 )
 _DOUBTFUL_KOREAN_PARTICLES = "이가은의와과도로만"
+_SCRIPTS = {
+    language: re.compile(f"[{letters}]")
+    for language, letters in {
+        "ja": HIRAGANA + KATAKANA,
+        "zh": HAN,
+        "ko": HANGUL,
+        "ar": "\u0621-\u064a",
+        "he": "\u05d0-\u05ea",
+    }.items()
+}
+_DOUBTFUL_TAGS = ("vn", "an", "j", "l", "x")  # nominal verbs and adjectives, abbreviations, set phrases, unknown
+_KANA_SHARE = 0.05
 LONGEST_KANJI_WORD = 4
 
 
@@ -69,3 +83,24 @@ def is_chinese_name(word: str) -> bool:
     import rjieba
 
     return len(word) > 1 and any(tag[:2] in ("nr", "ns", "nt") for _, tag in rjieba.tag(word))
+
+
+def is_chinese_noun(word: str) -> bool | None:
+    """None unless jieba has it as one word, of one sort."""
+    import rjieba
+
+    tags = [tag for _, tag in rjieba.tag(word, False)]
+    return None if len(tags) != 1 or tags[0] in _DOUBTFUL_TAGS else tags[0].startswith("n")
+
+
+def script_language(word: str) -> str:
+    """The language that a word's script suggests, or none."""
+    return next((language for language, script in _SCRIPTS.items() if script.search(word)), "")
+
+
+def language_by_script(words: Iterable[str]) -> str:
+    """The language that the commonest such script among these words suggests, or none."""
+    counts = Counter(filter(None, map(script_language, words)))
+    if counts["ja"] > _KANA_SHARE * counts["zh"]:  # most Japanese nouns are in Han characters
+        counts["ja"] += counts.pop("zh", 0)
+    return max(counts, key=counts.__getitem__, default="")

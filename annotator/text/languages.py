@@ -4,8 +4,9 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
+from annotator.text.cjk import is_chinese_noun, is_han, script_language
 from annotator.text.tokens import fold
-from annotator.text.wordlists import STOP_WORDS
+from annotator.text.wordlists import MORE_STOP_WORDS, STOP_WORDS
 
 if TYPE_CHECKING:
     from simplemma.strategies import DictionaryLookupStrategy
@@ -26,6 +27,12 @@ _WITH_STOP_LIST = {
     "sv": "swedish",
 }
 _WITH_STEMMER = _WITH_STOP_LIST | {"el": "greek", "ro": "romanian", "tr": "turkish"}
+# "With" in each language; model-labelled.
+_WITH = {
+    **{"cs": "s", "da": "med", "de": "mit", "el": "με", "en": "with", "es": "con", "fr": "avec", "it": "con"},
+    **{"nl": "met", "pl": "z", "pt": "com", "ro": "cu", "ru": "с", "sv": "med", "uk": "з"},
+    **{"fi": "tämä on", "hu": "ez egy", "tr": "bu bir"},  # "this is", where "with" is an ending
+}
 COMPOUNDING = frozenset({"da", "de", "fi", "hu", "nl", "sv"})
 SHORTEST_STEM = 3
 SHORTEST_PART, SHORTEST_COMPOUND = 3, 7
@@ -91,11 +98,11 @@ def stem_key(lemma: str, language: str) -> str:
 
 def is_stop_word_in(word: str, language: str) -> bool:
     in_list = language in _WITH_STOP_LIST and not _snowball("stopword", _WITH_STOP_LIST[language]).analyze(word)
-    return in_list or word in STOP_WORDS[language]
+    return in_list or word in STOP_WORDS[language] or word in MORE_STOP_WORDS.get(language, ())
 
 
-def compound_head(word: str, language: str) -> str | None:
-    """The longest word that ends this lower-case one and leaves a word before it: "kirche" of "dorfkirche"."""
+def compound_parts(word: str, language: str) -> tuple[str, str] | None:
+    """The lemma of a lower-case compound's modifier, and its head, which is the longest that leaves a word before it."""
 
     def is_word(part: str) -> bool:
         return len(part) >= SHORTEST_PART and not is_stop_word_in(part, language) and bool(lemma_of(part, language))
@@ -105,9 +112,22 @@ def compound_head(word: str, language: str) -> str | None:
     for cut in range(SHORTEST_PART, len(word) - SHORTEST_PART + 1):
         first, head = word[:cut], word[cut:]
         is_noun = is_word(head) and (language != "de" or (lemma_of(head, language) or "").istitle())
-        if is_noun and any(is_word(first.removesuffix(link)) for link in _LINKING_LETTERS if first.endswith(link)):
-            return head
+        modifiers = (first.removesuffix(link) for link in _LINKING_LETTERS if first.endswith(link))
+        if is_noun and (modifier := next(filter(is_word, modifiers), None)):
+            return lemma_of(modifier, language) or modifier, head
     return None
+
+
+def is_noun_in(lemma: str, language: str) -> bool | None:
+    """Whether a lemma is a noun, where its language shows that."""
+    if is_han(lemma):
+        return None if language == "ja" else is_chinese_noun(lemma)
+    return lemma[0].isupper() if language == "de" and " " not in lemma else None
+
+
+def in_a_phrase(word: str, language: str) -> str:
+    """The word with one before it that shows its language. Alone, "Berg" and "Strand" look English to an encoder."""
+    return f"{_WITH[language]} {word}" if language in _WITH and not script_language(word) else word
 
 
 def is_semitic(word: str) -> bool:

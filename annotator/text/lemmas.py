@@ -36,29 +36,34 @@ class Spelling(Struct):
     stems: bool = False  # format 1 has lemmas for keys in every language
     writes_capitals: bool = False  # so that a German word without one is no noun
 
+    @property
+    def other_language(self) -> str:
+        """The commonest but English, or none."""
+        return next((language for language in self.languages if language != "en"), "")
+
     def key(self, word: str) -> str:
         known = self.keys.get(word.lower())
         return self.read(word)[1] if known is None else known or word.lower()
 
-    def read(self, word: str) -> tuple[str, str]:
-        """A word's readable lemma, and its key."""
+    def read(self, word: str) -> tuple[str, str, Analysis | None]:
+        """A word's readable lemma and its key; and its analysis, if it has one."""
         word = word.lower()
         if word.isascii() and not word.isalpha():  # a number or code, of which nearly every image brings a new one
-            return word, word
+            return word, word, None
         if is_unspaced(word):
             stem = self.keys.get(word) or (korean_stem(word) if is_hangul(word) else word)
-            return stem, stem
+            return stem, stem, None
         if self.stems and is_semitic(word):
-            return word, word if word in _ALWAYS_STOP else semitic_stem(word)
+            return word, word if word in _ALWAYS_STOP else semitic_stem(word), None
         found = self.analyse(word)
         if found and found.language != "en":
-            return found.lemma, stem_key(found.lemma, found.language)
+            return found.lemma, stem_key(found.lemma, found.language), found
         lemma = found.lemma if found and found.is_known else self._look_up(word)
         key = fold(lemma or word)
         if lemma is None:
             key = wordnet.singular_of_unknown(key)
         # French thé is not English the.
-        return lemma or word, lemma or word if key in _ALWAYS_STOP or not key else key
+        return lemma or word, lemma or word if key in _ALWAYS_STOP or not key else key, found
 
     def analyse(self, word: str) -> Analysis | None:
         """A lower-case word in a collection that is not all English, where it needs a dictionary.

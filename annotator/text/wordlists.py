@@ -17,6 +17,7 @@ IDENTITIES = frozenset(_LISTS["identities"].split())
 SEXES = frozenset(_LISTS["sexes"].split())
 JUNK: dict[str, list[str]] = {reason: terms.split() for reason, terms in _LISTS["junk"].items()}
 STOP_WORDS: dict[str, frozenset[str]] = {language: frozenset(text.split()) for language, text in _LISTS["stop"].items()}
+MORE_STOP_WORDS = {language: frozenset(text.split()) for language, text in _LISTS["more_stop"].items()}
 # A bit for each language in which the word is a stop word. English is the lowest.
 STOP_MASKS = {
     word: sum(1 << bit for bit, words in enumerate(STOP_WORDS.values()) if word in words)

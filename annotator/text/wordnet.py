@@ -56,25 +56,25 @@ class Facts(Struct, frozen=True, gc=False):
     senses: tuple[int, ...]  # the likeliest first
 
 
-def _lines(name: str) -> list[str]:
+def table_lines(name: str) -> list[str]:
     return gzip.decompress((DATA / f"{name}.tsv.gz").read_bytes()).decode().split("\n")
 
 
 @cache
 def forms() -> dict[str, str]:
     """Each inflected form's lemma, and the key of each compound, by its lemmas with spaces between."""
-    return dict(line.split("\t") for line in _lines("forms"))
+    return dict(line.split("\t") for line in table_lines("forms"))
 
 
 @cache
 def words() -> dict[str, str]:
     """Every lemma's key, with its facts unparsed."""
-    return dict(line.split("\t", 1) for line in _lines("words"))
+    return dict(line.split("\t", 1) for line in table_lines("words"))
 
 
 @cache
 def _senses() -> list[str]:
-    return _lines("senses")
+    return table_lines("senses")
 
 
 def facts_of(key: str) -> Facts | None:
@@ -134,6 +134,11 @@ def is_plain_noun(facts: Facts) -> bool:
     )
     is_colour = facts.text in COLOURS and facts.kind != Kind.FOOD
     return is_noun and not (facts.proper or facts.identity or is_colour or facts.text in IDENTITIES)
+
+
+def is_identity(facts: Facts) -> bool:
+    """Whether a word says who a person is. Black and white are mostly colours."""
+    return (facts.identity or facts.text in IDENTITIES) and facts.text not in COLOURS
 
 
 def families(facts: Facts) -> frozenset[int]:

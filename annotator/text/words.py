@@ -7,11 +7,11 @@ from itertools import chain, pairwise
 from msgspec import Struct
 
 from annotator.text import wordlists, wordnet
-from annotator.text.cjk import is_unspaced
+from annotator.text.cjk import is_hangul, is_unspaced
 from annotator.text.junk import Reason, junk_by_shape
-from annotator.text.languages import compound_head, lemma_as_written
+from annotator.text.languages import compound_parts, lemma_as_written
 from annotator.text.lemmas import Analysis, Spelling, is_stop_word, join_keys
-from annotator.text.tokens import BREAK
+from annotator.text.tokens import BREAK, is_latin
 from annotator.text.wordnet import Facts, Kind
 
 TRAITS = ("noun", "verb", "visible", "familiar", "general", "name", "unknown", "phrase", "identity", "kind", "vague")
@@ -32,6 +32,7 @@ STOP, CAPITAL, UNCOMMON, NEGATES, CREDITS, LABELS_CREDIT, BY, SETTING, NOUNISH, 
 )
 STANDS_IN, FILLS_IN = 1 << 12, 1 << 13  # the words of placeholders
 COMPOUND = 1 << 14
+FOREIGN = 1 << 15  # English word order says nothing of it: in "chien noir" the first word is the head
 NAME_FLAGS = CAPITAL | UNCOMMON
 # How much of a phrase's search weight its words get.
 WHOLE_SHARE, MODIFIER_SHARE, UNRELATED_SHARE = 100, 60, 20
@@ -89,7 +90,7 @@ def traits_of(
 
 def word_token(written: str, spelling: Spelling) -> Token:
     lower = written.lower()
-    lemma, key = spelling.read(written)
+    lemma, key, analysis = spelling.read(written)
     facts = wordnet.facts_of(key)
     stop, unspaced = spelling.is_stop_word_here(lower) if spelling.stems else is_stop_word(lower), is_unspaced(lower)
     is_verb_form = lower != lemma and not lower.endswith("s") and facts is not None and facts.verb > facts.noun
@@ -101,12 +102,13 @@ def word_token(written: str, spelling: Spelling) -> Token:
         | UNCOMMON * (facts is None or facts.proper)
         | NOUNISH * (not stop and not is_verb_form and (facts is None or facts.noun >= LEAST_NOUNISH))
         | UNSPACED * unspaced
+        | FOREIGN * (spelling.stems and (analysis.language != "en" if analysis else not is_latin(lower)))
         | IDENTIFIES * (not colour and (identity or (facts is not None and facts.identity)))
     )
     reason = Reason.LICENCE_OR_CREDIT if flags & CREDITS else Reason.STOP_WORD if stop else junk_by_shape(key, written)
     traits = traits_of(facts, identity=identity, colour=colour)
     token = Token(written, lemma, key, traits, facts, flags, reason)
-    if not stop and (analysis := spelling.analyse(lower)) and analysis.language != "en":
+    if not stop and analysis and analysis.language != "en":
         _read_in_its_language(token, analysis, spelling)
     return token
 
@@ -116,6 +118,8 @@ def _read_in_its_language(token: Token, analysis: Analysis, spelling: Spelling) 
     lower, (lemma, language, is_known) = token.written.lower(), analysis
     if language == "de" and spelling.writes_capitals:
         lemma = lemma_as_written(token.written, language) or (lower.capitalize() if token.flags & CAPITAL else lower)
+        # A noun that declines as an adjective is listed under its longest form: "Junges" for "Junge".
+        lemma = token.written.capitalize() if lemma.istitle() and lemma[:-1].lower() == lower else lemma
     # A keyword must find its image, and a lemma's own lemma may be another word.
     text = lemma if language == "de" else lemma.lower()
     token.text = text if spelling.key_of(text) == token.key else lower
@@ -123,8 +127,8 @@ def _read_in_its_language(token: Token, analysis: Analysis, spelling: Spelling) 
         token.flags &= ~UNCOMMON
     if language == "de" and lemma.islower() and (is_known or spelling.writes_capitals):
         token.flags, token.traits = token.flags & ~NOUNISH, _NO_NOUN
-    elif (head := compound_head(lower, language)) and (is_known or language == "de" or not token.flags & CAPITAL):
-        token.head, token.flags = spelling.key(head), token.flags | COMPOUND
+    elif (parts := compound_parts(lower, language)) and (is_known or language == "de" or not token.flags & CAPITAL):
+        token.head, token.flags = spelling.key(parts[1]), token.flags | COMPOUND
 
 
 def phrase_token(parts: Sequence[Token]) -> Token:
@@ -137,7 +141,7 @@ def phrase_token(parts: Sequence[Token]) -> Token:
     last = words[-1].written.lower()
     if last.endswith(("s", "men")) and not named and head is words[-1] and not (facts and facts.proper):
         last = words[-1].text
-    joint = "" if all(word.flags & UNSPACED for word in words) else " "
+    joint = "" if all(word.flags & UNSPACED and not is_hangul(word.key) for word in words) else " "
     text = joint.join([*(word.written.lower() for word in words[:-1]), last])
     if facts and facts.text.replace("-", " ") == text:
         text = facts.text

@@ -48,6 +48,7 @@ def fit(
     """
     from annotator.model.encoder import load_encoder
     from annotator.model.fit import SAMPLE_SIZE, fit_word_model
+    from annotator.model.multilingual.choice import choose_encoder
     from annotator.model.word_model import WordModel
     from taxonomy.builders.build import build_view
     from taxonomy.builders.lapsing import attest, has_words
@@ -61,12 +62,15 @@ def fit(
         if tree
     }
     recipes = {DEFAULT_VIEW: Mined()} | {name: view.recipe for name, view in trees.items()}
+    sample = _sample(scratch, documents, SAMPLE_SIZE)
+    settings = choose_encoder(sample, settings)
+    if settings.encoder_chosen_by == "language":
+        progress(f"not mostly English, so fitting words with {settings.encoder}", 0, 1)
     encoder = load_encoder(settings.encoder, settings.encoder_revision)
     old_words = WordModel.from_bytes(old.words) if old.words else None
     if old_words is not None:
         for tree in trees.values():
             attest(tree, partial(has_words, old_words.lexicon))
-    sample = _sample(scratch, documents, SAMPLE_SIZE)
     words = fit_word_model(sample, settings, encoder, old_words)
     if settings.pixels and settings.pixel_revision:
         from annotator.vision.fit import with_sight

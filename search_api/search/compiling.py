@@ -6,7 +6,6 @@ from msgspec import Struct, structs
 
 from annotator.query.levels import implied_key
 from annotator.query.lexicon import Concept, Keys, Lexicon
-from annotator.text import wordnet
 from search_api.query import MAX_QUERY_WORDS, BadQuery
 from search_api.replies import TierName
 from search_api.schema.facts import name_label
@@ -115,8 +114,7 @@ def _wide_matches(
 ) -> list[Match]:
     """The query's words will do, or those near them, or the picture. But nothing stands in for who a person is."""
     loose = [_loose_match(concept, len(concepts)) for concept in concepts]
-    facts = [wordnet.facts_of(concept.ways[0][0]) if concept.ways else None for concept in concepts]
-    required = [match for match, own in zip(loose, facts, strict=True) if own and own.identity]
+    required = [match for match, concept in zip(loose, concepts, strict=True) if concept.is_identity]
     return [any_of([*loose, *(_term(key, weight) for key, weight in expansion.items()), *pictured]), *required]
 
 

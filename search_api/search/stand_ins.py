@@ -41,6 +41,7 @@ class StandIns:
 
     def _compounds(self, document: Document) -> list[str]:
         implied = {key for concept in self._compiled.concepts for key in concept.implied}
+        implied |= {self._lexicon.term_keys[row] for rows in self._relatives for row in rows}
         words = (word for texts in document.texts for word in split(" ".join(texts.lines())))
         return [word for word in words if word_token(word, self._lexicon.spelling).head in implied]
 

@@ -15,6 +15,7 @@ from taxonomy.features.space import Sample
 from taxonomy.given import Seed, folded, lay_out, seeds_of
 from taxonomy.recipe import Tree, fold
 from taxonomy.rules.rule import RuleMaker
+from taxonomy.tree.outline import is_pictorial
 from taxonomy.view import View
 
 
@@ -28,6 +29,8 @@ def fill_given_tree(view: View, recipe: Tree, sample: Sample, encoder: Encoder |
     things = {rule.seed for rule in rules} - {rule.seed for rule in rules if not rule.names_a_thing}
     parents = {folded(seed.path[:depth]) for seed in seeds for depth in range(1, len(seed.path))}
     fallbacks = [at for at, seed in enumerate(seeds) if seed.is_name and folded(seed.path) in parents]
+    if sample.model.is_multilingual:
+        things = _things_in_any_language(things, set(range(len(seeds))).difference(fallbacks), sample)
     is_small = sample.size < max(p.spanning_images, p.spanning_images_per_class * len(view.classes))
     is_visitors = bool(visitor_title(view.name))  # a classifier would have to be run over every image
     view.by_words = parameters.sure_only and (is_small or is_visitors or len(things.union(fallbacks)) == len(seeds))
@@ -45,6 +48,14 @@ def fill_given_tree(view: View, recipe: Tree, sample: Sample, encoder: Encoder |
     first = np.array(sorted({fold(seed.text): at for at, seed in reversed(list(enumerate(seeds)))}.values()))
     selector = fit_selector(queries.subset(first), first, fitted.labels, len(fitted.query_of))
     return Filer(fitted.space, fitted.anchors, owners, selector)
+
+
+def _things_in_any_language(things: set[int], leaves: set[int], sample: Sample) -> set[int]:
+    """Counterparts show only some names to be of things, so the tree as a whole says what its classes are."""
+    if len(things & leaves) >= sample.parameters.training.min_things_share * len(leaves):
+        return things | leaves
+    # Articles on cars name makes and models, which no counterpart shows to be cars.
+    return things if is_pictorial(sample) else set()
 
 
 def _is_learnt(fitted: Classifier, queries: Queries) -> Flags:

@@ -12,7 +12,7 @@ from taxonomy.classify.selection import fit_selector
 from taxonomy.classify.topics import Topics, mine_topics, refit_topics, subject_weights, topic_meanings
 from taxonomy.features.queries import parse_queries
 from taxonomy.features.space import Sample, with_neighbourhoods, word_meanings
-from taxonomy.features.subjects import Subjects, load_subjects
+from taxonomy.features.subjects import Subjects
 from taxonomy.recipe import fold
 from taxonomy.tree.arrange import arrange
 from taxonomy.tree.growth import follow_outline
@@ -22,6 +22,7 @@ from taxonomy.tree.naming import Items
 from taxonomy.tree.outline import Node, Outline, is_pictorial
 from taxonomy.tree.themes import add_themes
 from taxonomy.tree.thinning import thin_out
+from taxonomy.tree.titles import titled_subjects
 from taxonomy.tree.wording import word_name
 from taxonomy.view import View
 
@@ -39,7 +40,7 @@ def grow_from_topics(view: View, sample: Sample, encoder: Encoder | None, previo
         topics = mine_topics(sample)
         owners = [""] * len(topics.sizes)
     words, terms, meanings = _words_of_topics(topics), sample.model.terms, topic_meanings(topics)
-    items = _items(topics, words, meanings, load_subjects(encoder if _is_english(sample) else None, sample.parameters))
+    items = _items(topics, words, meanings, titled_subjects(sample, encoder if _is_readable(sample) else None))
     if items.subjects.names and len(topics.sizes):
         evidence = _by_outline(view, sample, items, meanings, owners, previous.evidence if previous else None)
     else:
@@ -62,9 +63,10 @@ def _is_edited(view: View, id: str) -> bool:
     return bool(id) and any(step.edited for step in view.path(id))
 
 
-def _is_english(sample: Sample) -> bool:
+def _is_readable(sample: Sample) -> bool:
     model = sample.model
-    return bool(model.frequency @ model.english >= sample.parameters.outline.min_english * model.frequency.sum())
+    is_english = model.frequency @ model.english >= sample.parameters.outline.min_english * model.frequency.sum()
+    return model.is_multilingual or bool(is_english)
 
 
 def _items(topics: Topics, words: list[list[int]], meanings: Floats, subjects: Subjects) -> Items:

@@ -12,11 +12,11 @@ from taxonomy.classify.self_training import fit_classifier
 from taxonomy.classify.topics import mine_terms, subject_weights
 from taxonomy.features.queries import parse_queries
 from taxonomy.features.space import Sample, fit_space
-from taxonomy.features.subjects import load_subjects
 from taxonomy.features.term_features import term_features
 from taxonomy.recipe import Terms
 from taxonomy.tree.arrange import arrange
 from taxonomy.tree.naming import Items
+from taxonomy.tree.titles import titled_subjects
 from taxonomy.view import View
 
 
@@ -30,7 +30,7 @@ def grow_from_terms(view: View, counts: Mapping[str, int], sample: Sample, encod
     view.by_words = sample.parameters.sure_only and isinstance(view.recipe, Terms)
     fitted = None if view.by_words else fit_classifier(queries)
     features = fitted.features() if fitted else term_features(queries, sample.once(_image_vectors))
-    subjects = load_subjects(encoder, sample.parameters)
+    subjects = titled_subjects(sample, encoder)
     terms = list(queries.texts)
     items = Items(
         labels=terms,

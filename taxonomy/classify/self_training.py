@@ -15,6 +15,7 @@ from taxonomy.features.queries import Queries
 from taxonomy.features.space import Sample, Space
 from taxonomy.features.subjects import load_subjects, names_a_subject, subjects_named
 from taxonomy.features.term_features import term_features
+from taxonomy.tree.outline import is_pictorial
 
 
 class Classifier(NamedTuple):
@@ -92,7 +93,9 @@ def _narrowness(queries: Queries, themes: Floats, anchors: Floats, adopted: Ints
     missing = (themes @ anchors.T).max(axis=1, initial=0) < near
     missing[adopted] = False
     # Without an encoder's help an anchor starts further from its themes, so only a clear gap counts.
-    power = 1 if queries.meanings.any() else p.no_encoder_power
+    helps_less = queries.sample.model.is_multilingual and not is_pictorial(queries.sample)
+    power = p.multilingual_power if helps_less else 1
+    power = power if queries.meanings.any() else p.no_encoder_power
     return min(p.max_narrowness, float(missing.sum() / max(1, len(themes))) ** power)
 
 

@@ -8,7 +8,6 @@ from scipy.sparse.csgraph import connected_components
 
 from annotator.arrays import Flags
 from annotator.model.vectors import unit_rows
-from annotator.text.tokens import is_latin
 from annotator.text.wordnet import Kind
 from annotator.text.words import KIND, NAME, PHRASE
 from taxonomy import arrays
@@ -106,7 +105,7 @@ def topic_meanings(topics: Topics) -> Floats:
     model, counts, p = topics.sample.model, topics.counts, topics.sample.parameters.topics
     marks = counts.data**p.marker_power / np.sqrt(model.frequency[counts.indices] + topics.sizes[entry_rows(counts)])
     marks = with_values(counts, marks * subject_weights(topics.sample)[counts.indices] ** 2)
-    readable = np.array([is_latin(term) for term in model.terms], np.float32)
+    readable = model.readable.astype(np.float32)
     is_readable = marks @ readable > p.min_latin_share * marks.sum(axis=1)
     shared = model.encoded.mean(axis=0) if len(model.encoded) > p.min_words_for_mean else 0
     by_words = unit_rows(marks @ model.encoded - p.mean_word_weight * marks.sum(axis=1)[:, None] * shared)

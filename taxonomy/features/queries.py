@@ -13,7 +13,6 @@ from annotator.model.vectors import unit_rows
 from annotator.model.word_model import WordModel
 from annotator.query.lexicon import Concept
 from annotator.text import wordnet
-from annotator.text.tokens import is_latin
 from annotator.text.wordnet import Kind
 from annotator.text.words import KIND
 from annotator.texts import Texts
@@ -63,7 +62,7 @@ class Queries:
 
     def _kind_named(self, concepts: list[Concept]) -> int:
         """Of the last word, which is the head in English; -1 if it has none."""
-        facts = wordnet.facts_of(concepts[-1].ways[0][0]) if concepts and concepts[-1].ways else None
+        facts = wordnet.facts_of(concepts[-1].english_key) if concepts else None
         return int(facts.kind) if facts else -1
 
     @cached_property
@@ -109,9 +108,8 @@ class Queries:
         """Whether a query has results, or else words that mean something."""
         placeable = np.diff(self.results.indptr) > 0
         for query in np.flatnonzero(~placeable & self.meanings.any(axis=1)):
-            placeable[query] = any(
-                key in wordnet.words() for part in self.concepts[query] for way in part.ways for key in way
-            )
+            keys = (key for part in self.concepts[query] for way in part.ways for key in (*way, part.english_key))
+            placeable[query] = any(key in wordnet.words() for key in keys)
         return np.asarray(placeable)
 
     def prototypes(self, space: Space, vectors: Floats) -> Floats:
@@ -125,7 +123,8 @@ def parse_queries(sample: Sample, texts: Sequence[str], encoder: Encoder | None,
     concepts = [sample.model.lexicon.concepts(text) for text in texts]
     meanings = np.zeros((len(texts), 0), np.float32)
     if encoder is not None:
-        meanings = encoder.encode(texts) * np.array([is_latin(text) for text in texts], bool)[:, None]
+        meanings = encoder.encode(list(map(sample.model.to_encode, texts)))
+        meanings = meanings * np.array(list(map(sample.model.can_read, texts)), bool)[:, None]
     matcher = sample.once(_matcher)
     entries: dict[tuple[int, int], float] = {}
     for query, parts in enumerate(concepts):
@@ -151,10 +150,11 @@ class _Matcher:
         """The words that match a part of a query, each with its share. A word's last share holds."""
         rows = self.model.vocabulary.rows
         if with_kinds and part.ways:
-            kinds = np.array(self._kinds_of(part.ways[0][0]), np.int64)
+            kinds = np.array(self._kinds_of(part.english_key), np.int64)
             if meaning.size:  # the dictionary has an admiral as a butterfly
                 kinds = kinds[self.model.encoded[kinds] @ meaning > self.parameters.min_kind_similarity]
             yield from ((word, self.parameters.kind_share) for word in kinds.tolist())
+        yield from ((rows[key], 1) for key in part.translated)
         if part.sequence:
             yield from self._words_sharing_a_character(part.sequence)
             yield from self._words_holding("".join(part.sequence))
@@ -180,7 +180,7 @@ class _Matcher:
         found: dict[int | str, list[int]] = {}
         is_concrete = np.isin(model.vocabulary.traits[:, KIND], _CONCRETE) & (model.visible > least) & ~model.guarded
         for word in np.flatnonzero(is_concrete).tolist():
-            if (facts := wordnet.facts_of(model.keys[word])) and facts.senses and facts.kind in _CONCRETE:
+            if (facts := wordnet.facts_of(model.english_keys[word])) and facts.senses and facts.kind in _CONCRETE:
                 found.setdefault(facts.kind.name.lower(), []).append(word)
                 for above in wordnet.ancestors(facts.senses[0]):
                     found.setdefault(above, []).append(word)

@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from annotator.model.vectors import tf_idf, unit_rows
 from annotator.model.word_model import WordModel
-from annotator.text.tokens import is_latin
 from taxonomy.arrays import (
     Floats,
     Ints,
@@ -96,9 +95,9 @@ def weigh(model: WordModel, counts: Sparse) -> Sparse:
 
 def word_vectors(model: WordModel, p: SpaceParameters) -> tuple[Floats, Floats]:
     """Each word's direction and length: what the encoder knows of it, then how the collection uses it."""
-    known = np.array([is_latin(term) for term in model.terms], bool)  # the encoder reads no other script
+    usual = p.multilingual_usage_weight if model.is_multilingual else p.usage_weight
     typical = np.median(np.linalg.norm(model.fitted, axis=1)) if model.fitted.size else 1
-    use = (typical * np.where(known, p.usage_weight, p.non_latin_usage_weight)).astype(np.float32)
+    use = (typical * np.where(model.readable, usual, p.non_latin_usage_weight)).astype(np.float32)
     vectors = np.hstack([model.fitted, model.pmi_vectors * use[:, None]])
     lone = np.flatnonzero(~vectors.any(axis=1))  # a word that meets no other is still like itself
     vectors[lone, -1 - lone % model.pmi_vectors.shape[1]] = typical

@@ -22,6 +22,7 @@ class Subjects:
     vectors: Floats
     senses: dict[int, int]  # the subject of a sense in WordNet, and so of its kinds
     parameters: Parameters
+    titles: list[str]  # the names in the collection's language
 
     def shares(self, meanings: Floats, features: Floats) -> Floats:
         """Items by subjects. Smoothing over neighbours in `features` settles the sense of a word like "mouse"."""
@@ -117,12 +118,13 @@ def _lines() -> list[str]:
 def load_subjects(encoder: Encoder | None, parameters: Parameters) -> Subjects:
     """The subjects of subjects.txt. Without an encoder there are none."""
     if encoder is None or not parameters.subjects.used:
-        return Subjects([], np.zeros(0, np.int64), np.zeros((0, 0), np.float32), {}, parameters)
+        return Subjects([], np.zeros(0, np.int64), np.zeros((0, 0), np.float32), {}, parameters, [])
     lines = _lines()
     broad = np.maximum.accumulate([0 if line.startswith(" ") else at for at, line in enumerate(lines)])
     vectors = _encoded(encoder)  # type: ignore[arg-type]  # encoders hash by identity
     senses = {int(sense): at for at, line in enumerate(lines) for sense in line.partition("|")[2].split()}
-    return Subjects([line.partition(":")[0].strip() for line in lines], broad, vectors, senses, parameters)
+    names = [line.partition(":")[0].strip() for line in lines]
+    return Subjects(names, broad, vectors, senses, parameters, names)
 
 
 @lru_cache(maxsize=2)

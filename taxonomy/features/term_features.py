@@ -34,7 +34,7 @@ def term_features(queries: Queries, vectors: Floats) -> Floats:
 
 def _hypernyms(concepts: list[Concept]) -> Iterator[str]:
     for part in concepts:
-        if part.ways and (facts := wordnet.facts_of(part.ways[0][0])):
+        if facts := wordnet.facts_of(part.english_key):
             yield f"{facts.kind.name} {facts.proper}"
             yield from (str(above) for sense in facts.senses[:1] for above in wordnet.ancestors(sense))
 

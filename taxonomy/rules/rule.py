@@ -80,11 +80,11 @@ class RuleMaker:
             own = folded(seed.path[:-1]) if seed.is_name else folded(seed.path)
             others = sorted(parents[fold(seed.text)] - {own}) if seed.is_name else []
             context, rivals = self._telling_apart(own, others)
-            above = tuple(key for name in own for key in self._heads(name))
+            above = tuple(head.english_key for name in own for head in self._head_words(name))
             for text in self._alternatives(seed.text) if seed.is_name else [seed.text]:
                 if self._says_something(text):
                     concepts = self.concepts(text)
-                    head = _key_of(concepts[-1])
+                    head = concepts[-1].english_key
                     vetoes = islice(self._senses.other_things(head, above), self._p.max_vetoes * (len(concepts) == 1))
                     needs, is_thing = tuple(map(self._need, concepts)), self._senses.names_a_thing(head, above)
                     rules.append(Rule(seed.owner, text, needs, context, (*vetoes, *rivals), is_thing, at))
@@ -101,14 +101,17 @@ class RuleMaker:
         return context, tuple(islice(rivals, self._p.max_vetoes))
 
     def _heads(self, name: str) -> Keys:
-        return tuple(_key_of(concepts[-1]) for text in self._alternatives(name) if (concepts := self.concepts(text)))
+        return tuple(key for head in self._head_words(name) for key in head.translated or [_key_of(head)])
+
+    def _head_words(self, name: str) -> list[Concept]:
+        return [concepts[-1] for text in self._alternatives(name) if (concepts := self.concepts(text))]
 
     def _alternatives(self, name: str) -> list[str]:
         """`Cats & Dogs` takes either. `Track and Field` is one thing, and so is `Black and White`."""
         parts = _LIST.split(name)
         if len(parts) == 1 or len(self.concepts(name.replace("&", "and"))) == 1:
             return [name]
-        found = (wordnet.facts_of(_key_of(concepts[-1])) for part in parts if (concepts := self.concepts(part)))
+        found = (wordnet.facts_of(concepts[-1].english_key) for part in parts if (concepts := self.concepts(part)))
         return (
             parts if all(facts is None or facts.proper or wordnet.is_plain_noun(facts) for facts in found) else [name]
         )

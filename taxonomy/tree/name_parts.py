@@ -4,6 +4,7 @@ import re
 from functools import cache
 from importlib.resources import files
 
+from taxonomy.features.headings import headings
 from taxonomy.recipe import fold
 
 NAMELESS = "Other"
@@ -31,4 +32,5 @@ def is_stock_name(part: str) -> bool:
 def _stock_names() -> frozenset[str]:
     lines = files("taxonomy.features").joinpath("subjects.txt").read_text(encoding="utf-8").splitlines()
     names = [NAMELESS, LEFTOVERS, *(line.partition(":")[0] for line in lines if not line.startswith("#"))]
+    names += [name for own in headings().values() for name in own.values()]
     return frozenset(fold(part) for name in names for part in name_parts(name))

@@ -74,8 +74,8 @@ class Namer:
     def _names_above(self, path: list[Class]) -> set[str]:
         """With the subjects that those are parts of: there is no "Nature" under "Mountains"."""
         names, subjects = {fold(step.name) for step in path}, self._items.subjects
-        parts = [at for at, name in enumerate(subjects.names) if fold(name) in names]
-        return names | {fold(subjects.names[subjects.broad[at]]) for at in parts}
+        parts = [at for at, name in enumerate(subjects.titles) if fold(name) in names]
+        return names | {fold(subjects.titles[subjects.broad[at]]) for at in parts}
 
     def _options(self, named: Class, below: dict[str, list[int]], above: set[str]) -> list[Option]:
         """Best first; never none."""
@@ -144,7 +144,7 @@ class Namer:
         elif is_top:
             merits *= 1 + p.top_broad_bonus * subjects.is_broad
         best = np.argsort(-merits, kind="stable")[: p.subjects_tried]
-        return [(float(merits[at]), subjects.names[at]) for at in best if merits[at] > p.min_subject_merit]
+        return [(float(merits[at]), subjects.titles[at]) for at in best if merits[at] > p.min_subject_merit]
 
     def _two_parts(self, parts: list[list[int]], above: set[str]) -> Iterator[Option]:
         sizes = [float(self._items.sizes[part].sum()) for part in parts]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Container
 from dataclasses import dataclass, field
 
+from annotator.query.crossing import english_lemma
 from annotator.text import wordnet
 from annotator.text.wordnet import Facts
 from taxonomy.arrays import Floats
@@ -29,6 +30,7 @@ class Node:
     is_thing: bool = False  # can be seen, so that belonging to its topic does not show that it is there
     meaning: Floats | None = None  # of a theme, whose topic settles the sense of its words
     size: float = 0
+    english: str = ""  # a subject's name in English
 
     @property
     def label(self) -> str:
@@ -36,7 +38,8 @@ class Node:
 
     @property
     def facts(self) -> Facts | None:
-        return wordnet.facts_of(wordnet.forms().get(self.label, self.label))
+        label = fold(self.english or self.name)
+        return wordnet.facts_of(wordnet.forms().get(label, label))
 
     def path(self) -> list["Node"]:
         """From the top level down to itself."""
@@ -65,6 +68,9 @@ class Outline:
         unfit = self.series | fragments(sample, senses)
         self._senses = {word: sense for word, sense in senses.items() if sense.is_name or word not in unfit}
         self._add_subjects()
+        tops = (node for node in self.nodes.values() if not node.parent)
+        self._headings = {english_lemma(part.split()): top.name for top in tops for part in name_parts(top.english)}
+        self._headings.pop("", None)
         self._add_things()
 
     def ordered(self) -> list[Node]:
@@ -77,6 +83,8 @@ class Outline:
     def name_of(self, word: int) -> str:
         """Only its main sense is known to have a plural: the game is not "Crickets"."""
         sense = self._senses.get(word)
+        if heading := self._headings.get(self._model.vocabulary.counterparts.get(self._model.keys[word], "")):
+            return heading  # "Tier" is "Tiere"
         if sense and not sense.is_main:
             return headline(self._model.terms[word])
         return word_name(self._model, word, is_common=bool(sense and not sense.is_name))
@@ -104,9 +112,9 @@ class Outline:
 
     def _add_subjects(self) -> None:
         subjects = self.topics.subjects
-        for at, name in enumerate(subjects.names):
+        for at, (name, english) in enumerate(zip(subjects.titles, subjects.names, strict=True)):
             parent = None if subjects.broad[at] == at else self.of_subject[subjects.broad[at]]
-            self.of_subject.append(self.nodes.setdefault(fold(name), Node(name, parent, at)))
+            self.of_subject.append(self.nodes.setdefault(fold(name), Node(name, parent, at, english=english)))
         for node in (self.of_subject[at] for at in subjects.senses.values()):
             node.is_thing = bool(node.parent and node.facts and node.facts.visible >= self._p.min_visible)
 

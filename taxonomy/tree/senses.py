@@ -50,7 +50,8 @@ def senses_of_words(sample: Sample, topics: Items, is_pictorial: bool) -> dict[i
         return {}
     traits = model.vocabulary.traits
     usable = ~model.junk & model.english & (traits[:, IDENTITY] == 0)
-    found = {row: facts for row in np.flatnonzero(usable).tolist() if (facts := _noun(model.keys[row]))}
+    usable &= (model.nounlike > 0) | (not model.is_multilingual)  # a verb's counterpart may be a noun too
+    found = {row: facts for row in np.flatnonzero(usable).tolist() if (facts := _noun(model.english_keys[row]))}
     rows = np.array(list(found), np.int64)
     counts = as_sparse(topics.counts.T)[rows]
     settings = counts @ topics.shares / (counts.sum(axis=1)[:, None] + EPSILON)
@@ -66,7 +67,8 @@ def senses_of_words(sample: Sample, topics: Items, is_pictorial: bool) -> dict[i
             sense = chooser.place(facts, _Usage(*usage))
         else:
             sense = None if traits[row, NAME] else chooser.thing(facts, _Usage(*usage))
-        if sense:
+        is_translated = model.english_keys[row] != model.keys[row]
+        if sense and not (is_translated and chooser.is_another_sense(facts, sense, _Usage(*usage))):
             senses[row] = sense
     return senses
 
@@ -116,6 +118,13 @@ class _Chooser:
         subject = self._subject(facts.senses[0])
         is_district = subject != _NOWHERE and self._broad[subject] == self._places
         return Sense(facts.senses[0], subject if is_district else self._places, True)
+
+    def is_another_sense(self, facts: Facts, sense: Sense, usage: _Usage) -> bool:
+        """Whether a term lacks this sense of its English counterpart: where money is kept, no river flows."""
+        heading, p = self._broad[sense.subject], self._p
+        if sense.is_name or count_senses(facts) == 1:
+            return False
+        return bool(usage.own[heading] < p.min_translated_share)
 
     def heading(self, facts: Facts) -> int:
         subject = self._subject(facts.senses[0])

@@ -121,8 +121,10 @@ class _Themes:
     def _is_theme(self, word: int, heading: Node) -> bool:
         """A common noun; or a term of the field, as "Linux" is, that is no person's or place's name."""
         model, p, traits = self._model, self._p, self._model.vocabulary.traits[word]
-        facts = wordnet.facts_of(model.keys[word])
+        facts = wordnet.facts_of(model.english_keys[word])
         if model.junk[word] or word in self._outline.series or traits[IDENTITY] or traits[VAGUE] > p.max_vague:
+            return False
+        if model.is_multilingual and model.nounlike[word] < self._parameters.words.noun_likeness:
             return False
         if facts and not (facts.proper or traits[NAME]):
             if not (wordnet.is_plain_noun(facts) or facts.kind == Kind.ACTIVITY):

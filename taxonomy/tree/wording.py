@@ -44,6 +44,11 @@ def word_name(model: WordModel, word: int, is_common: bool = False) -> str:
     `is_common` says that it is a common noun, whatever capitals titles give it.
     """
     spelling, kind = model.spellings[word], model.vocabulary.traits[word, KIND]
+    if model.lexicon.is_foreign(model.keys[word]):  # whose lemma is its name: not "Hunden", nor "Hunds"
+        term = model.terms[word]
+        return headline(
+            spelling if " " in term or (spelling.lower() == term.lower() and not spelling.isupper()) else term
+        )
     counted = _COUNTED + _COUNTED_IF_COMMON * is_common
     spelling = spelling.lower() if is_common and spelling.istitle() else spelling
     if is_common and spelling.endswith(("ed", "ing")) and not model.terms[word].endswith(("ed", "ing")):

@@ -6,6 +6,7 @@ from annotator.keywords.annotate import annotate
 from annotator.keywords.explain import explain
 from annotator.model.encoder import load_encoder
 from annotator.model.fit import fit_word_model
+from annotator.model.multilingual.choice import choose_encoder
 from annotator.query.levels import implied_key
 from annotator.settings import Settings
 from annotator.texts import Texts
@@ -25,6 +26,7 @@ class Collection:
 
     def __init__(self, items, **settings):
         self.images, settings = images_of(items), Settings(**settings)
+        settings = choose_encoder(self.images, settings)
         self.model = fit_word_model(self.images, settings, load_encoder(settings.encoder))
         self.annotated = annotate(self.model, self.images)
 

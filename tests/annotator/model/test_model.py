@@ -157,7 +157,7 @@ def test_a_refit_encodes_no_stored_word_again(collection):
 
 
 def test_an_encoder_that_cannot_be_had_names_the_cures(tmp_path):
-    with pytest.raises(PicdexError, match=r"no model\.onnx.*--encoder none"):
+    with pytest.raises(PicdexError, match=r"no model\.safetensors.*model\.onnx.*--encoder none"):
         load_encoder(str(tmp_path))
 
 

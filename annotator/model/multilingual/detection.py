@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from annotator.parameters import Fitting
 from annotator.settings import LANGUAGES
@@ -25,10 +26,13 @@ def find_languages(prose: Sequence[list[str]], words: Sequence[str], given: str,
 
 def _by_stop_words(prose: Sequence[list[str]], least_share: float) -> list[str]:
     votes: Counter[str] = Counter()
-    for words in prose:
-        stop_words = {word for word in words if word in STOP_MASKS}
+    texts = [{word for word in words if word in STOP_MASKS} for words in prose]
+    # "Un perro en la" is as French as it is Spanish, so a tie goes to the language that fits all the texts best.
+    uses = Counter(word for stop_words in texts for word in stop_words)
+    ranked = sorted(_VOTED_FOR, key=lambda language: -sum(uses[word] for word in STOP_WORDS[language]))
+    for stop_words in texts:
         if any(not STOP_MASKS[word] & 1 and is_stop_word(word) for word in stop_words):
-            votes[max(_VOTED_FOR, key=lambda language: len(stop_words & STOP_WORDS[language]))] += 1
+            votes[max(ranked, key=lambda language: len(stop_words & STOP_WORDS[language]))] += 1
         elif any(STOP_MASKS[word] & 1 for word in stop_words):
             votes["en"] += 1
     return [name for name, count in votes.most_common() if count >= least_share * len(prose)]
@@ -40,11 +44,14 @@ def _by_letters(words: Sequence[str], fitting: Fitting) -> str:
     foreign = [word for word in spaced if not (word in STOP_WORDS["en"] or wordnet.knows(fold(word)))]
     if len(set(foreign)) < fitting.fewest_foreign_words or len(foreign) < fitting.foreign_share * len(words):
         return ""
-
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    identifier = LanguageIdentifier.from_pickled_model(MODEL_FILE)
+    identifier = language_identifier()
     identifier.set_languages([language for language in LANGUAGES if language != "en"])
     language: str = identifier.classify(" ".join(foreign))[0]
     known = sum(lemma_of(word, language) is not None for word in foreign)
     return language if known >= fitting.foreign_share * len(words) else ""
+
+
+def language_identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_pickled_model(MODEL_FILE)

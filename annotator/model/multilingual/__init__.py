@@ -1,0 +1,1 @@
+"""Collections that are not in English: their languages, their encoder, and their words' English counterparts."""
