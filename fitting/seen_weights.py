@@ -2,19 +2,23 @@
 
 python -m fitting.seen_weights --data DIR [--write]
 
-With --write it also encodes the general list of things, which is due after any change to that list.
+`photos` has labels for a dozen common concepts. For the hundreds of rarer things, its tags and the text of
+clipart.tar.gz stand in, as labels that miss a known share of what is shown. With --write the general list of things is
+encoded too, which is due after any change to it.
 """
 
 import json
-from collections.abc import Sequence
+import tarfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
 from scipy.optimize import minimize
-from scipy.special import expit, log_expit
+from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
 from annotator.model.fit import fit_word_model
@@ -22,10 +26,11 @@ from annotator.model.linear import Features, Weights, weigh
 from annotator.model.sight import Sight
 from annotator.model.vectors import quantise
 from annotator.model.word_model import WordModel
+from annotator.parameters import Seeing
 from annotator.settings import DEFAULT_PIXEL_REVISION, NO_ENCODER, Settings
 from annotator.texts import Texts
 from annotator.vision.embeddings import embeddings_of, pack_embedding
-from annotator.vision.fit import fit_sight
+from annotator.vision.fit import fit_sight, named_in_text
 from annotator.vision.pixel_model import load_pixel_model
 from annotator.vision.recognising import likeness_features, name_features, odds_of
 from annotator.vision.things import VECTORS_FILE, general_things
@@ -34,121 +39,156 @@ from fitting.common import write_weights
 from indexer.sources.pictures.decoding import read_picture
 
 SETTINGS = Settings(encoder=NO_ENCODER, pixels=True, pixel_revision=DEFAULT_PIXEL_REVISION)
+LIMITS = Seeing()
 UNFITTED: Weights = {"seen_by_name": {}, "seen_by_likeness": {}}
-BY_NAME = ("nearness", "share", "kinds", "prevalence")
-FOLDS = 5
-LEAST_SHARE = 0.02  # a concept weighs by the root of its rarity, up to that of this share
-RIDGE = 0.1
+FOLDS = 3
+LEAST_SHARE = 0.02  # a labelled concept weighs by the root of its rarity, up to that of this share
+NAMED_SHARES = {"photos": 0.4, "clipart": 0.7}  # of the things that a picture shows, which its text is taken to name
+TEXT_IMPORTANCE = 3.0
+LEAST_FIT = -5.0  # the logarithm of a thing's share, below which a pair says too little to be worth its time
+MOST_PAIRS = 40_000
+MOST_KINDS = 40  # text seldom names a broader thing
 
 
-class Photo(Struct):
+class Picture(Struct):
     id: str
     texts: list[Texts]
     embedding: bytes
 
 
 @dataclass(frozen=True)
-class Labelled:
-    """The photographs with or without their tags. `shown` is photographs by `things`."""
+class Seen:
+    """A set of pictures, with its text or without."""
 
     model: WordModel
-    photos: list[Photo]
+    pictures: Sequence[Picture]
     vectors: np.ndarray
     sight: Sight
+
+    @staticmethod
+    def of(pictures: Sequence[Picture], with_text: bool) -> "Seen":
+        pictures = [Picture(each.id, each.texts if with_text else [Texts()], each.embedding) for each in pictures]
+        model = fit_word_model(pictures, SETTINGS, None)
+        sight = fit_sight(model, pictures, weights=UNFITTED)
+        assert sight is not None
+        return Seen(model, pictures, embeddings_of(pictures, sight.revision)[1], sight)
+
+    def refitted(self, weights: Weights) -> Sight:
+        sight = fit_sight(self.model, self.pictures, old=self.sight, weights=weights)
+        assert sight is not None
+        return sight
+
+
+class Pairs(NamedTuple):
+    """Of a picture and a thing. A true pair is labelled so with the probability `recall`."""
+
+    seen: Seen
+    pictures: np.ndarray
     things: np.ndarray
-    shown: np.ndarray
+    labels: np.ndarray
+    importance: np.ndarray | float
+    recall: float
 
 
-def seen_photos(folder: Path) -> list[Photo]:
-    model, photos = load_pixel_model(SETTINGS), []
-    for row in load_records(folder):
-        vector = model.encode_picture(read_picture((folder / row["image_url"]).read_bytes()).thumbnail)
-        photos.append(
-            Photo(row["id"], [Texts(tags=tuple(row.get("tags", ())))], pack_embedding(vector, model.revision))
-        )
-    return photos
+def see(rows: Iterable[Mapping[str, Any]], read: Callable[[str], bytes]) -> list[Picture]:
+    """Each distinct picture once."""
+    model, pictures = load_pixel_model(SETTINGS), {}
+    for row in rows:
+        if (picture := read_picture(read(row["image_url"]))).digest not in pictures:
+            texts = Texts(title=row.get("title", ""), text=row.get("text", ""), tags=tuple(row.get("tags", ())))
+            embedding = pack_embedding(model.encode_picture(picture.thumbnail), model.revision)
+            pictures[picture.digest] = Picture(row["id"], [texts], embedding)
+    return list(pictures.values())
 
 
-def label(folder: Path, photos: list[Photo]) -> Labelled:
-    """The labelled concepts that are things; and the classes of the set's tree that nothing belongs in."""
-    truth, model = load_truth(folder), fit_word_model(photos, SETTINGS, None)
-    sight = fit_sight(model, photos, weights=UNFITTED)
-    assert sight is not None
-    words = {concept: concept for concepts in truth["shown"].values() for concept in concepts}
-    words |= {path: path.rpartition(" > ")[2] for path, concept in truth["tree"].items() if concept is None}
-    found = {concept: sight.thing_of_key.get(model.lexicon.key_of(word)) for concept, word in sorted(words.items())}
-    things = {concept: thing for concept, thing in found.items() if thing is not None}
-    shown = np.array([[concept in truth["shown"][photo.id] for concept in things] for photo in photos])
-    return Labelled(model, photos, embeddings_of(photos, sight.revision)[1], sight, np.array([*things.values()]), shown)
-
-
-def logistic(features: Features, shown: np.ndarray, offset: np.ndarray | float = 0.0) -> dict[str, float]:
-    """Arrays are photographs by concepts. scikit-learn takes no offset."""
-    table, signs = np.stack(list(features.values()), axis=-1).astype(np.float64), 2.0 * shown - 1
+def labelled(seen: Seen, things: np.ndarray, shown: np.ndarray) -> Pairs:
+    pictures, concepts = np.indices(shown.shape).reshape(2, -1)
     importance = shown.mean(axis=0).clip(LEAST_SHARE) ** -0.5
+    return Pairs(seen, pictures, things[concepts], shown.ravel(), importance[concepts], 1.0)
+
+
+def named(bare: Seen, pictures: Sequence[Picture], recall: float, but: np.ndarray) -> Pairs:
+    """The text gives the labels, so the sight must not have learnt from it."""
+    model, sight = fit_word_model(pictures, SETTINGS, None), bare.sight
+    in_text = sight.with_kinds(named_in_text(model, sight, model.count(pictures)), np.maximum) > 0
+    kinds = sight.with_kinds(np.ones((1, len(sight.names)), np.float32), np.add)[0]
+    is_usable = sight.given & ~sight.is_backdrop & (kinds < MOST_KINDS)
+    is_usable[but] = False
+    pairs = np.argwhere((name_features(sight, bare.vectors, LIMITS)["share"] > LEAST_FIT) & is_usable)
+    rows, things = np.random.default_rng(0).permutation(pairs)[:MOST_PAIRS].T
+    return Pairs(bare, rows, things, in_text[rows, things], TEXT_IMPORTANCE, recall)
+
+
+def logistic(groups: Sequence[Pairs], features_of: Callable[[Seen], Features]) -> dict[str, float]:
+    """Maximum likelihood. The feature `offset` has the weight 1."""
+    tables, offsets = [], []
+    for pairs in groups:
+        own = {name: values[pairs.pictures, pairs.things] for name, values in features_of(pairs.seen).items()}
+        offsets.append(own.pop("offset", 0))
+        tables.append(np.stack(list(own.values()), axis=-1).astype(np.float64))
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        margins = signs * (table @ weights + offset)
-        slope = np.einsum("ic,icf->f", importance * signs * expit(-margins), table)
-        return RIDGE * weights @ weights / 2 - (importance * log_expit(margins)).sum(), RIDGE * weights - slope
+        total, slope = 0.0, np.zeros(len(weights))
+        for pairs, table, offset in zip(groups, tables, offsets, strict=True):
+            shown = expit(table @ weights + offset).clip(1e-5, 1 - 1e-5)
+            likelihood = np.where(pairs.labels, pairs.recall * shown, 1 - pairs.recall * shown)
+            total -= (pairs.importance * np.log(likelihood)).sum()
+            slope -= (
+                pairs.importance * (2 * pairs.labels - 1) * pairs.recall * shown * (1 - shown) / likelihood
+            ) @ table
+        return total / MOST_PAIRS, slope / MOST_PAIRS
 
-    return dict(zip(features, minimize(loss, np.zeros(len(features)), jac=True).x.tolist(), strict=True))
-
-
-def refitted(data: Labelled, weights: Weights) -> Sight:
-    sight = fit_sight(data.model, data.photos, old=data.sight, weights=weights)
-    assert sight is not None
-    return sight
-
-
-def fit(sets: Sequence[Labelled], chosen: np.ndarray) -> Weights:
-    """On the `chosen` concepts. The sets differ only in their text, which the first step does not use."""
-    first, limits = sets[0], sets[0].model.parameters.seeing
-    named = name_features(first.sight, first.vectors, limits)
-    own = {name: named[name][:, first.things[chosen]] for name in BY_NAME}
-    weights = UNFITTED | {"seen_by_name": logistic(own | {"bias": np.ones_like(own["share"])}, first.shown[:, chosen])}
-    parts = []
-    for data in sets:
-        by_name = weigh(name_features(data.sight, data.vectors, limits), weights["seen_by_name"])
-        features = likeness_features(refitted(data, weights), data.vectors, by_name) | {"offset": by_name}
-        parts.append({name: values[:, data.things[chosen]] for name, values in features.items()})
-    features = {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
-    offset, shown = features.pop("offset"), np.hstack([data.shown[:, chosen] for data in sets])
-    return weights | {"seen_by_likeness": logistic(features, shown, offset)}
+    return dict(zip(own, minimize(loss, np.zeros(len(own)), jac=True, tol=1e-7).x.tolist(), strict=True))
 
 
-def chances(data: Labelled, weights: Weights) -> np.ndarray:
-    return expit(odds_of(refitted(data, weights), data.vectors, data.model.parameters.seeing, weights))[:, data.things]
+def fit(groups: Sequence[Pairs]) -> Weights:
+    def by_name(seen: Seen) -> Features:
+        features = name_features(seen.sight, seen.vectors, LIMITS)
+        return features | {"bias": np.ones_like(features["share"])}
+
+    def by_likeness(seen: Seen) -> Features:
+        odds = weigh(name_features(seen.sight, seen.vectors, LIMITS), weights["seen_by_name"])
+        return likeness_features(seen.refitted(weights), seen.vectors, odds) | {"offset": odds}
+
+    weights = UNFITTED | {"seen_by_name": logistic(groups, by_name)}
+    return weights | {"seen_by_likeness": logistic(groups, by_likeness)}
 
 
-def figures(data: Labelled, found: np.ndarray) -> list[object]:
-    """Means over the concepts that occur; and how many seen words name one that does not."""
-    occurs, sure = data.shown.any(axis=0), found >= data.model.parameters.seeing.least_probability
-    right, shown = (sure & data.shown).sum(axis=0)[occurs], data.shown[:, occurs]
-    precision = fmean(right / sure.sum(axis=0)[occurs].clip(1))
-    ranking = average_precision_score(shown, found[:, occurs])
-    return [ranking, precision, fmean(right / shown.sum(axis=0)), int(sure[:, ~occurs].sum())]
+def figures(shown: np.ndarray, chances: np.ndarray) -> list[object]:
+    """Means over the concepts."""
+    sure = chances >= LIMITS.least_probability
+    right = (sure & shown).sum(axis=0)
+    return [
+        average_precision_score(shown, chances),
+        fmean(right / sure.sum(axis=0).clip(1)),
+        fmean(right / shown.sum(axis=0)),
+    ]
 
 
-def report(folder: Path, photos: list[Photo]) -> Weights:
-    bare = [Photo(photo.id, [Texts()], photo.embedding) for photo in photos]
-    sets = {"With tags": label(folder, photos), "No text": label(folder, bare)}
-    folds = np.arange(len(sets["No text"].things)) % FOLDS
-    weights, others = fit([*sets.values()], folds >= 0), [fit([*sets.values()], folds != n) for n in range(FOLDS)]
-    rows = []
-    for name, data in sets.items():
-        left_out = np.choose(folds, [chances(data, each) for each in others])
-        rows += [
-            [name, *figures(data, chances(data, weights))],
-            [f"{name}, concepts left out", *figures(data, left_out)],
-        ]
-    print_table(["Seen words", "MAP", "Precision", "Recall", "Of absent things"], rows)
+def report(photos: Sequence[Picture], truth: Mapping[str, list[str]], clipart: Sequence[Picture]) -> Weights:
+    sets = {"With tags": Seen.of(photos, True), "No text": Seen.of(photos, False)}
+    general = sets["No text"].sight.thing_of_key
+    concepts = sorted({concept for own in truth.values() for concept in own if concept in general})
+    things = np.array([general[concept] for concept in concepts])
+    shown = np.array([[concept in truth[photo.id] for concept in concepts] for photo in photos])
+    weak = [
+        named(sets["No text"], photos, NAMED_SHARES["photos"], things),
+        named(Seen.of(clipart, False), clipart, NAMED_SHARES["clipart"], things),
+    ]
+
+    def fitted_on(chosen: np.ndarray) -> Weights:
+        return fit([*(labelled(seen, things[chosen], shown[:, chosen]) for seen in sets.values()), *weak])
+
+    def chances(seen: Seen, weights: Weights) -> np.ndarray:
+        return expit(odds_of(seen.refitted(weights), seen.vectors, LIMITS, weights))[:, things]
+
+    folds, rows = np.arange(len(things)) % FOLDS, []
+    weights, others = fitted_on(folds >= 0), [fitted_on(folds != fold) for fold in range(FOLDS)]
+    for name, seen in sets.items():
+        left_out = np.choose(folds, [chances(seen, each) for each in others])
+        rows += [[name, *figures(shown, chances(seen, weights))], [f"{name}, left out", *figures(shown, left_out)]]
+    print_table(["Seen words", "MAP", "Precision", "Recall"], rows)
     return weights
-
-
-def encode_general_things() -> None:
-    vectors = load_pixel_model(SETTINGS).encode_texts([thing.prompt for thing in general_things()])
-    np.save(VECTORS_FILE, quantise(vectors).numbers)
 
 
 def main() -> None:
@@ -156,9 +196,14 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="replace the package's weights and vectors")
     arguments = parser.parse_args()
     if arguments.write:
-        encode_general_things()
-    folder = arguments.data / "photos"
-    weights = report(folder, seen_photos(folder))
+        vectors = load_pixel_model(SETTINGS).encode_texts([thing.prompt for thing in general_things()])
+        np.save(VECTORS_FILE, quantise(vectors).numbers)
+    folder: Path = arguments.data / "photos"
+    photos = see(load_records(folder), lambda name: (folder / name).read_bytes())
+    with tarfile.open(arguments.data / "clipart.tar.gz") as archive:
+        files = {each.name.partition("/")[2]: archive.extractfile(each).read() for each in archive if each.isfile()}
+    clipart = see(map(json.loads, files["records.jsonl"].splitlines()), files.__getitem__)
+    weights = report(photos, load_truth(folder)["shown"], clipart)
     print(json.dumps(write_weights(weights) if arguments.write else weights))
 
 

@@ -20,9 +20,9 @@ class Sight(Struct, dict=True):
     prompts: list[str]
     names: list[dict[str, str]]  # by key, the first to be shown
     parents: Ints
+    is_backdrop: Flags
     meanings: tuple[NDArray[np.int8], Floats]  # the text tower's vectors, quantised
     usual: Floats  # its cosine to a picture that does not show it
-    prevalence: Floats  # the logarithm of the share of pictures that seem to show it
     prototypes: tuple[NDArray[np.int8], Floats]  # the direction in which its pictures lie from the others
     trust: Floats  # in the prototype, from 0 to 1
     judged: Flags  # a picture can confirm or refute the word

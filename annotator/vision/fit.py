@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 from more_itertools import chunked
 from msgspec import Struct, structs
+from scipy.sparse import csr_matrix
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
@@ -76,7 +77,7 @@ def fit_sight(
     pictured = [image for image in sample if embedding_of(image).startswith(mark_of(revision))][:MOST_PICTURES]
     if not pictured:
         return None
-    vectors, counts = embeddings_of(pictured, revision)[1], model.count(pictured).tocsc()
+    vectors, counts = embeddings_of(pictured, revision)[1], model.count(pictured)
     wanted, common = own_things(model, counts.getnnz(axis=0), asked)
     meanings = _meanings(model, [*general_things(), *wanted, *common], old)
     if any(thing.prompt not in meanings for thing in general_things()):
@@ -84,10 +85,7 @@ def fit_sight(
     things = [thing for thing in (*general_things(), *wanted, *common) if thing.prompt in meanings]
     sight = _by_names(model, things, np.array([meanings[thing.prompt] for thing in things]), vectors)
 
-    is_tagged = np.zeros((len(pictured), len(things)), np.float32)
-    for key, thing in sight.thing_of_key.items():
-        if (row := model.vocabulary.rows.get(key)) is not None:
-            is_tagged[counts.indices[counts.indptr[row] : counts.indptr[row + 1]], thing] = 1
+    is_tagged = named_in_text(model, sight, counts)
     by_name = weigh(name_features(sight, vectors, limits), weights["seen_by_name"])
     sight = _with_prototypes(
         sight, vectors, by_name + limits.tag_odds * sight.with_kinds(is_tagged, np.maximum), limits
@@ -103,6 +101,15 @@ def fit_sight(
     return structs.replace(sight, given=given, judged=judged, axes=_axes(sight, vectors, limits))
 
 
+def named_in_text(model: WordModel, sight: Sight, counts: csr_matrix) -> Floats:
+    """Images by things: 1 where the image's term `counts` have one of the thing's names."""
+    named, by_term = np.zeros((counts.shape[0], len(sight.names)), np.float32), counts.tocsc()
+    for key, thing in sight.thing_of_key.items():
+        if (row := model.vocabulary.rows.get(key)) is not None:
+            named[by_term.indices[by_term.indptr[row] : by_term.indptr[row + 1]], thing] = 1
+    return named
+
+
 def _by_names(model: WordModel, things: Sequence[Thing], meanings: Floats, vectors: Floats) -> Sight:
     """A sight that knows the things by their names alone."""
     limits, nothing, size = model.parameters.seeing, np.zeros(len(things), np.float32), len(vectors)
@@ -112,9 +119,9 @@ def _by_names(model: WordModel, things: Sequence[Thing], meanings: Floats, vecto
         prompts=[thing.prompt for thing in things],
         names=[{model.lexicon.key_of(name): name for name in thing.names} for thing in things],
         parents=np.array([thing.parent for thing in things], np.int64),
+        is_backdrop=np.array([thing.is_backdrop for thing in things]),
         meanings=quantise(meanings),
         usual=nothing,
-        prevalence=nothing,
         prototypes=quantise(np.zeros((len(things), vectors.shape[1]), np.float32)),
         trust=nothing,
         judged=nothing > 0,
@@ -124,11 +131,7 @@ def _by_names(model: WordModel, things: Sequence[Thing], meanings: Floats, vecto
     )
     # The bound keeps a collection of dogs alone from learning that looking like a dog means nothing.
     usual = np.median(cosines(vectors, quantise(sight.directions)), axis=0).clip(max=limits.most_usual)
-    sight = structs.replace(sight, usual=usual * np.float32(size / (size + limits.mean_prior)))
-    # Squared, so that many faint resemblances count for less than one clear picture.
-    clear = np.exp(2 * name_features(sight, vectors, limits)["share"]).sum(axis=0)
-    prevalence = np.log(clear / (size + limits.mean_prior)).clip(*np.log(limits.prevalences))
-    return structs.replace(sight, prevalence=prevalence.astype(np.float32))
+    return structs.replace(sight, usual=usual * np.float32(size / (size + limits.mean_prior)))
 
 
 def _meanings(model: WordModel, things: Sequence[Thing], old: Sight | None) -> dict[str, Floats]:

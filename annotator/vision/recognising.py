@@ -35,15 +35,14 @@ def name_features(sight: Sight, vectors: Floats, limits: Seeing) -> Features:
     alone = np.exp(limits.sharpness * nearness)
     mass = sight.with_kinds(alone, np.add)
     total = alone[:, : sight.general].sum(axis=1, keepdims=True)
-    best_rival = mass.copy()
+    best_rival = mass.copy()  # a beagle and a terrier may both fit a dog, which is only one of them
     for parent, kinds in sight.kinds:
         best_rival[:, kinds] = np.maximum(mass[:, kinds].max(axis=1), alone[:, parent])[:, None]
     return {
         "nearness": limits.sharpness * nearness,
         "share": np.log(mass / np.maximum(total, mass)),
         "rival": np.log(mass / best_rival),
-        "kinds": np.broadcast_to(np.log(sight.with_kinds(np.ones_like(alone[:1]), np.add)), mass.shape),
-        "prevalence": np.broadcast_to(sight.prevalence, mass.shape),
+        "backdrop": np.broadcast_to(sight.is_backdrop, mass.shape),
     }
 
 
@@ -57,11 +56,8 @@ def likeness_features(sight: Sight, vectors: Floats, by_name: Floats) -> Feature
 def odds_of(sight: Sight, vectors: Floats, limits: Seeing, weights: Weights | None = None) -> Floats:
     """Log odds, pictures by things."""
     weights = weights or fitted_weights()
-    named = name_features(sight, vectors, limits)
-    by_name = weigh(named, weights["seen_by_name"])
+    by_name = weigh(name_features(sight, vectors, limits), weights["seen_by_name"])
     odds = by_name + weigh(likeness_features(sight, vectors, by_name), weights["seen_by_likeness"])
-    # A beagle and a terrier may both fit a dog. Only one that is well ahead of its rivals is sure.
-    odds += limits.rival_cost * np.minimum(named["rival"] + limits.free_rivalry, 0)
     return sight.with_kinds(odds, np.maximum)
 
 

@@ -23,6 +23,7 @@ class Thing(NamedTuple):
     prompt: str
     names: tuple[str, ...]  # none, if it only helps to recognise another
     parent: int  # what it is a kind of, which comes before it
+    is_backdrop: bool = False  # it is often in a picture of something else, so it need not be the best description
 
 
 @cache
@@ -61,5 +62,5 @@ def own_things(model: WordModel, pictures: Ints, asked: Sequence[str]) -> tuple[
 
 
 def _thing(entry: str, parent: int) -> Thing:
-    names = entry.strip().split("/")
-    return Thing(names[0].strip("()"), () if names[0].startswith("(") else tuple(names), parent)
+    names = entry.strip(" *").split("/")
+    return Thing(names[0].strip("()"), () if names[0].startswith("(") else tuple(names), parent, "*" in entry)
