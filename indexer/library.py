@@ -78,9 +78,10 @@ class Library:
         return self._with_pictures(summary, options.dry_run)
 
     def ingest(self, pieces: Sequence[Piece], options: IndexOptions | None = None) -> Summary:
+        options = options or IndexOptions()
         with self._update() as update:
-            summary = indexing.ingest(update, pieces, options or IndexOptions(), self.execution.on_reject)
-        return self._with_pictures(summary, bool(options and options.dry_run))
+            summary = indexing.ingest(update, pieces, options, self.execution.on_reject)
+        return self._with_pictures(summary, options.dry_run, may_refit=options.refit is not False)
 
     def rebuild(self, choices: Choices | None = None, source: Store | None = None, replace: bool = False) -> Summary:
         """Refits from stored texts alone: this store's or, to copy a collection here, those of `source`.
@@ -93,10 +94,11 @@ class Library:
             summary = rebuilding.rebuild(update, choices, source)
         return self._with_pictures(summary)
 
-    def see(self) -> Sighting:
+    def see(self, may_refit: bool = True) -> Sighting:
         """Looks at the pictures that the collection has not seen, if it uses pixels. Only filing them is locked.
 
         A run does this once its text is published. If the model cannot be had, the result says why.
+        Without `may_refit`, only a collection's first pictures refit it.
         """
         if not seeing.is_due(self.store):
             return Sighting()
@@ -107,11 +109,11 @@ class Library:
         with _working(self.execution, None) as (_, cluster):
             seeing.look(self.store, settings, cluster, self.execution.progress)
         with self._update() as update:
-            return seeing.file_seen(update, settings)
+            return seeing.file_seen(update, settings, may_refit)
 
-    def _with_pictures(self, summary: Summary, dry_run: bool = False) -> Summary:
+    def _with_pictures(self, summary: Summary, dry_run: bool = False, may_refit: bool = True) -> Summary:
         if self.execution.sees and not dry_run:
-            summary.pictures = self.see()
+            summary.pictures = self.see(may_refit)
         return summary
 
     def delete(self, ids: Sequence[str]) -> list[str]:

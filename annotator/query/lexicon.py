@@ -147,14 +147,6 @@ class Lexicon(Struct, dict=True):
     def relatives(self, key: str) -> Relatives:
         return msgspec.msgpack.decode(self.links[key], type=Relatives) if key in self.links else Relatives([], [])
 
-    def found_as_synonym(self) -> dict[str, list[str]]:
-        """By an image's key, the keys whose queries match it as a synonym."""
-        found: dict[str, list[str]] = {}
-        for key in self.links:
-            for synonym in self._related(key)[1]:
-                found.setdefault(synonym, []).append(key)
-        return found
-
     def images_with(self, concept: Concept) -> int:
         """How many images of the fitted sample had a concept; for one of several keys, the rarest of them."""
         counts = ([self.frequency[self.rows[key]] if key in self.rows else 0 for key in way] for way in concept.ways)

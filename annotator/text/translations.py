@@ -25,6 +25,11 @@ def _table() -> dict[str, str]:
     return dict(line.split("\t") for line in table_lines("translations"))
 
 
+def words_in(language: str) -> list[str]:
+    """All that the table has of this language, folded."""
+    return [word for word, readings in _table().items() if f"{language}:" in readings]
+
+
 def translate(word: str, language: str = "") -> Translation:
     """As a word of this language; without one, of any language, if they all agree."""
     readings = dict(reading.split(":") for reading in _table().get(fold(word), "").split())

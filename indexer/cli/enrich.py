@@ -77,6 +77,8 @@ def enrich(
     trust: o.Trust = None,
     language: o.Language = None,
     words: o.Words = None,
+    pixels: o.Pixels = None,
+    pixel_model: o.PixelModel = None,
     workers: o.Workers = None,
     scheduler: o.Scheduler = "",
     scratch: o.ScratchAddress = "",
@@ -110,7 +112,9 @@ def enrich(
         force=force,
         view=view,
         fetch=o.fetch_options(fetch_pictures, fetch_rate, allow_private),
-        choices=o.choices(method, encoder, trust, words, public, language=language),
+        choices=o.choices(
+            method, encoder, trust, words, public, language=language, pixels=pixels, pixel_model=pixel_model
+        ),
         keep_model=keep_model,
         write=writing if write or watch else None,
     )

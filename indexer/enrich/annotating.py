@@ -125,6 +125,7 @@ def _as_document(record: Record, stored: Document | None) -> Document:
     if not (stored and stored.source.origin):  # an image from another source is no earlier state of this one
         return Document(record.id, source)
     keep_picture(source, stored.source)
+    source.embedding = stored.source.embedding if source.thumbnail else b""
     return Document(record.id, source, corrections=stored.corrections)
 
 
@@ -143,7 +144,8 @@ def _document_in(action: Any) -> dict[str, Any] | None:
 def _known_index(manifest: Manifest, name: str) -> KnownIndex:
     """Refuses to guess, since another index's options could publish a private field."""
     known = manifest.enriched
-    found = [each for address, each in known.items() if name in ("", address, address.rpartition("/")[2])]
+    by_name = {address.rpartition("/")[2]: each for address, each in known.items()}  # one that has moved comes later
+    found = [known[name]] if name in known else [each for own, each in by_name.items() if name in ("", own)]
     if not found:
         raise PicdexError(
             f"This store has not read {f'the index {name[:80]!r}' if name else 'an index'}: run `picdex enrich` first."
@@ -152,7 +154,7 @@ def _known_index(manifest: Manifest, name: str) -> KnownIndex:
         (each.columns, each.date_order, each.view) != (found[0].columns, found[0].date_order, found[0].view)
         for each in found
     ):
-        names = ", ".join(sorted({address.rpartition("/")[2] for address in known}))
+        names = ", ".join(sorted(by_name))
         raise PicdexError(f"This store has read several indices with other options: give `index`, one of {names}.")
     return found[0]
 

@@ -111,7 +111,7 @@ def enrich(
             writer.on_settled, writer.on_written = ledger.add_written, part.on_written if part else writer.on_written
             progress = _progress(library.execution, "writing back", report.outdated)
             report.written = writer.apply(ledger.changes(), progress)
-        if not (part or summary.not_fetched):
+        if not (part or summary.not_fetched or summary.pictures.obstacle):
             is_left = sync.has_unlisted or report.written.overtaken or report.written.refused
             notes.write(now.manifest.revision, view.revision, ledger.settled_states(), is_all=not is_left)
     return report

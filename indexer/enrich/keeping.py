@@ -61,7 +61,15 @@ class Keeper:
         views = {name: each for name, each in manifest.views.items() if name in (DEFAULT_VIEW, view.name)}
         own = {address: each for address, each in manifest.enriched.items() if address == str(self._target)}
         manifest = structs.replace(
-            manifest, revision="", generation="", changed_since_fit=0, views=views, enriched=own, tables=(), headings={}
+            manifest,
+            revision="",
+            generation="",
+            changed_since_fit=0,
+            views=views,
+            enriched=own,
+            tables=(),
+            headings={},
+            embedding_tables=(),
         )
         # A private view's link and key stay behind.
         access = Access(private=now.access(view.name).private)

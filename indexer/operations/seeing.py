@@ -107,7 +107,7 @@ def _unseen(manifest: Manifest) -> Match:
     return Label(UNSEEN) if manifest.settings.pixel_revision else EVERYTHING
 
 
-def file_seen(update: Update, settings: Settings) -> Sighting:
+def file_seen(update: Update, settings: Settings, may_refit: bool = True) -> Sighting:
     """Writes the images again whose embeddings are saved, and refits if they are many."""
     manifest = update.manifest
     if not (manifest.settings.pixels and manifest.settings.pixel_model == settings.pixel_model):
@@ -120,7 +120,7 @@ def file_seen(update: Update, settings: Settings) -> Sighting:
     earlier = (
         live.reader().count(Label(SEEN))[0] if manifest.embedding_tables and manifest.settings.pixel_revision else 0
     )
-    if len(seen) > OUTGROWN_SHARE * earlier:
+    if len(seen) > OUTGROWN_SHARE * earlier and (may_refit or not manifest.settings.pixel_revision):
         pinned = structs.replace(manifest.settings, pixel_revision=settings.pixel_revision)
         documents = started.read_back(live, started.count_before) + seen
         started.refit(

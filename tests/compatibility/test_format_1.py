@@ -13,7 +13,6 @@ from pathlib import Path
 
 import pytest
 
-from search_api.query import Query
 from tests.compatibility import sources
 from tests.compatibility.dumps import FORMAT_1
 from tests.compatibility.stores import OldStore
@@ -237,11 +236,8 @@ def test_a_field_of_the_release_is_upgraded_in_place_and_its_queries_keep_workin
     assert after == own and answer(released) == answered and answered[0]
     assert all(values[id].keys() > value.keys() and values[id]["class_ids"] for id, value in before.items())
     printed = picdex("enrich", url, "--show-query", "--store", enriched.address).stdout
-    old = collection(enriched.address)
-    synonyms = old.answer(lambda now: {key for keys in now.lexicon.found_as_synonym().values() for key in keys})
-    for words in ("dogs", *sorted(synonyms)[:5]):
-        expected = {image.id for image in old.search(Query(q=words, page_size=100)).results}
-        assert answer(json.loads(printed.replace("{{q}}", words)))[0] == expected != set()
+    dogs = {image.id for image in collection(enriched.address).search("dogs").results}
+    assert answer(json.loads(printed.replace("{{q}}", "dogs")))[0] == dogs != set()
 
 
 def test_what_the_release_wrote_into_an_index_is_undone(enriched, server, index_name):

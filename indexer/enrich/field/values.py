@@ -1,7 +1,7 @@
 """A document's value of the field, made from the entry that picdex's own stores hold for it."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct, json
@@ -10,7 +10,7 @@ from xxhash import xxh3_64_hexdigest
 from annotator.query.levels import implied_key
 from annotator.query.lexicon import Lexicon
 from indexer.enrich.field.mapping import GRADES, LEVELS, PHRASES, SEARCH, STAMP
-from indexer.enrich.field.words import Speller
+from indexer.enrich.field.words import Forms, Speller
 from search_api.replies import Image
 from search_api.schema.entries import COUNTED, Entry
 from taxonomy.view import View
@@ -28,7 +28,6 @@ class Grading(Struct, frozen=True):
 
     implied: tuple[int, ...] = (10,)
     literal: tuple[int, ...] = (7, 10, 12)
-    synonym: int = 7  # the level of a word that a model of format 1, which implies none, takes for the same
 
     def grade(self, level: int, is_implied: bool) -> int:
         if is_implied:
@@ -44,7 +43,6 @@ class ValueMaker:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._speller = Speller(lexicon)
-        self._synonyms = lexicon.found_as_synonym()
 
     def value(self, entry: Entry, image: Image, view: View) -> Value:
         """`image` is the entry's document as the view shows it.
@@ -64,22 +62,24 @@ class ValueMaker:
         new_words = self._speller.new_words([*texts, image.credit, *(keyword.term for keyword in image.keywords)])
         grades: dict[str, int] = {}
         phrases: set[str] = set()
-        for key, grade in self._grades(entry):
-            forms = self._speller.forms(key)
+        for forms, grade in self._forms(entry, new_words):
             phrases.update(forms.phrases)
-            for word in (*forms.words, *new_words.get(key, ())):
+            for word in forms.words:
                 grades[word] = max(grade, grades.get(word, 0))
         words: list[list[str]] = [[] for _ in GRADES]
         for word in sorted(grades):
             words[grades[word]].append(word)
         return {**dict(zip(GRADES, map(" ".join, words), strict=True)), PHRASES: sorted(phrases)}
 
-    def _grades(self, entry: Entry) -> Iterator[tuple[str, int]]:
+    def _forms(self, entry: Entry, new_words: Mapping[str, list[str]]) -> Iterator[tuple[Forms, int]]:
         for key, level in entry.levels.items():
             if not key.startswith(COUNTED):  # a class
-                yield key.removeprefix(_IMPLIED), GRADING.grade(level, key.startswith(_IMPLIED))
-            for synonym in self._synonyms.get(key, ()):
-                yield synonym, GRADING.grade(GRADING.synonym, is_implied=True)
+                own = key.removeprefix(_IMPLIED)
+                grade = GRADING.grade(level, is_implied=own != key)
+                yield self._speller.forms(own), grade
+                if own in new_words:
+                    yield Forms(tuple(new_words[own]), ()), grade
+                yield self._speller.stand_ins(key), GRADING.grade(level, is_implied=True)
 
 
 def _classes(image: Image, view: View) -> Value:

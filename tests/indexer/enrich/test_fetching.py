@@ -1,5 +1,6 @@
+from indexer.enrich.annotating import Enricher
 from tests.indexer.sources.reading import picture
-from tests.made_up import exported
+from tests.made_up import EXAMPLES, collection, exported
 from tests.servers.pictures import picture_server
 
 
@@ -16,3 +17,21 @@ def test_a_failed_picture_is_tried_again_though_its_document_has_not_changed(pho
         photos.enrich(*web.options)
     assert sorted(web.asked) == ["/cat", "/dog", "/dog"]
     assert {id: line["width"] for id, line in exported(photos.store).items()} == {"cat": 60, "dog": 80}
+
+
+def test_seen_words_reach_the_field_and_more_pictures_refit_nothing(photos):
+    def add(*names):
+        for name in names:
+            web.answers[f"/{len(name)}"] = (EXAMPLES / "gallery" / "images" / f"{name}.webp").read_bytes()
+        photos.put(
+            {f"p{len(name)}": {"title": "From the archive", "image": f"{web.url}/{len(name)}"} for name in names}
+        )
+        photos.enrich("--write", "--pixels", *web.options)
+        return collection(photos.store).manifest().model
+
+    with picture_server() as web:
+        photos.create(0)
+        assert add("penguin", "owl") == add("strawberry", "elephant")
+    assert (photos.ranked("penguins"), photos.ranked("elephant")) == (["p7"], ["p8"])
+    hit = photos.hits()["p7"]
+    assert Enricher(str(photos.store)).values([hit]) == [hit["_source"]["picdex"]]

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from annotator.errors import PicdexError
+from annotator.settings import MULTILINGUAL_ENCODER
 from search_api.query import Query
 from tests.made_up import collection
 
@@ -52,6 +53,17 @@ def test_another_language_is_stemmed_by_the_server(photos):
     photos.create(0).put({f"d{number}": {"description": texts[number % 3]} for number in range(12)})
     photos.enrich("--write", "--language", "de")
     assert set(photos.ranked("die Bäume")) >= set(photos.ranked("Kirchen")) == {"d1", "d4", "d7", "d10"}
+
+
+def test_words_of_another_language_find_what_they_do_in_picdex(photos):
+    subjects = ["Ein Hund läuft", "Zwei Hunde spielen", "Die Pferde grasen", "Ein Stiefel liegt", "Ein Boot liegt"]
+    places = ["auf der Wiese", "am Strand", "vor dem Haus", "im Park"]
+    texts = [f"{subject} {place}." for subject in subjects for place in places]
+    photos.create(0).put({f"d{number}": {"description": text} for number, text in enumerate(texts)})
+    photos.enrich("--write", "--encoder", MULTILINGUAL_ENCODER)
+    body, own = photos.enrich("--show-query").stdout, collection(photos.store)
+    for words in ("Tier", "Tiere", "Hunde", "Boot", "dogs", "animal"):
+        assert set(photos.ranked(words, body)) == {image.id for image in own.search(words).results} != set(), words
 
 
 def test_the_query_names_only_public_fields_that_can_be_searched(photos):
