@@ -61,7 +61,7 @@ function settle(picture) {
 }
 
 export function settleAll() {
-  for (const picture of document.querySelectorAll(":is(.frame, .stage) img:not(.loaded)")) {
+  for (const picture of document.querySelectorAll(":is(.frame, .stage, .logo) img:not(.loaded)")) {
     picture.classList.add("watched");
     picture.onload = picture.onerror = () => settle(picture);
     if (picture.complete && picture.currentSrc) settle(picture);

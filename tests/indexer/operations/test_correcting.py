@@ -205,14 +205,14 @@ def test_a_wrong_correction_changes_nothing(folder_store, refused):
     assert collection(folder_store).corrections() == []
 
 
-def test_review_lists_the_least_sure_first_until_a_person_decides(folder_store):
+def test_review_lists_the_least_sure_first_until_a_person_decides(filled):
     for view in ("default", "mine"):
-        review = collection(folder_store).review(view, limit=200)
+        review = collection(filled).review(view, limit=200)
         scores, first = [each.score for each in review.doubts], review.doubts[0]
         assert len(scores) == review.count > 0
         assert all(later > earlier - 0.1 for earlier, later in pairwise(scores))
         picdex("correct", first.image.id, "--view", view, *(f"--file-in={ids[-1]}" for ids in first.image.category_ids))
-        assert collection(folder_store).review(view).count == review.count - 1
+        assert collection(filled).review(view).count == review.count - 1
 
 
 def edit_csv(name, edits, id_column="id"):
