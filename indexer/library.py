@@ -12,7 +12,6 @@ from annotator.errors import PicdexError
 from indexer.fetching import failing_the_run
 from indexer.operations import (
     checking,
-    correcting,
     extraction,
     indexing,
     rebuilding,
@@ -21,6 +20,7 @@ from indexer.operations import (
     views,
     withdrawal,
 )
+from indexer.operations.correcting.storing import LoadModels, correct
 from indexer.operations.update import Update
 from indexer.options import Choices, IndexOptions, Sighting, Summary
 from indexer.record import Piece, Reject
@@ -136,10 +136,10 @@ class Library:
         with self._update() as update:
             withdrawal.unblock(update, images, sites)
 
-    def correct(self, changes: Mapping[str, Change], load: correcting.LoadModels | None = None) -> int:
+    def correct(self, changes: Mapping[str, Change], load: LoadModels | None = None) -> int:
         """Makes each image's change, given by its id, or none if one is wrong. Returns how many images it altered."""
         with self._update() as update:
-            return correcting.correct(update, changes, load)
+            return correct(update, changes, load)
 
     def create_views(self, recipes: Mapping[str, Recipe], replace: bool = False) -> None:
         if rest := saved_views.create(self._parts, recipes, replace, self.execution.progress):

@@ -110,7 +110,7 @@ def _names(classes: Iterable["CorrectedClass"]) -> list[str]:
 
 
 def _from_sheet(collection: "Collection", source: str, view: str) -> dict[str, "Change"]:
-    from indexer.operations.correction_sheets import read_sheet
+    from indexer.operations.correcting.sheets import read_sheet
 
     sheet = read_sheet(collection, source, view)
     for problem in sheet.problems[:PROBLEMS_SHOWN]:

@@ -1,0 +1,1 @@
+"""Reads people's corrections from edited exports, and stores them."""
