@@ -63,6 +63,7 @@ class Counterparts(Struct, frozen=True):
     least_cosine: float = 0.6  # to say anything of a word
     sure_cosine: float = 0.72
     doubtful_cosine: float = 0.85  # for a name, an unfamiliar word, or one that is spelt alike
+    as_near_margin: float = 0.015  # behind the counterpart, for a second English word to find the term too
     most_behind: float = 0.08  # the nearest candidate
     mutual_margin: float = 0.08  # behind the word that is nearest to the candidate
     modifier_margin: float = 0.03
@@ -112,6 +113,7 @@ class Relations(Struct, frozen=True):
 
     least_probability: float = 0.4  # by the labels that it was fitted on, which miss much of what a picture shows
     unchecked_odds: float = 1.0  # of a link between main senses, where there is no encoder
+    multilingual_guess_cost: float = 0.6  # in log odds: the weights were fitted with the English encoder
     most_links: int = 12  # from one term: by the dictionary, and as many guesses
     least_depth: int = 4  # in WordNet; "object" is less deep, and says nothing
     least_general: float = 0.3  # for a rare word that the collection lacks to be a target

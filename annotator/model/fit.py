@@ -158,6 +158,7 @@ def _lexicon(space: TermSpace, spelling: Spelling, links: Links, rivals: dict[in
         links={key: msgpack.encode(own) for key, own in relatives.items()},
         senses={str(facts.senses[0]): row for row, facts in reversed(nouns.items())},
         counterparts=counterparts,
+        near_counterparts=space.vocabulary.near_counterparts,
         identities={space.keys[row] for row in np.flatnonzero(is_identity).tolist()},
     )
 

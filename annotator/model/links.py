@@ -105,6 +105,7 @@ def weighed_links(space: TermSpace, found: Candidates, weights: Weights) -> tupl
     if pairs.features:
         by_sort = (weigh(pairs.features, weights[name]) for name in ("dictionary", "guess"))
         odds = np.where(pairs.sorts == BY_DICTIONARY, *by_sort)
+        odds[pairs.sorts != BY_DICTIONARY] -= limits.multilingual_guess_cost * space.is_multilingual
     groups = 2 * pairs.terms + (pairs.sorts != BY_DICTIONARY)
     order = best_first(groups, odds)
     order = order[rank_within(groups[order]) < limits.most_links]

@@ -34,7 +34,8 @@ class Vocabulary:
     traits: Floats
     reasons: Ints
     counterparts: dict[str, str] = field(default_factory=dict)  # as in the lexicon
-    heads: dict[int, int] = field(default_factory=dict)  # the row of each compound's head; known only while fitting
+    near_counterparts: dict[str, str] = field(default_factory=dict)  # likewise; this and the next only while fitting
+    heads: dict[int, int] = field(default_factory=dict)  # the row of each compound's head
 
     @cached_property
     def english_keys(self) -> list[str]:

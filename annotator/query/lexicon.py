@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 import msgspec
 from msgspec import Struct, structs
 
-from annotator.query.crossing import english_lemma, in_english
+from annotator.query.crossing import Crossing, english_lemma
 from annotator.text import wordnet
 from annotator.text.cjk import is_hangul, is_unspaced
 from annotator.text.languages import COMPOUNDING
@@ -21,7 +21,6 @@ SHORTEST_HEAD = 3  # of a word that may be two run together
 # Format 1 stored no implied words. Its closest synonyms and kinds match directly, until the collection is rebuilt.
 FORMAT_1_BOOST = 0.13
 
-STRAY_SHARE = 0.15  # of the images of an English word's translation, that may have a word spelt like it
 
 Keys = tuple[str, ...]
 
@@ -75,6 +74,7 @@ class Lexicon(Struct, dict=True):
     senses: dict[str, int] = {}  # by WordNet sense's number, the commonest term whose main sense it is
     seen: dict[str, str] = {}  # by the key of each of its names, the term for a thing that a picture may show
     counterparts: dict[str, str] = {}  # by the key of a term in another language, that of its sure English word
+    near_counterparts: dict[str, str] = {}  # by the key of another English word that is as near, that of the term
     identities: set[str] = set()  # the keys of such terms that may say who a person is, which have no counterpart
 
     def to_bytes(self) -> bytes:
@@ -103,7 +103,12 @@ class Lexicon(Struct, dict=True):
     def key_by_counterpart(self) -> dict[str, str]:
         """By the key of an English word, that of the commonest term with this counterpart. Rarer ones are less sure."""
         rarest_first = sorted(self.counterparts, key=self.rows.__getitem__, reverse=True)
-        return {self.counterparts[key]: key for key in rarest_first}
+        return self.near_counterparts | {self.counterparts[key]: key for key in rarest_first}
+
+    @cached_property
+    def _crossing(self) -> Crossing:
+        maps = self.counterparts, self.key_by_counterpart
+        return Crossing(self.spelling, self.rows, self.frequency, *maps, self.identities)
 
     def english_key(self, key: str) -> str:
         """The key under which the English dictionary may have a term: its counterpart's, or else its own."""
@@ -159,6 +164,14 @@ class Lexicon(Struct, dict=True):
         concepts = {
             at: self._concept(group) for at, group in enumerate(groups) if len(group) > 1 or self._is_content(group[0])
         }
+        if self.counterparts and not any(
+            self.is_foreign(c.ways[0][0]) and self.images_with(c) for c in concepts.values()
+        ):
+            # Among English words "car" is a car, although it is a stop word in French.
+            for at, (word, *_) in enumerate(groups):
+                if at not in concepts and word.lower() in self.key_by_counterpart:
+                    concepts[at] = structs.replace(self._concept([word]), sequence=tuple(self.keys(word)))
+            concepts = dict(sorted(concepts.items()))
         for at, (first, second) in enumerate(pairwise(groups)):
             if at in concepts and at + 1 in concepts:  # "red car" also finds "RedCar"
                 joined = tuple((key,) for key in self._joined([*first, *second]))
@@ -242,11 +255,11 @@ class Lexicon(Struct, dict=True):
         # A lone Korean syllable is part of too many other words.
         by_character = is_unspaced(key) and not (is_hangul(key) and len(key) == 1)
         implied, synonyms = self._related(key)
-        translation, translated = self._translate(words, key)
+        translation, translated = self._crossing.translate(words, key)
         english = [translation.english] * (translation.is_sure and translation.english != key)
         if translated or (english and not translation.is_identity):
             # What the collection has in another language needs no dictionary to look for the rest.
-            english *= translation.english in self.links or key not in self.rows
+            english *= translation.english in self.links or translation.english in self.seen or key not in self.rows
             related = [self._related(other) for other in (*translated, *english)]
             implied = tuple(dict.fromkeys(chain(implied, *(own for own, _ in related))))
             synonyms = tuple(dict.fromkeys(chain(translated, synonyms, *(own for _, own in related))))
@@ -261,25 +274,6 @@ class Lexicon(Struct, dict=True):
             translation=translation,
             translated=translated,
         )
-
-    def _translate(self, words: Sequence[str], key: str) -> tuple[Translation, Keys]:
-        """The word in English, and the collection's keys for it in other languages than its own."""
-        typed = "".join(words).lower()
-        if key not in self.rows:
-            found = in_english(words, self.spelling)
-        elif typed in self.key_by_counterpart and self._is_stray(key, self.key_by_counterpart[typed]):
-            found = Translation(typed, True)  # one "Train" among German captions does not make the word German
-        elif key in self.counterparts:
-            return Translation(self.counterparts[key], True), tuple({self.counterparts[key]} & self.rows.keys())
-        else:
-            found = Translation(key, True, key in self.identities)
-        if not found.is_sure or found.is_identity:
-            return found, ()
-        own = found.english * (found.english in self.rows), self.key_by_counterpart.get(found.english)
-        return found, tuple(other for other in own if other and other != key)
-
-    def _is_stray(self, key: str, beside: str) -> bool:
-        return self.frequency[self.rows[key]] <= STRAY_SHARE * self.frequency[self.rows[beside]]
 
     def _related(self, key: str) -> tuple[Keys, Keys]:
         """The implied keys and the synonyms that answer a word. A rare one goes by the collection's own for it."""

@@ -9,6 +9,7 @@ from annotator.model.multilingual.detection import find_languages, language_iden
 from annotator.parameters import BY_METHOD, Fitting
 from annotator.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, Settings
 from annotator.text import wordnet
+from annotator.text.lemmas import is_stop_word
 from annotator.text.tokens import fold, is_latin, split
 from annotator.text.wordlists import STOP_WORDS
 from annotator.texts import Described
@@ -42,12 +43,17 @@ def _is_mostly_english(sample: Sequence[Described], fitting: Fitting) -> bool:
         for each in own
     ]
     words = [word for text, each in zip(prose, own, strict=True) for word in text + _words(" ".join(each.tags))]
-    foreign = [word for word in words if not (word in STOP_WORDS["en"] or wordnet.knows(fold(word)))]
+    foreign = [word for word in words if not _is_english(word)]
     if len(foreign) <= fitting.least_not_english * len(words):
         return True
     if 2 * sum(not is_latin(word) for word in foreign) > len(foreign):
         return False
     return find_languages(prose, words, "", fitting) == ("en",) and not _is_in_one_other_language(prose, fitting)
+
+
+def _is_english(word: str) -> bool:
+    """The dictionary has "la" and "un" too."""
+    return word in STOP_WORDS["en"] or (wordnet.knows(fold(word)) and not is_stop_word(word))
 
 
 def _words(text: str) -> list[str]:

@@ -54,7 +54,7 @@ def with_counterparts(
     words = [vocabulary.terms[row] for row in rows]
     language = spelling.other_language or language_by_script(vocabulary.terms)
     matches = match_words(words, meanings, language, encoder, pivot, limits)
-    traits, counterparts = vocabulary.traits.copy(), {}
+    traits, counterparts, near = vocabulary.traits.copy(), {}, dict[str, str]()
     for row, word, match in zip(rows, words, matches, strict=True):
         own = traits[row]
         own[IDENTITY] = max(own[IDENTITY], match.is_identity)
@@ -64,16 +64,17 @@ def with_counterparts(
             counterparts[vocabulary.keys[row]], kept = match.key, own[[PHRASE, VAGUE]]
             own[:] = np.frombuffer(traits_of(facts, colour=facts.text in COLOURS), np.float32)
             own[[PHRASE, VAGUE]] = kept
+            near |= {english: vocabulary.keys[row] for english in match.as_near if english not in near}
         elif match.nearest and not own[NAME]:  # it is of the sort that its nearest words are
-            own[NOUN] = fmean([*[own[NOUN]] * limits.trait_prior, *(near.noun for near in match.nearest)])
-            own[VISIBLE] = fmean([*[own[VISIBLE]] * limits.trait_prior, *(near.visible for near in match.nearest)])
+            own[NOUN] = fmean([*[own[NOUN]] * limits.trait_prior, *(each.noun for each in match.nearest)])
+            own[VISIBLE] = fmean([*[own[VISIBLE]] * limits.trait_prior, *(each.visible for each in match.nearest)])
         if (is_noun := is_noun_in(word, language)) is not None:  # its own language knows better: "laufen" is no run
             own[[NOUN, VERB, VISIBLE]] = (max(own[NOUN], UNKNOWN_NOUN), 0, own[VISIBLE]) if is_noun else (0, 1, 0)
     for row, head in vocabulary.heads.items():
         if vocabulary.keys[row] not in counterparts and traits[row, NOUN] and not traits[row, NAME]:
             traits[row, [VISIBLE, KIND]] = traits[head, [VISIBLE, KIND]]
             traits[row, IDENTITY] = max(traits[row, IDENTITY], traits[head, IDENTITY])
-    return replace(vocabulary, traits=traits, counterparts=counterparts)
+    return replace(vocabulary, traits=traits, counterparts=counterparts, near_counterparts=near)
 
 
 def counterparts_by_table(vocabulary: Vocabulary, spelling: Spelling) -> dict[str, str]:

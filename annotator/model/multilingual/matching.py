@@ -25,6 +25,7 @@ class Match(NamedTuple):
     is_sure: bool
     is_identity: bool  # it may say who a person is, and then it has no `key`
     nearest: list[Facts]  # familiar words, which tell what sort of word it is even where none is sure
+    as_near: tuple[str, ...] = ()  # the keys of other English words that are as sure: "boat" beside "ship"
 
 
 class _Candidate(NamedTuple):
@@ -72,11 +73,13 @@ def _choose(word: str, language: str, candidates: list[_Candidate], limits: Coun
     may_be_false_friend = _starts_alike(word, best.facts, limits) and len(word) <= limits.longest_false_friend
     least = limits.doubtful_cosine if may_be_false_friend else limits.sure_cosine
     # A goat that the encoder hardly knows is about as near to a sheep as to a cow.
-    is_torn = best.cosine < limits.doubtful_cosine and any(
-        each.cosine > best.cosine - limits.rival_margin and wordnet.are_siblings(best.key, each.key) for each in near
-    )
+    rivals = (each for each in near if each.cosine > best.cosine - limits.rival_margin and each.key not in best.key)
+    is_torn = best.cosine < limits.doubtful_cosine and any(wordnet.are_siblings(best.key, each.key) for each in rivals)
     is_sure = not is_torn and best.cosine >= max(least, top - limits.most_behind * (not _is_rare(best.facts)))
-    return Match(best.key, best.cosine, is_sure, False, familiar)
+    least = max(limits.sure_cosine, best.cosine - limits.as_near_margin)
+    others = (each for each in near if each is not best and each.is_fit and each.facts.kind == best.facts.kind)
+    as_near = tuple(each.key for each in others if each.cosine >= least and _has_many_names(each.facts))
+    return Match(best.key, best.cosine, is_sure, False, familiar, as_near)
 
 
 def _nearest(vectors: Floats, english: Floats, priors: Floats, count: int) -> tuple[Ints, Floats, Floats]:
@@ -104,6 +107,11 @@ def _by_modifier(
     for at, vector in zip(modifiers, vectors, strict=True):
         found[at] = english[nearest[at]] @ vector >= least[at]
     return found
+
+
+def _has_many_names(facts: Facts) -> bool:
+    """Languages divide vessels and hills in their own ways. But a goat is a sheep in none, nor Ireland Dublin."""
+    return Kind.VEHICLE <= facts.kind <= Kind.NATURE and not _is_rare(facts) and wordnet.is_plain_noun(facts)
 
 
 def _is_rare(facts: Facts) -> bool:

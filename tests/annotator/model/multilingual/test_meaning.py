@@ -12,7 +12,9 @@ from annotator.model.word_model import WordModel
 from annotator.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, Settings
 from annotator.text.words import VISIBLE
 from annotator.texts import Texts
+from taxonomy.io.files import read_tree
 from tests.annotator.collection import Collection, images_of
+from tests.taxonomy.gallery import Gallery
 
 # A dog, a horse, a guitar, a Muslim and an idea; then the word for "animal", which none of them has.
 CAPTIONS = {
@@ -107,3 +109,22 @@ def test_each_language_of_a_mixed_collection_finds_the_other(encoder):
     captions = ["Der Hund auf der Wiese", "Die Katze und die Maus", "Das Pferd im Schnee", "A dog in the park"]
     collection = Collection(captions, encoder=encoder)
     assert [collection.find(word, exact=False) for word in ("Hund", "dog", "horse")] == [{0, 3}, {0, 3}, {2}]
+
+
+def test_an_english_word_that_is_a_stop_word_here_is_read_by_its_company():
+    captions = ["Une voiture rouge dans la rue", "Une robe rouge sur la chaise", "Un bateau noir sur le lac"]
+    collection = Collection(captions)
+    assert [collection.find(query, exact=False) for query in ("car", "red car", "boat")] == [{0}, {0}, {2}]
+    assert collection.find("robe car rouge") == {1}
+
+
+def test_a_noun_before_its_adjective_is_no_modifier():
+    collection = Collection(["Un chien noir dort sur le sol", "Une table ronde dans la cuisine"])
+    assert collection.find("animaux", exact=False) == {0}
+
+
+def test_a_tree_of_things_files_nothing_by_likeness():
+    subjects = ("Ein Hund", "Ein Pferd", "Ein Teller", "Ein Auto", "Ein Koch")
+    places = [f"{word} {number}" for word in ("im Park", "in der Küche", "am Haus") for number in range(25)]
+    gallery = Gallery([f"{one} {place}" for one in subjects for place in places], encoder=MULTILINGUAL_ENCODER)
+    assert gallery.view(read_tree(b"Hunde\nPferde\nZwetschgendatschi")).view.by_words
