@@ -47,7 +47,7 @@ NAMED_SHARES = {"photos": 0.4, "clipart": 0.7}  # of the things that a picture s
 TEXT_IMPORTANCE = 3.0
 LEAST_FIT = -5.0  # the logarithm of a thing's share, below which a pair says too little to be worth its time
 MOST_PAIRS = 40_000
-MOST_KINDS = 40  # text seldom names a broader thing
+BACKDROP_FACTOR = 0.4  # a text names a backdrop so much less often
 
 
 class Picture(Struct):
@@ -87,7 +87,7 @@ class Pairs(NamedTuple):
     things: np.ndarray
     labels: np.ndarray
     importance: np.ndarray | float
-    recall: float
+    recall: np.ndarray | float
 
 
 def see(rows: Iterable[Mapping[str, Any]], read: Callable[[str], bytes]) -> list[Picture]:
@@ -111,12 +111,12 @@ def named(bare: Seen, pictures: Sequence[Picture], recall: float, but: np.ndarra
     """The text gives the labels, so the sight must not have learnt from it."""
     model, sight = fit_word_model(pictures, SETTINGS, None), bare.sight
     in_text = sight.with_kinds(named_in_text(model, sight, model.count(pictures)), np.maximum) > 0
-    kinds = sight.with_kinds(np.ones((1, len(sight.names)), np.float32), np.add)[0]
-    is_usable = sight.given & ~sight.is_backdrop & (kinds < MOST_KINDS)
+    is_usable = sight.given.copy()
     is_usable[but] = False
     pairs = np.argwhere((name_features(sight, bare.vectors, LIMITS)["share"] > LEAST_FIT) & is_usable)
     rows, things = np.random.default_rng(0).permutation(pairs)[:MOST_PAIRS].T
-    return Pairs(bare, rows, things, in_text[rows, things], TEXT_IMPORTANCE, recall)
+    recalls = recall * np.where(sight.is_backdrop[things], BACKDROP_FACTOR, 1)
+    return Pairs(bare, rows, things, in_text[rows, things], TEXT_IMPORTANCE, recalls)
 
 
 def logistic(groups: Sequence[Pairs], features_of: Callable[[Seen], Features]) -> dict[str, float]:

@@ -85,7 +85,8 @@ def fit_sight(
     things = [thing for thing in (*general_things(), *wanted, *common) if thing.prompt in meanings]
     sight = _by_names(model, things, np.array([meanings[thing.prompt] for thing in things]), vectors)
 
-    is_tagged = named_in_text(model, sight, counts)
+    has_one_meaning: Flags = np.array([thing.has_one_meaning for thing in things])
+    is_tagged = named_in_text(model, sight, counts) * has_one_meaning
     by_name = weigh(name_features(sight, vectors, limits), weights["seen_by_name"])
     sight = _with_prototypes(
         sight, vectors, by_name + limits.tag_odds * sight.with_kinds(is_tagged, np.maximum), limits
@@ -97,7 +98,7 @@ def fit_sight(
     agreement = (confirmed + limits.agreement_prior * ~is_common) / (is_tagged.sum(axis=0) + limits.agreement_prior)
     has_name: Flags = np.array([bool(thing.names) for thing in things])
     given = has_name & (~is_common | (agreement >= limits.least_agreement_to_give))
-    judged = has_name & (agreement >= limits.least_agreement_to_judge)
+    judged = has_one_meaning & (agreement >= limits.least_agreement_to_judge)
     return structs.replace(sight, given=given, judged=judged, axes=_axes(sight, vectors, limits))
 
 

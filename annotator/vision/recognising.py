@@ -17,6 +17,8 @@ from annotator.parameters import Seeing
 from annotator.texts import Described
 from annotator.vision.embeddings import embeddings_of
 
+GRAPHIC = "graphic"  # in the general list
+
 SeenThings = list[tuple[int, float]]  # each with its probability, the surest first
 
 
@@ -38,11 +40,17 @@ def name_features(sight: Sight, vectors: Floats, limits: Seeing) -> Features:
     best_rival = mass.copy()  # a beagle and a terrier may both fit a dog, which is only one of them
     for parent, kinds in sight.kinds:
         best_rival[:, kinds] = np.maximum(mass[:, kinds].max(axis=1), alone[:, parent])[:, None]
+    best_general = alone[:, : sight.general].max(axis=1, keepdims=True)
+    best_rival[:, sight.general :] = np.maximum(mass[:, sight.general :], best_general)
+    # An icon has no sky behind it, and is a little like many things.
+    graphic = np.broadcast_to(np.sqrt(mass[:, [sight.prompts.index(GRAPHIC)]] / total), mass.shape)
     return {
         "nearness": limits.sharpness * nearness,
         "share": np.log(mass / np.maximum(total, mass)),
         "rival": np.log(mass / best_rival),
         "backdrop": np.broadcast_to(sight.is_backdrop, mass.shape),
+        "graphic": graphic,
+        "graphic_backdrop": graphic * sight.is_backdrop,
     }
 
 

@@ -25,6 +25,11 @@ class Thing(NamedTuple):
     parent: int  # what it is a kind of, which comes before it
     is_backdrop: bool = False  # it is often in a picture of something else, so it need not be the best description
 
+    @property
+    def has_one_meaning(self) -> bool:
+        """A text with "turkey" need not speak of the bird."""
+        return self.prompt in self.names
+
 
 @cache
 def general_things() -> tuple[Thing, ...]:
@@ -63,4 +68,4 @@ def own_things(model: WordModel, pictures: Ints, asked: Sequence[str]) -> tuple[
 
 def _thing(entry: str, parent: int) -> Thing:
     names = entry.strip(" *").split("/")
-    return Thing(names[0].strip("()"), () if names[0].startswith("(") else tuple(names), parent, "*" in entry)
+    return Thing(names[0].strip("()"), tuple(name for name in names if name[0] != "("), parent, "*" in entry)
