@@ -28,7 +28,7 @@ from annotator.vision.embeddings import embedding_of, embeddings_of, mark_of
 from annotator.vision.pixel_model import load_pixel_model
 from annotator.vision.recognising import Viewing, cosines, name_features, odds_of
 from annotator.vision.table import DIMENSIONS
-from annotator.vision.things import Thing, general_things, own_things, shipped_vectors
+from annotator.vision.things import Thing, general_things, names_in, own_things, shipped_vectors
 
 MOST_PICTURES = 6_000  # of the sample, since every array is pictures by things
 
@@ -50,19 +50,29 @@ def with_sight(
         sight = fit_sight(model, sample, asked, old)
         if sight is None:
             return model
-        tagged = []
+        tagged, terms = [], _terms_to_tag_with(model, sight)
         for batch in chunked(sample, BATCH_IMAGES):
             viewing = Viewing.of(sight, batch, limits)
             for image, seen in zip(batch, viewing.seen() if viewing else [[]] * len(batch), strict=True):
-                tags = tuple(next(iter(sight.names[thing].values())) for thing, _ in seen)
+                tags = tuple(terms[thing] for thing, _ in seen if thing in terms)
                 tagged.append(_WithSeenWords(image.id, [*image.texts, Texts(tags=tags)]))
     both = fit_word_model(tagged, model.settings, encoder, model, model.parameters)
-    # The second fit may have learnt other phrases, and so other keys.
-    names = [{both.lexicon.key_of(name): name for name in own.values()} for own in sight.names]
+    # The second fit may have other keys.
+    english = [*(thing.names for thing in general_things()), *((prompt,) for prompt in sight.prompts[sight.general :])]
+    names = [first | names_in(both.lexicon, own) for first, own in zip(sight.names, english, strict=True)]
     seen_keys = {key: next(iter(own.values())) for own in compress(names, sight.given) for key in own}
     return replace(
-        both, sight=structs.replace(sight, names=names), lexicon=structs.replace(both.lexicon, seen=seen_keys)
+        both,
+        sight=structs.replace(sight, names=names),
+        lexicon=structs.replace(both.lexicon, seen=seen_keys),
     )
+
+
+def _terms_to_tag_with(model: WordModel, sight: Sight) -> dict[int, str]:
+    """By thing. A collection in another language gets no English tags, which would become the names of classes."""
+    first = {thing: next(iter(names.items())) for thing, names in enumerate(sight.names) if names}
+    is_english = model.settings.encoder_chosen_by != "language" and model.lexicon.spelling.languages[0] == "en"
+    return {thing: term for thing, (key, term) in first.items() if is_english or key in model.lexicon.counterparts}
 
 
 def fit_sight(
@@ -96,7 +106,7 @@ def fit_sight(
     is_common = np.array(list(map(set(common).__contains__, things)))
     confirmed = (expit(odds_of(sight, vectors, limits, weights) + limits.tag_odds) * is_tagged).sum(axis=0)
     agreement = (confirmed + limits.agreement_prior * ~is_common) / (is_tagged.sum(axis=0) + limits.agreement_prior)
-    has_name: Flags = np.array([bool(thing.names) for thing in things])
+    has_name: Flags = np.array(list(map(bool, sight.names)))
     given = has_name & (~is_common | (agreement >= limits.least_agreement_to_give))
     judged = has_one_meaning & (agreement >= limits.least_agreement_to_judge)
     return structs.replace(sight, given=given, judged=judged, axes=_axes(sight, vectors, limits))
@@ -118,7 +128,7 @@ def _by_names(model: WordModel, things: Sequence[Thing], meanings: Floats, vecto
         revision=model.settings.pixel_revision,
         general=len(general_things()),
         prompts=[thing.prompt for thing in things],
-        names=[{model.lexicon.key_of(name): name for name in thing.names} for thing in things],
+        names=[names_in(model.lexicon, thing.names) for thing in things],
         parents=np.array([thing.parent for thing in things], np.int64),
         is_backdrop=np.array([thing.is_backdrop for thing in things]),
         meanings=quantise(meanings),

@@ -10,6 +10,8 @@ from annotator.arrays import Floats, Ints
 from annotator.model.sight import NO_PARENT
 from annotator.model.vectors import unit_rows
 from annotator.model.word_model import WordModel
+from annotator.query.crossing import english_lemma
+from annotator.query.lexicon import Lexicon
 from annotator.text import wordnet
 from annotator.text.wordlists import DATA
 from annotator.text.wordnet import Kind
@@ -50,10 +52,27 @@ def shipped_vectors() -> Floats:
     return unit_rows(np.load(VECTORS_FILE).astype(np.float32))
 
 
+def names_in(lexicon: Lexicon, names: Sequence[str]) -> dict[str, str]:
+    """By key, a thing's names: in English, and as the collection has them in another language. The first is shown."""
+    english = {key: name for name in names if (key := _english_key(lexicon, name))}
+    own = {key: lexicon.terms[lexicon.rows[key]] for key in map(lexicon.key_by_counterpart.get, english) if key}
+
+    def images_with(keys: Iterable[str]) -> int:
+        return sum(lexicon.frequency[lexicon.rows[key]] for key in keys if key in lexicon.rows)
+
+    return own | english if images_with(own) > images_with(english) else english | own
+
+
+def _english_key(lexicon: Lexicon, name: str) -> str:
+    """In a German collection the key of "boot" is a boat's."""
+    key = lexicon.key_of(name)
+    return english_lemma(name.split()) if lexicon.is_foreign(key) else key
+
+
 def own_things(model: WordModel, pictures: Ints, asked: Sequence[str]) -> tuple[list[Thing], list[Thing]]:
     """The visible things that the general list lacks: of those `asked`, and of the terms that many `pictures` have."""
-    limits, key_of = model.parameters.seeing, model.lexicon.key_of
-    taken = {key_of(name) for thing in general_things() for name in (thing.prompt, *thing.names)}
+    limits, lexicon = model.parameters.seeing, model.lexicon
+    taken = {_english_key(lexicon, name) for thing in general_things() for name in (thing.prompt, *thing.names)}
 
     def chosen(keys: Iterable[str]) -> list[Thing]:
         found = {key: facts for key in keys if key not in taken and (facts := wordnet.facts_of(key))}
@@ -63,7 +82,8 @@ def own_things(model: WordModel, pictures: Ints, asked: Sequence[str]) -> tuple[
         return [Thing(found[key].text, (found[key].text,), NO_PARENT) for key in best]
 
     is_common = (pictures >= limits.fewest_pictures) & ~model.junk & ~model.guarded
-    return chosen(map(key_of, asked)), chosen(model.keys[row] for row in np.flatnonzero(is_common))
+    wanted = (found[0].english_key for found in map(lexicon.concepts, asked) if len(found) == 1)
+    return chosen(wanted), chosen(lexicon.english_key(model.keys[row]) for row in np.flatnonzero(is_common))
 
 
 def _thing(entry: str, parent: int) -> Thing:

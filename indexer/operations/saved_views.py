@@ -145,8 +145,9 @@ def public_terms(store: Store, models: Packed | None) -> list[str]:
     """The names and terms of the public views that people made. A private view's would show in its images' words."""
     filed = [decode_view(tree) for tree, _ in models.views.values() if tree] if models else []
     views = chain(filed, *_read(store, set(Catalogue(store).listing().public)))
-    made = (view for view in views if not (isinstance(view.recipe, Mined) or access_of(view).private))
-    return sorted({seed.text for view in made for seed in seeds_in(view) if view.is_shown(seed.owner)})
+    made = [view for view in views if not (isinstance(view.recipe, Mined) or access_of(view).private)]
+    placed = {seed.text for view in made for seed in seeds_in(view) if view.is_shown(seed.owner)}
+    return sorted(placed.union(*(view.unplaced for view in made)))
 
 
 def after_refit(store: Store, models: Packed, unplaced: Mapping[str, list[str]], progress: Progress) -> None:

@@ -121,6 +121,16 @@ def test_a_collection_without_text_gets_named_classes(tmp_path):
         assert any(step.startswith(wanted) for path in lines[id_of(name)]["categories"] for step in path), name
 
 
+def test_seen_words_are_given_and_found_in_the_collections_language(tmp_path):
+    captions = ["Ein Vogel sitzt auf dem Baum", "Der Vogel fliegt über das Haus", "Ein Boot liegt auf dem Wasser"]
+    others = jsonl(tmp_path / "texts.jsonl", [{"id": f"t{n}", "caption": text} for n, text in enumerate(captions * 2)])
+    store = tmp_path / "store"
+    index(store, table(tmp_path / "in", DRAWINGS[:4], {}), others, choices=Choices(pixels=True))
+    assert "Vogel" in seen_words(store, "owl")
+    for query, name in [("Vögel", "owl"), ("Elefant", "elephant"), ("penguin", "penguin")]:
+        assert id_of(name) in {image.id for image in collection(store).search(query).results}, query
+
+
 def test_no_picture_is_encoded_twice(tmp_path, encoded):
     store, rows = tmp_path / "store", table(tmp_path / "in", DRAWINGS[:4])
     copy = jsonl(tmp_path / "in" / "copy.jsonl", [{"id": "copy", "image_url": f"{id_of('owl')}.webp"}])
@@ -188,12 +198,12 @@ def test_a_person_can_remove_a_seen_word(small):
 def test_only_a_public_views_terms_are_looked_for(small):
     library = Library(str(small))
     private = structs.replace(terms_recipe(["pachyderm"]), private=True)
-    library.create_views({"open": terms_recipe(["wading bird", "nurse"]), "secret": private})
+    library.create_views({"open": terms_recipe(["tusker", "nurse"]), "secret": private})
     library.rebuild()
     looked_for = collection(small).answer(lambda now: now.lexicon.seen).values()
-    assert "wading bird" in looked_for
+    assert "tusker" in looked_for
     assert {"pachyderm", "nurse"}.isdisjoint(looked_for)
-    assert names_found(small, "wading bird") == ["flamingo"]
+    assert names_found(small, "tusker") == ["elephant"]
 
 
 def test_pixels_are_on_for_a_new_collection_and_asked_for_in_an_old_one(tmp_path, monkeypatch):
