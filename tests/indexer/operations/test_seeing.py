@@ -195,15 +195,17 @@ def test_a_person_can_remove_a_seen_word(small):
     assert "owl" in names_found(small, "bird")
 
 
-def test_only_a_public_views_terms_are_looked_for(small):
+def test_only_a_public_views_terms_are_looked_for(tmp_path):
+    small = tmp_path / "store"
+    index(small, table(tmp_path / "in", ["bus", "elephant"]), choices=PIXELS)
     library = Library(str(small))
     private = structs.replace(terms_recipe(["pachyderm"]), private=True)
-    library.create_views({"open": terms_recipe(["tusker", "nurse"]), "secret": private})
+    library.create_views({"open": terms_recipe(["double-decker", "nurse"]), "secret": private})
     library.rebuild()
     looked_for = collection(small).answer(lambda now: now.lexicon.seen).values()
-    assert "tusker" in looked_for
+    assert "double-decker" in looked_for
     assert {"pachyderm", "nurse"}.isdisjoint(looked_for)
-    assert names_found(small, "tusker") == ["elephant"]
+    assert names_found(small, "double-decker") == ["bus"]
 
 
 def test_pixels_are_on_for_a_new_collection_and_asked_for_in_an_old_one(tmp_path, monkeypatch):
