@@ -37,7 +37,7 @@ from search_api.stores.elastic.connection import Connection
 
 DEPTH = 2000
 PAGE = 20
-TIMED_SEARCHES = 1000  # of each method, after as many again to warm the server
+TIMED_SEARCHES = 500  # of each method, after as many again to warm the server
 UNENRICHED_SHARE = 0.05
 WRITING = EnrichOptions(write=WriteOptions(rate=1e9))
 
@@ -117,7 +117,8 @@ def ranking(server: str, data_set: Path) -> Iterator[tuple[object, ...]]:
         relevant = {concept: {id for id in shown if concept in shown[id]} for concept in queries}
         for name, search in methods.items():
             found = (average_precision(search(queries[c], DEPTH), relevant[c], fixed_order(shown)) for c in queries)
-            yield data_set.name, name, fmean(found), f"{1000 * quantiles(times[name][TIMED_SEARCHES:], n=20)[-1]:.1f}"
+            p5, *_, p95 = quantiles(times[name][TIMED_SEARCHES:], n=20)
+            yield data_set.name, name, fmean(found), f"{1000 * p5:.2f}", f"{1000 * p95:.1f}"
 
         bare = {each["id"]: text_of(each) for each in chance.sample(records, int(UNENRICHED_SHARE * len(records)))}
         index.put(bare)
@@ -128,7 +129,7 @@ def ranking(server: str, data_set: Path) -> Iterator[tuple[object, ...]]:
             ranked = [id for id in methods["the printed query"](words, DEPTH) if id in plain]
             moves += [(place - plain[id]) / len(plain) for place, id in enumerate(ranked) if id in bare]
         moved = f"{median(map(abs, moves)):.0%} of the list; {fmean(moves):+.0%} on average"
-        yield data_set.name, f"{len(moves)} results that are not enriched move by a median of {moved}", "", ""
+        yield data_set.name, f"{len(moves)} results that are not enriched move by a median of {moved}", "", "", ""
 
 
 def speed(server: str, records: list[dict[str, Any]], store: Path) -> Iterator[tuple[object, ...]]:
@@ -206,7 +207,7 @@ def main() -> None:
     parser.add_argument("--documents", type=int, default=20_000, help="for speed; 0 leaves that out")
     arguments = parser.parse_args()
     rows = (row for name in arguments.sets for row in ranking(arguments.server, arguments.data / name))
-    print_table(("set", "method", "MAP", "p95, ms"), rows)
+    print_table(("set", "method", "MAP", "p5, ms", "p95, ms"), rows)
     if records := load_records(arguments.data / "dmoz")[: arguments.documents]:
         with TemporaryDirectory() as folder:
             rows = speed(arguments.server, records, Path(folder, "store"))
