@@ -105,6 +105,7 @@ class Summary(Struct, kw_only=True):
     to_fetch: int = 0  # counted only in a dry run
     pictures: Sighting = Sighting()
     refitted: bool = False
+    chosen_encoder: str = ""  # if the fit chose one for the collection's language
     resumed_tasks: int = 0
     removed: int = 0  # counted only in a dry run
     without_keywords: int = 0  # of the images that the run annotated: all of them after a refit

@@ -164,6 +164,8 @@ def say_summary(summary: "Summary", headline: str) -> None:
     for what, count in counts.items():
         if count:
             say(f"{count:>11,} {what}")
+    if summary.chosen_encoder:
+        say(f"The text is not mostly English, so the encoder is {summary.chosen_encoder}. --encoder names another.")
     say_sighting(summary.pictures)
 
 

@@ -67,6 +67,7 @@ def ingest(
         kept = update.read_back(live, update.count_before) if live else Spill()
         previous = update.previous_models()
         update.refit(kept + changed, summary.images, manifest, previous)
+        summary.chosen_encoder = update.chosen_encoder()
     else:
         update.amend(changed, manifest)
     if not options.dry_run:

@@ -48,7 +48,8 @@ def rebuild(update: Update, choices: Choices | None, source: Store | None) -> Su
             copied = {name: view for name, view in saved.items() if name not in before.views}
             saved_views.take_over(update.store, copied, previous.lexicon, kept=before.views)
             update.store.put_blobs(remains.get_blobs(list(remains.blob_names(FURNITURE_PREFIX))))
-    return Summary(images=count, refitted=True, resumed_tasks=started.run.resumed_tasks, lost=findings.lost)
+    resumed, encoder = started.run.resumed_tasks, started.chosen_encoder()
+    return Summary(images=count, refitted=True, chosen_encoder=encoder, resumed_tasks=resumed, lost=findings.lost)
 
 
 def _reopened(update: Update, manifest: Manifest, findings: Findings) -> Update:

@@ -135,6 +135,11 @@ class StartedUpdate(Update):
         self._rewrite(documents, count, structs.replace(fitted, settings=packed.settings_of(models.words)), models)
         saved_views.after_refit(self.store, models, unplaced, self.progress)
 
+    def chosen_encoder(self) -> str:
+        """The published collection's encoder, if a fit chose it for its language."""
+        manifest = self.store.manifest()
+        return manifest.settings.encoder if manifest and manifest.settings.encoder_chosen_by == "language" else ""
+
     def fit_on_one_worker(self, stage: str, fit: Callable[[Progress], Packed], images: int) -> Packed:
         self.cluster.start(self.progress)
         self.progress(stage, 0, 1)

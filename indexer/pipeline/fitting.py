@@ -64,9 +64,12 @@ def fit(
     recipes = {DEFAULT_VIEW: Mined()} | {name: view.recipe for name, view in trees.items()}
     sample = _sample(scratch, documents, SAMPLE_SIZE)
     settings = choose_encoder(sample, settings)
-    if settings.encoder_chosen_by == "language":
-        progress(f"not mostly English, so fitting words with {settings.encoder}", 0, 1)
+    is_chosen = settings.encoder_chosen_by == "language"  # whose first download is long
+    if is_chosen:
+        progress("loading the multilingual encoder", 0, 1)
     encoder = load_encoder(settings.encoder, settings.encoder_revision)
+    if is_chosen:
+        progress("loading the multilingual encoder", 1, 1)
     old_words = WordModel.from_bytes(old.words) if old.words else None
     if old_words is not None:
         for tree in trees.values():

@@ -95,7 +95,7 @@ def test_the_chosen_encoder_is_said_and_gives_way_to_a_named_one(monkeypatch):
     def encoder():
         return json.loads(picdex("status", "--json").stdout)["encoder"]
 
-    assert f"not mostly English, so fitting words with {MULTILINGUAL_ENCODER}" in picdex("index", source).stderr
+    assert f"not mostly English, so the encoder is {MULTILINGUAL_ENCODER}" in picdex("index", source).stderr
     assert encoder() == MULTILINGUAL_ENCODER
     assert "fitting" not in picdex("index", source).stderr
     picdex("rebuild", "--encoder", DEFAULT_ENCODER)
