@@ -44,6 +44,7 @@ LONGEST_SAMPLED_FIELD = 1_500
 MOST_ENCODED_TERMS = 14_000
 MOST_ENCODED_TEXTS = 8_000
 ENCODED_CHARACTERS = 700_000
+MULTILINGUAL_CHARACTERS = 200_000  # such a model takes longer for each
 LONGEST_ENCODED_TEXT = 240
 TERMS_FOR_USUAL_AGREEMENT = 400
 BY_MEANING = ("closest_meaning", "mean_meaning", "kin")
@@ -66,7 +67,7 @@ def fit_word_model(
     pairs = [min(length, vectors.MOST_WORDS_AN_IMAGE) ** 2 for length in lengths]
     sample = sample[: min(_fitting(lengths, SAMPLE_WORDS), _fitting(pairs, SAMPLE_PAIRS))]
     texts = [_text_to_encode(image) for image in sample[:MOST_ENCODED_TEXTS]]
-    texts = texts[: _fitting([len(text) for text in texts], ENCODED_CHARACTERS)]
+    texts = texts[: _fitting([len(text) for text in texts], MULTILINGUAL_CHARACTERS if pivot else ENCODED_CHARACTERS)]
     # One BLAS thread rounds alike on any number of cores, and leaves the other cores to the encoder.
     with threadpool_limits(1), ThreadPoolExecutor(1) as background:
         targets = background.submit(encoder.encode, texts) if encoder else None
