@@ -28,13 +28,16 @@ from indexer.runtime.cluster import Cluster, ignore
 from indexer.runtime.run import Run
 from indexer.runtime.scratch import Scratch, scratch_folder
 from indexer.sources.base.read_options import ReadOptions
+from indexer.sources.pictures.uploads import thumbnail_of
 from indexer.sources.plan import plan
+from search_api.collection import Collection
 from search_api.corrections.change import Change
+from search_api.replies import Image
 from search_api.service import Progress
 from search_api.stores.address import open_store
 from search_api.stores.base import Store, StoreDamaged
 from taxonomy.recipe import Recipe
-from taxonomy.view import View
+from taxonomy.view import DEFAULT_VIEW, View
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ class Library:
     def __init__(self, store: str | Store, execution: Execution | None = None) -> None:
         self.store = open_store(store) if isinstance(store, str) else store
         self.execution = execution or Execution()
+        self._collection = Collection(self.store)
         self._parts = saved_views.Parts(self.store)
 
     def under(self, execution: Execution) -> "Library":
@@ -110,6 +114,10 @@ class Library:
             seeing.look(self.store, settings, cluster, self.execution.progress)
         with self._update() as update:
             return seeing.file_seen(update, settings, may_refit)
+
+    def search_by_picture(self, picture: bytes, view: str = DEFAULT_VIEW, limit: int = 12) -> list[Image]:
+        """The images that look like a picture file's bytes. It changes nothing. Raises BadQuery or NotFound."""
+        return self._collection.like(thumbnail_of(picture), view, limit)
 
     def _with_pictures(self, summary: Summary, dry_run: bool = False, may_refit: bool = True) -> Summary:
         if self.execution.sees and not dry_run:

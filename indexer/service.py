@@ -52,6 +52,11 @@ class LocalService:
 
         return lru_cache(_PICTURES_CACHED)(enlarged)
 
+    def thumbnail_of(self, picture: bytes) -> bytes:
+        from indexer.sources.pictures.uploads import thumbnail_of
+
+        return thumbnail_of(picture)
+
     def explain(self, id: str, view: str) -> Explanation:
 
         from annotator.keywords.explain import explain

@@ -17,6 +17,7 @@ from search_api.schema.entries import SEEN
 from search_api.schema.manifest import Manifest
 from search_api.search import browsing, completion, searching
 from search_api.search.filtering.offering import useful_filters
+from search_api.search.likeness.related import images_like, related_images
 from search_api.search.presenting import export_line
 from search_api.search.snapshot import Blobs, Snapshot
 from search_api.stores.base import GenerationGone, Store
@@ -67,7 +68,11 @@ class Collection:
         return self.answer(lambda now: now.image(now.document(id), now.view(view)))
 
     def related(self, id: str, view: str = DEFAULT_VIEW, limit: int = 12) -> list[Image]:
-        return self.answer(lambda now: searching.related_images(now, id, view, limit))
+        return self.answer(lambda now: related_images(now, id, view, limit))
+
+    def like(self, thumbnail: bytes, view: str = DEFAULT_VIEW, limit: int = 12) -> list[Image]:
+        """The images that look like a WebP thumbnail. `Library.search_by_picture` takes any picture."""
+        return self.answer(lambda now: images_like(now, thumbnail, view, limit))
 
     def thumbnail(self, id: str) -> bytes:
         """An image's thumbnail as WebP. Raises NotFound if it has none, or once the image is withdrawn."""

@@ -14,6 +14,12 @@ MAX_QUERY_CHARACTERS = 1000
 MAX_QUERY_WORDS = 32
 MAX_FILTERS = 20
 MAX_DEPTH = 10_000  # how far page numbers reach; the cursor has no limit
+MAX_UPLOAD_BYTES = 20_000_000  # of a picture to search by
+MAX_UPLOAD_PIXELS = 55_000_000
+UPLOAD_FORMATS = (
+    f"a JPEG, PNG, WebP, GIF, AVIF, TIFF or BMP picture of up to {MAX_UPLOAD_BYTES // 10**6} MB "
+    f"and {MAX_UPLOAD_PIXELS // 10**6} megapixels"
+)
 
 NOT_UTF8 = re.compile("[\ud800-\udfff]")  # how Python passes on such bytes from a command line
 
@@ -77,6 +83,11 @@ class Query(Struct, frozen=True, kw_only=True):
 
 _FIELDS = Query.__struct_fields__
 FILTERS = _FIELDS[_FIELDS.index("site") : _FIELDS.index("sort")]
+
+
+def check_upload_bytes(size: int) -> None:
+    if size > MAX_UPLOAD_BYTES:
+        raise BadQuery("picture", f"it is larger than {MAX_UPLOAD_BYTES // 10**6} MB; save it smaller")
 
 
 def check_query(query: Query) -> None:

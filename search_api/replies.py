@@ -54,6 +54,8 @@ class Image(Struct):
     tier: TierName = "literal"  # how a search matched it
     filed_because: list[str] = []  # a sentence for each of `categories`
     filed_by_person: list[str] = []  # the ids of the classes into which a person put it
+    picture_seen: bool = False  # its picture was looked at, and counts beside its text
+    copy_of: str = ""  # the id of an earlier result in the same reply, of which this is a near copy
 
 
 class ClassCount(Struct):

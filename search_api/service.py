@@ -25,6 +25,9 @@ class IndexerService(Protocol):
     def enlarged(self, id: str) -> bytes:
         """A larger WebP than the image's thumbnail, or nothing if its file is not at hand."""
 
+    def thumbnail_of(self, picture: bytes) -> bytes:
+        """Of a picture to search by. Raises BadQuery if it cannot be read or is over a limit."""
+
     def explain(self, id: str, view: str) -> Explanation: ...
 
     def field_values(self, documents: Sequence[dict[str, Any]], index: str) -> list[dict[str, Any] | None]: ...

@@ -134,6 +134,7 @@ def serve(
     thumbnails_only: Annotated[
         bool, Option("--thumbnails-only", help="Show no local picture larger than its thumbnail.")
     ] = False,
+    no_uploads: Annotated[bool, Option("--no-uploads", help="Let nobody search by a picture of their own.")] = False,
     site_name: Annotated[str, Option(envvar="PICDEX_SITE_NAME", metavar="TEXT", help="Heads every page.")] = "",
     logo: Annotated[Path | None, Option(envvar="PICDEX_LOGO", metavar="FILE", help="Stands beside the name.")] = None,
     footer: Annotated[str, Option(envvar="PICDEX_FOOTER", metavar="TEXT", help="Ends every page.")] = "",
@@ -175,6 +176,7 @@ def serve(
             origins=allow_origin or (),
             live_pictures=live_pictures,
             thumbnails_only=thumbnails_only,
+            uploads=not no_uploads,
             site=site,
             visitor_limits=VisitorLimits(views=max_visitor_views) if visitor_views else None,
             announce=announce,

@@ -118,7 +118,7 @@ def explain(
     for path, because in classes:
         show(f"In {' > '.join(path)}: {because}")
     if not classes:
-        show("Unfiled: nothing in its text shows that it belongs in a class of this view.")
+        show("Unfiled: nothing shows surely that it belongs in a class of this view.")
 
 
 def _lines_of(path: Path) -> list[str]:

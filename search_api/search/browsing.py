@@ -6,8 +6,8 @@ from search_api import replies
 from search_api.query import UNFILED, NotFound
 from search_api.replies import Category, ClassCard, ClassCount, ClassTree, Image
 from search_api.schema.entries import PICTURED, class_label
+from search_api.search.likeness.variety import sort_out
 from search_api.search.snapshot import Snapshot, find_class, label_of_class
-from search_api.search.variety import sort_out
 from search_api.stores.match import AllOf, Label
 from taxonomy.view import Class, View
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from statistics import median_low
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from annotator.query.lexicon import Concept
-from search_api.schema.document import Document
+from search_api.schema.document import Document, Source
 from search_api.schema.entries import embedding_label
 from search_api.stores.match import Among
 
@@ -23,8 +24,7 @@ class PictureSearch(Struct, frozen=True):
     least_fit: float = 0.03
     fit_boost: float = 1000.0  # so that the picture counts for more than words that are only near the query's
     most_alike: int = 200
-    least_likeness: float = 0.2
-    likeness_boost: float = 300.0
+    highest_usual: float = 0.6  # of the likeness that is put down to what a small collection's pictures all share
     group_growth: float = 0.08  # the nearest score one by one, and the later in groups of this share of their place
 
 
@@ -44,27 +44,46 @@ class PictureIndex:
         direction = direction_of(model, model.sight, text, concepts) if model.sight else None
         if direction is None:
             return ()
-        return self._furthest(direction, PICTURES.least_fit, PICTURES.most_described, PICTURES.fit_boost)
+        keys, fits = self._furthest(direction, PICTURES.least_fit, PICTURES.most_described)
+        return scored_labels(list(map(embedding_label, keys)), fits)
 
-    def like(self, document: Document) -> tuple[Among, ...]:
-        """The document itself is among them, if it is stored."""
+    def embed(self, thumbnail: bytes) -> bytes:
+        """The embedding that a WebP thumbnail would have in this collection."""
+        from annotator.vision.embeddings import pack_embedding
+        from annotator.vision.pixel_model import load_pixel_model
+
+        model = load_pixel_model(self._model().settings)
+        return pack_embedding(model.encode_picture(thumbnail), model.revision)
+
+    def like(self, embedding: bytes, least: float) -> dict[int, float]:
+        """By key and the nearest first, the pictures whose likeness reaches `least`. It is 0 for a usual pair."""
         from annotator.model.vectors import unit_rows
         from annotator.vision.embeddings import embeddings_of
 
         sight = self._model().sight
-        if not (sight and len(vectors := embeddings_of([document], sight.revision)[1][:1].ravel())):
-            return ()
-        direction = unit_rows(vectors[None] - sight.mean_picture)[0]
-        return self._furthest(direction, PICTURES.least_likeness, PICTURES.most_alike, PICTURES.likeness_boost)
+        if not (
+            sight and (vectors := embeddings_of([Document("", Source(embedding=embedding))], sight.revision)[1]).size
+        ):
+            return {}
+        keys, cosines = self._furthest(unit_rows(vectors - sight.mean_picture)[0], -1, PICTURES.most_alike)
+        # A few pictures tell too little of their mean, so any two of them still have much in common.
+        usual = min(max(median_low(cosines), 0), PICTURES.highest_usual) if 0 < len(keys) < PICTURES.most_alike else 0
+        likenesses = ((cosine - usual) / (1 - usual) for cosine in cosines)
+        return {key: likeness for key, likeness in zip(keys, likenesses, strict=True) if likeness >= least}
 
-    def _furthest(self, direction: "Floats", least: float, most: int, boost: float) -> tuple[Among, ...]:
+    def _furthest(self, direction: "Floats", least: float, most: int) -> tuple[list[int], list[float]]:
         from annotator.vision.table import furthest
 
         sight = self._model().sight
         assert sight is not None
         keys, products = furthest(self._tables(), direction @ sight.axes, least, most)
-        labels, starts = list(map(embedding_label, keys.tolist())), [0]
-        while starts[-1] < len(labels):
-            starts.append(starts[-1] + 1 + int(starts[-1] * PICTURES.group_growth))
-        # In quarters, so that a sum of scores does not depend on the order of adding.
-        return tuple(Among(tuple(labels[a:b]), round(4 * boost * float(products[a])) / 4) for a, b in pairwise(starts))
+        return keys.tolist(), products.tolist()
+
+
+def scored_labels(labels: Sequence[str], cosines: Sequence[float]) -> tuple[Among, ...]:
+    """Alternatives that score by the cosines, which must be in falling order."""
+    starts = [0]
+    while starts[-1] < len(labels):
+        starts.append(starts[-1] + 1 + int(starts[-1] * PICTURES.group_growth))
+    # In quarters, so that a sum of scores does not depend on the order of adding.
+    return tuple(Among(tuple(labels[a:b]), round(4 * PICTURES.fit_boost * cosines[a]) / 4) for a, b in pairwise(starts))

@@ -11,7 +11,7 @@ from search_api.query import MAX_DEPTH, BadQuery, Query
 from search_api.schema.document import Document
 from search_api.schema.ids import RANKS, rank_of
 from search_api.search.filtering.date_order import DateOrder
-from search_api.search.variety import FirstScreen
+from search_api.search.likeness.variety import FirstScreen
 from search_api.stores.base import Position, Reader
 from search_api.stores.match import Match
 

@@ -82,6 +82,7 @@ def public_image(document: Document, view: View, manifest: Manifest) -> Image:
         category_ids=[[step.id for step in path] for path in paths],
         related_by=[],
         filed_by_person=filed_in(document, view),
+        picture_seen=bool(source.embedding),
     )
 
 
@@ -104,9 +105,8 @@ def filing_reasons(
         else:
             terms = view.get(id).terms
             shared = ", ".join([f"“{term}”" for term, _ in document.derived.keywords if term in terms][:_WORDS_SHARED])
-            sentences.append(
-                f"Its text is like those of the class's other images{shared and f': they share {shared}'}."
-            )
+            alike = "Its words, written or seen, are" if document.derived.seen else "Its text is"
+            sentences.append(f"{alike} like those of the class's other images{shared and f': they share {shared}'}.")
     return sentences
 
 
@@ -115,7 +115,7 @@ def label_of(document: Document) -> str:
     # "[title not known]" is shown only if there is nothing else.
     derived = document.derived
     described = (_first(document, field) for field in _LABELS if field not in derived.placeholders)
-    keywords = ", ".join(term for term, _ in derived.keywords[:4])
+    keywords = ", ".join(term for term, _ in derived.keywords[:4] or derived.seen[:3])
     others = (_first(document, field) for field in (*_LABELS, "page_title"))
     label: str = next(filter(None, chain(described, [keywords], others)), "")
     if len(label) > _LABEL_CHARACTERS:

@@ -1,16 +1,15 @@
-"""Searching by words, class and filters, and finding images like another."""
+"""Searching by words, class and filters."""
 
 from concurrent.futures import Executor
 from functools import partial
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from search_api.query import UNFILED, Query, check_query
-from search_api.replies import Image, SearchReply
+from search_api.replies import SearchReply
 from search_api.schema.corrections import HAS_REMOVED
-from search_api.schema.entries import SEEN
 from search_api.search.browsing import class_counts
-from search_api.search.compiling import Compiled, compile_words, literal_match
+from search_api.search.compiling import Compiled, compile_words
 from search_api.search.corrected import without_removed
 from search_api.search.filtering.date_order import DateOrder
 from search_api.search.filtering.facets import column_filters, facets
@@ -19,19 +18,8 @@ from search_api.search.parsing import Parsed, filters_of, parse
 from search_api.search.rescuing import did_you_mean, relaxations
 from search_api.search.snapshot import Snapshot, find_class
 from search_api.search.stand_ins import StandIns
-from search_api.stores.match import AllOf, AnyOf, Label, Match
+from search_api.stores.match import Match
 from taxonomy.view import View
-
-
-class RelatedSettings(Struct, frozen=True):
-    """How images like another are found."""
-
-    keywords: int = 8  # how many of its best keywords are searched for
-    weight_fall: float = 0.5  # by how much their weights fall, from the first towards the last
-    same_class_boost: float = 0.5
-
-
-RELATED = RelatedSettings()
 
 
 def search(snapshot: Snapshot, query: Query, counters: Executor, varied: bool = False) -> SearchReply:
@@ -53,7 +41,7 @@ def search(snapshot: Snapshot, query: Query, counters: Executor, varied: bool = 
     order = DateOrder(snapshot.reader, query.sort == "newest") if query.sort else snapshot.reader
     ranking = snapshot.first_screen(tiers[0].own, view.name) if is_browsing else order
     page = fetch_page(ranking, [Part(tier.own, partial(size, at)) for at, tier in enumerate(tiers)], query)
-    results = snapshot.images([document for _, document in page.documents], view)
+    results = snapshot.results([document for _, document in page.documents], view, [at for at, _ in page.documents])
     if len(tiers) > 1:
         stand_ins = StandIns(compiled, snapshot.lexicon)
         for image, (at, document) in zip(results, page.documents, strict=True):
@@ -104,28 +92,3 @@ def matching_ids(snapshot: Snapshot, query: Query) -> list[str]:
     check_query(query)
     match = compile_query(snapshot, snapshot.view(query.view), query).tiers[-1].so_far
     return [document.id for document in snapshot.reader.scan(match=match)]
-
-
-def related_images(snapshot: Snapshot, id: str, view_name: str, limit: int) -> list[Image]:
-    """Images that look like this one and share its best keywords, those of its class first among equals."""
-    view, document = snapshot.view(view_name), snapshot.document(id)
-    keywords = document.derived.keywords[: RELATED.keywords]
-    shared: list[Match] = []
-    for place, (term, _) in enumerate(keywords):
-        weight = 1 - RELATED.weight_fall * place / len(keywords)
-        concepts = [
-            structs.replace(concept, boost=concept.boost * weight) for concept in snapshot.lexicon.concepts(term)
-        ]
-        if concepts:
-            shared.append(AllOf(tuple(map(literal_match, concepts))))
-    filing = snapshot.filer(view)([document])[0].derived.filings.get(view.name)
-    if filing and filing.classes and view.is_shown(filing.classes[0][0]):
-        shared.append(snapshot.in_class(view, view.get(filing.classes[0][0]), RELATED.same_class_boost))
-    match: Match = AnyOf(tuple(shared))
-    if document.embedding and snapshot.manifest.embedding_tables:
-        # A word in common is not enough where the pictures can be compared: a fox and a comet both have tails.
-        match = AnyOf(
-            (AllOf((AnyOf(snapshot.pictures.like(document)),), bonus=(match,)), AllOf((match,), (Label(SEEN),)))
-        )
-    hits = snapshot.reader.search(match, limit + 1)
-    return snapshot.images([hit.document for hit in hits if hit.document.id != document.id][:limit], view)

@@ -17,10 +17,11 @@ from search_api.schema.entries import AGAIN, class_label, view_prefix
 from search_api.schema.manifest import Manifest
 from search_api.schema.migration import access_of, decode_view
 from search_api.search.by_picture import PictureIndex
+from search_api.search.likeness.looks import Looks
+from search_api.search.likeness.variety import VARIETY, FirstScreen, sort_out
 from search_api.search.presenting import filing_reasons, public_image
 from search_api.search.public_ids import by_public_id
 from search_api.search.saved_queries import SavedQueries
-from search_api.search.variety import VARIETY, FirstScreen, Looks, sort_out
 from search_api.search.withholding import WithdrawnWords, shown_view
 from search_api.stores.base import MODEL_PREFIX, Store, damaged_error, model_blob_name
 from search_api.stores.catalogue import VIEW_PREFIX, Catalogue, Listed
@@ -110,7 +111,12 @@ class Snapshot:
     def _first_screen(self, match: Match, view: str) -> FirstScreen:
         hits = self.reader.search(match, VARIETY.window)
         chosen, rest = sort_out([hit.document for hit in hits], view, self.looks, VARIETY.screen)
-        return FirstScreen(self.reader, [hits[place] for place in chosen + rest])
+        hits = [hits[place] for place in chosen + rest]
+        # A near copy follows its original, to be on the same page, where the two are shown as one.
+        originals = self.looks.originals([hit.document for hit in hits])
+        return FirstScreen(
+            self.reader, [hits[at] for at in sorted(range(len(hits)), key=lambda at: originals.get(at, at))]
+        )
 
     def _expand(self, concepts: tuple[Concept, ...]) -> dict[str, float]:
         from annotator.model.expansion import expand
@@ -148,6 +154,15 @@ class Snapshot:
     def images(self, documents: Sequence[Document], view: View) -> list[Image]:
         """The documents as a reply shows them. A saved query is asked once for them all."""
         return [self._image(document, view) for document in self.filer(view)(documents)]
+
+    def results(self, documents: Sequence[Document], view: View, tiers: Sequence[int] = ()) -> list[Image]:
+        """Like `images`, with each near copy of an earlier one marked, unless their `tiers` differ."""
+        images = self.images(documents, view)
+        for tier in set(tiers) or [0]:
+            own = [at for at in range(len(documents)) if not tiers or tiers[at] == tier]
+            for later, first in self.looks.originals([documents[at] for at in own]).items():
+                images[own[later]].copy_of = images[own[first]].id
+        return images
 
     def filer(self, view: View) -> Callable[[Sequence[Document]], list[Document]]:
         """Gives documents their filings in this state of the view, which a saved query does not store in them."""

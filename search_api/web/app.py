@@ -13,6 +13,7 @@ from search_api.service import IndexerService
 from search_api.web.addresses import RawPaths, register_convertors
 from search_api.web.annotating import annotating_routes
 from search_api.web.audience import Audience
+from search_api.web.by_picture.routes import upload_routes
 from search_api.web.correcting.pages import review_routes
 from search_api.web.correcting.routes import correction_routes
 from search_api.web.failures import Failure, handle_failures, public_message
@@ -41,12 +42,15 @@ def create_app(
         generate_unique_id_function=lambda route: route.name,
     )
     writable = service is not None and bool(options.token)
+    takes_uploads = service is not None and options.uploads
     audience = Audience(collection, options)
-    renderer = Renderer(writable, options, audience.title_of)
+    renderer = Renderer(writable, takes_uploads, options, audience.title_of)
 
     app.include_router(image_routes(audience, service))
     app.include_router(page_routes(audience, service, renderer))
     app.include_router(directory_routes(audience))
+    if service is not None and takes_uploads:
+        app.include_router(upload_routes(audience, service, renderer))
     if service is not None and writable:
         jobs = Jobs(partial(public_message, store=collection.store))
         app.include_router(change_routes(audience, service, jobs))

@@ -32,7 +32,7 @@ Presenter = Callable[[Request, int, Failure], Response]
 
 def handle_failures(app: FastAPI, store: Store, present: Presenter) -> None:
     def handle(request: Request, error: Exception) -> Response:
-        status, failure, headers = _classify(error, store)
+        status, failure, headers = classify(error, store)
         response = present(request, status, failure)
         response.headers.update(headers)
         return response
@@ -50,7 +50,7 @@ def public_message(error: PicdexError, store: Store) -> str:
     return _LOCAL_PATH.sub("(a local path)", address.sub("(the store)", str(error)))
 
 
-def _classify(error: Exception, store: Store) -> tuple[int, Failure, Mapping[str, str]]:
+def classify(error: Exception, store: Store) -> tuple[int, Failure, Mapping[str, str]]:
     match error:
         case BadQuery():
             return 422, Failure(str(error), error.parameter), {}

@@ -15,6 +15,7 @@ from taxonomy.access import LINK_MARK
 
 MAX_ADDRESS_BYTES = 32_768
 MAX_BODY_BYTES = 4 * 1024 * 1024
+UPLOAD_ROUTE, UPLOAD_PAGE = "/api/by-picture", "/by-picture"
 NEEDS_TOKEN = (
     "Changes need the token in the link that `picdex serve` printed, or a private view's own key: "
     "`Authorization: Bearer TOKEN`."
@@ -37,6 +38,7 @@ class ServeOptions(Struct, frozen=True, kw_only=True):
     origins: tuple[str, ...] = ()  # other sites whose scripts may call the API, or "*"
     live_pictures: bool = False  # whether an archived picture may come from the live web
     thumbnails_only: bool = False  # whether a local picture is never shown larger
+    uploads: bool = True  # whether anyone may search by a picture of their own
     site: Site = Site()
     visitor_views: bool = False  # whether anyone may make a private view of their own
     limits: VisitorLimits = VisitorLimits()
@@ -103,6 +105,8 @@ class Guard:
             return 414, f"The address is longer than {MAX_ADDRESS_BYTES:,} bytes."
         if scope["method"] in _READING:
             return None
+        if self._options.uploads and scope["path"] in (UPLOAD_ROUTE, UPLOAD_PAGE):
+            return _size_refusal(headers, None)  # the route tells of its own limit, on the page too
         if not self._options.token:
             return 403, "This server is read-only."
         secret = bearer_of(headers)
@@ -133,11 +137,11 @@ class Guard:
         return path == "/api/previews" or (bool(secret) and path.startswith(f"/api/views/{LINK_MARK}"))
 
 
-def _size_refusal(headers: _Headers, most: int) -> _Refusal | None:
+def _size_refusal(headers: _Headers, most: int | None) -> _Refusal | None:
     if b"transfer-encoding" in headers:
         return 411, "A body needs a Content-Length header."
     # The HTTP server has checked that this is a number, and reads no further than it says.
-    if int(headers.get(b"content-length", b"0")) > most:
+    if most is not None and int(headers.get(b"content-length", b"0")) > most:
         return 413, f"The body is larger than {most:,} bytes: send less."
     return None
 

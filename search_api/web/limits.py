@@ -1,4 +1,4 @@
-"""How much anyone without the token may make and change."""
+"""How much anyone without the token may make, change and send."""
 
 import ipaddress
 import math
@@ -23,6 +23,10 @@ class VisitorLimits(Struct, frozen=True, kw_only=True):
     edits_a_minute: int = 60  # from one address
     crowd: int = 20  # all addresses together get this many times the rates of one
     unfinished_jobs: int = 6  # fewer than the server takes, so the owner always has a turn
+    uploads_a_minute: int = 10  # from one address: pictures to search by
+    uploads_at_once: int = 2  # from one address, arriving or waiting for their turn
+    all_uploads_at_once: int = 8
+    upload_seconds: float = 60  # for one to arrive
 
 
 class TooSoon(PicdexError):
@@ -45,7 +49,7 @@ class Rate:
     def turn(self, address: str) -> Iterator[None]:
         """Raises TooSoon, or else counts the block once it has succeeded."""
         with self._lock:
-            now, sender = self._clock(), _household(address)
+            now, sender = self._clock(), household(address)
             while self._taken and self._taken[0][0] <= now - self._seconds:
                 self._taken.popleft()
             own = [at for at, other in self._taken if other == sender]
@@ -63,7 +67,7 @@ class Rate:
         return TooSoon(f"{limit}: try again in {math.ceil(seconds / 60)} min.", seconds)
 
 
-def _household(address: str) -> str:
+def household(address: str) -> str:
     try:
         six = ipaddress.IPv6Address(address)
     except ValueError:

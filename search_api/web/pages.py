@@ -34,7 +34,8 @@ def page_routes(audience: Audience, service: IndexerService | None, renderer: Re
     router = APIRouter(include_in_schema=False)
 
     def page(template: str, query: Query, **context: object) -> Response:
-        return renderer.page(template, query=query, views=audience.listed_views(), **context)
+        sees = audience.visitors.pictures_seen() > 0
+        return renderer.page(template, query=query, views=audience.listed_views(), sees=sees, **context)
 
     def classes_for(request: Request, view: str) -> dict[str, str] | None:
         """The classes that the owner's controls offer. None for a visitor, who gets no controls."""

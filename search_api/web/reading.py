@@ -53,7 +53,7 @@ def image_routes(audience: Audience, service: IndexerService | None) -> APIRoute
     def related_images(
         request: Request, id: ImageId, view: str = DEFAULT_VIEW, limit: Annotated[int, Query(ge=1, le=100)] = 12
     ) -> Response:
-        """The images most like this one, by keywords and classes."""
+        """The images most like this one, by words and, where pictures were seen, by looks."""
         return json_reply(audience.collection(request).related(id, view, limit))
 
     @router.get("/{id:segments}/explanation", responses=answers(Explanation))

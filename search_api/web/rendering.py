@@ -14,7 +14,7 @@ from search_api.replies import Image
 from search_api.schema.facets import values_in
 from search_api.web import addresses
 from search_api.web.guard import ServeOptions
-from search_api.web.publishing.describing import field_title
+from search_api.web.publishing.describing import field_title, name_of
 from search_api.web.publishing.filters import toggled
 from taxonomy.access import MAIN_TITLE, is_link
 from taxonomy.view import DEFAULT_VIEW
@@ -26,7 +26,9 @@ _LARGE_SIDE = 600
 
 
 class Renderer:
-    def __init__(self, writable: bool, options: ServeOptions, title_of: Callable[[str], str]) -> None:
+    def __init__(
+        self, writable: bool, takes_uploads: bool, options: ServeOptions, title_of: Callable[[str], str]
+    ) -> None:
         self.writable = writable
         self._templates = jinja2.Environment(
             loader=jinja2.PackageLoader("search_api.web"),
@@ -43,6 +45,8 @@ class Renderer:
             segment=addresses.segment,
             web_address=addresses.web_address,
             shape=_shape,
+            name=name_of,
+            with_copies=_with_copies,
             sources=partial(
                 addresses.picture_sources, live=options.live_pictures, enlarges=not options.thumbnails_only
             ),
@@ -59,6 +63,7 @@ class Renderer:
             toggled=toggled,
             site=options.site,
             writable=writable,
+            takes_uploads=takes_uploads,
             title_of=title_of,
             MAIN_TITLE=MAIN_TITLE,
             edition=_static_edition(),
@@ -67,12 +72,20 @@ class Renderer:
         )
 
     def page(self, template: str, status: int = 200, /, **context: object) -> HTMLResponse:
-        context = {"query": Query(), "views": [], **context}
+        context = {"query": Query(), "views": [], "sees": None, **context}
         return HTMLResponse(self._templates.get_template(f"{template}.html").render(context), status)
 
 
 def _counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def _with_copies(images: list[Image]) -> list[list[Image]]:
+    """Each image that is no near copy, followed by those that are copies of it."""
+    groups: dict[str, list[Image]] = {}
+    for image in images:
+        groups.setdefault(image.copy_of or image.id, []).append(image)
+    return list(groups.values())
 
 
 def _shape(image: Image) -> int:

@@ -31,6 +31,7 @@ def serve(
     origins: Sequence[str] = (),
     live_pictures: bool = False,
     thumbnails_only: bool = False,
+    uploads: bool = True,
     site: Site | None = None,
     visitor_limits: VisitorLimits | None = None,
     announce: Callable[[str], None] = lambda link: None,
@@ -53,6 +54,7 @@ def serve(
             origins=tuple(origin.rstrip("/").lower() for origin in origins),
             live_pictures=live_pictures,
             thumbnails_only=thumbnails_only,
+            uploads=uploads,
             site=site or Site(),
             visitor_views=visitor_limits is not None,
             limits=visitor_limits or VisitorLimits(),
@@ -80,7 +82,7 @@ def make_server(collection: Collection, service: IndexerService | None, options:
         log_level="warning",
         access_log=False,
         server_header=False,
-        proxy_headers=options.visitor_views,  # rates go by address, which a proxy on this machine passes on
+        proxy_headers=True,  # rates go by address, which a proxy on this machine passes on
         lifespan="off",
         ws="none",
         timeout_graceful_shutdown=3,

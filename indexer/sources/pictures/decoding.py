@@ -4,7 +4,7 @@ import base64
 import hashlib
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from io import BytesIO
@@ -85,10 +85,10 @@ def check_picture_bytes(size: int) -> None:
 
 
 @contextmanager
-def opened_picture(data: bytes) -> Iterator[Image.Image]:
+def opened_picture(data: bytes, decoders: Iterable[str] = TYPE_BY_DECODER) -> Iterator[Image.Image]:
     """Opens a picture's bytes. Whatever a decoder raises inside the block becomes a PicdexError."""
     Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow takes no limit for a single call
-    formats = ["HEIF"] if _is_heif(data) and reads_heic() else [name for name in TYPE_BY_DECODER if name != "HEIF"]
+    formats = ["HEIF"] if _is_heif(data) and reads_heic() else [name for name in decoders if name != "HEIF"]
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(BytesIO(data), formats=formats) as image:
             yield image

@@ -4,7 +4,10 @@ from msgspec import Struct
 
 from search_api.replies import Image
 from search_api.schema.facets import CREDIT, LICENSE
+from search_api.schema.file_types import file_name_of
 from taxonomy.recipe import fold
+
+_NAME_CHARACTERS = 120
 
 
 class Description(Struct):
@@ -13,12 +16,17 @@ class Description(Struct):
     code: str  # a title that describes nothing, such as IMG_0009, where another text leads
 
 
+def name_of(image: Image) -> str:
+    """What a page calls an image. One with no words at all goes by its file's name."""
+    return image.label or file_name_of(image.image_url)[:_NAME_CHARACTERS] or "Untitled"
+
+
 def describe(image: Image) -> Description:
     """A label may be the start of a longer text, which then leads in full."""
     texts = list(filter(None, (image.title, image.caption, image.alt, image.text)))
     start = image.label.removesuffix("…")
     whole = image.label if image.label in texts else next((each for each in texts if each.startswith(start)), "")
-    heading = (whole if start != image.label else "") or image.label or "Untitled"
+    heading = (whole if start != image.label else "") or name_of(image)
     said, paragraphs = [fold(heading)], []
     for text in filter(None, (image.caption, image.text or image.alt)):
         if not any(fold(text) in each for each in said):

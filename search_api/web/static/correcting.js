@@ -102,8 +102,9 @@ export async function start() {
   const style = Object.assign(document.createElement("link"), { rel: "stylesheet", href: `/static/correcting.css${edition}` });
   await new Promise((loaded) => document.head.append(Object.assign(style, { onload: loaded, onerror: loaded })));
   document.body.append(toast);
+  // Before its button is there, so that no click on that is lost.
+  if (byId("tools")) selecting = await import(`./selecting.js${edition}`);
   await refresh("[data-owned]");
   byId("to-review")?.removeAttribute("hidden");
-  if (byId("select")) selecting = await import(`./selecting.js${edition}`);
   if (document.querySelector(".cards")) await import(`./reviewing.js${edition}`);
 }

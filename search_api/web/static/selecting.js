@@ -1,7 +1,7 @@
 // Chooses among the results, for a correction of many at once.
 
 const byId = (id) => document.getElementById(id);
-const tiles = () => [...document.querySelectorAll(".found .grid li")];
+const tiles = () => [...document.querySelectorAll(".found .grid [data-id]")];
 const chosen = new Set();
 let isOpen = false;
 let everything = false;
@@ -16,6 +16,8 @@ export function restore() {
   for (const id of chosen) if (!ids.includes(id)) chosen.delete(id);
   byId("select").setAttribute("aria-expanded", String(isOpen));
   byId("selection").hidden = !isOpen;
+  // No copy may be selected unseen.
+  if (isOpen) for (const copies of document.querySelectorAll(".found .copies details")) copies.open = true;
   for (const tile of tiles()) {
     const box = tile.querySelector("input") ?? Object.assign(document.createElement("input"), { type: "checkbox" });
     box.setAttribute("aria-label", `Select ${tile.querySelector("a").title}`);
@@ -36,7 +38,7 @@ function toggle(tile, isRange) {
 }
 
 document.addEventListener("click", (event) => {
-  const tile = isOpen && event.target.closest(".found .grid li");
+  const tile = isOpen && !event.target.closest("details") && event.target.closest(".found .grid [data-id]");
   const how = event.target.closest("[data-select]")?.dataset.select;
   if (event.target.closest("#select")) {
     isOpen = !isOpen;

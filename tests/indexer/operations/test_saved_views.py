@@ -158,7 +158,7 @@ def test_a_copy_has_the_views_of_its_source_and_none_of_those_that_it_replaced(l
 def test_explain_says_why_an_image_is_in_its_class(library, store_address):
     library.create_views({"mine": read_tree(TREE.encode())})
     said = [picdex("explain", id, "--view", "mine", "--store", store_address).stdout for id in ("plank", "painter")]
-    assert "In Materials > Wood: Its text names “Wood”." in said[0] and "Unfiled: nothing in its text" in said[1]
+    assert "In Materials > Wood: Its text names “Wood”." in said[0] and "Unfiled: nothing shows surely" in said[1]
 
 
 @pytest.mark.parametrize("harm", [lambda path: path.unlink(), lambda path: path.write_bytes(b"\0" * 20)])

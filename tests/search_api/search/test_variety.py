@@ -7,7 +7,7 @@ from PIL import Image
 
 from search_api.collection import Collection
 from search_api.query import Query
-from search_api.search.variety import VARIETY
+from search_api.search.likeness.variety import VARIETY
 from search_api.stores.address import open_store
 from tests import made_up
 

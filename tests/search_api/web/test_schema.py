@@ -69,9 +69,10 @@ def test_no_server_error_and_no_reply_outside_the_schema(client):
     recipe = schema["/api/views/{view}/recipe"]["PUT"]
     call(recipe.Case(path_parameters={"view": "shelves"}, body={"tree": ["Dog"]}, media_type="application/json"))
     call(schema["/api/corrections"]["POST"].Case(body={"ids": ["vase"], "add": ["jug"]}, media_type="application/json"))
-    # Changes are dropped here, so there may be none to undo.
+    # Changes are dropped here, so there may be none to undo. No picture was seen.
     assert {operation.label for operation in operations} - succeeded <= {
         "GET /api/jobs/{id}",
+        "POST /api/by-picture",
         "POST /api/views/{view}/undo",
     }
 

@@ -1,0 +1,1 @@
+"""Images that are like each other: near copies, related images, and a first screen without repeats."""

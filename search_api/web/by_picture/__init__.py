@@ -1,0 +1,1 @@
+"""Searching by a picture that a visitor sends."""
