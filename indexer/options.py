@@ -40,7 +40,9 @@ class Choices(Struct, frozen=True, kw_only=True):
         if self.encoder not in (None, manifest.settings.encoder):
             given["encoder_revision"] = ""
         if self.pixel_model:
-            given = {"pixels": True, "pixel_revision": ""} | given
+            given = {"pixels": True} | given
+        if self.pixel_model not in (None, manifest.settings.pixel_model):
+            given["pixel_revision"] = ""
         if self.encoder is not None:
             given["encoder_chosen_by"] = "user" if self.encoder == DEFAULT_ENCODER else ""
         settings = {name: given.pop(name) for name in Settings.__struct_fields__ if name in given}

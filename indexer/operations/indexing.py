@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from msgspec import structs
 
@@ -13,6 +14,7 @@ from indexer.options import IndexOptions, Summary, TableUse
 from indexer.pipeline.captures import find_captures
 from indexer.pipeline.correcting.carrying import Carried
 from indexer.pipeline.documents import Blocklist
+from indexer.pipeline.embeddings import spill_with_embeddings
 from indexer.pipeline.filing import WITHOUT_KEYWORDS
 from indexer.pipeline.furniture import REPETITION
 from indexer.pipeline.identity import FURNITURE, FURNITURE_PREFIX, Generation, Identify, separate_reused_addresses
@@ -60,6 +62,12 @@ def ingest(
 
     changed = fetched_pictures.with_pictures(update, changed, options, blocklist, summary, on_reject)
     manifest = structs.replace(manifest, has_fetched=manifest.has_fetched or summary.fetched > 0)
+    if options.replace and manifest.settings.pixels and (revision := manifest.settings.pixel_revision):
+        # Or the collection would be without its pictures until they are filed again.
+        attach = partial(spill_with_embeddings, update.store, revision)
+        changed = run.stage("keeping the embeddings", attach, changed.partitions(), update.out_of_reach(update.store))[
+            DOCUMENTS
+        ]
     summary.refitted = not live or _needs_refit(update.manifest, manifest, len(changed), options.refit)
     if options.dry_run:
         dry_run.annotate(update, changed, manifest, is_anew=not live)

@@ -43,7 +43,10 @@ def rebuild(update: Update, choices: Choices | None, source: Store | None) -> Su
             documents = started.run.stage(SALVAGING, salvage, [before.generation], here=True)[DOCUMENTS]
         else:
             documents = started.read_back(Generation(origin, before.generation), count)
-        started.refit(documents, count, (choices or Choices()).applied_to(before), previous)
+        manifest = (choices or Choices()).applied_to(before)
+        if choices and choices.pixel_model:  # its folder may hold another model by now
+            manifest = structs.replace(manifest, settings=structs.replace(manifest.settings, pixel_revision=""))
+        started.refit(documents, count, manifest, previous)
         if source:
             copied = {name: view for name, view in saved.items() if name not in before.views}
             saved_views.take_over(update.store, copied, previous.lexicon, kept=before.views)

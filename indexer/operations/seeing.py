@@ -15,7 +15,7 @@ from annotator.settings import DEFAULT_PIXEL_MEGABYTES, DEFAULT_PIXEL_MODEL, Set
 from indexer.operations.indexing import OUTGROWN_SHARE
 from indexer.operations.update import Update
 from indexer.options import Sighting
-from indexer.pipeline.embeddings import embedding_name
+from indexer.pipeline.embeddings import attach_embeddings, embedding_name
 from indexer.pipeline.identity import Generation
 from indexer.pipeline.merging import DOCUMENTS, DOCUMENTS_A_BATCH, DOCUMENTS_A_PART, THUMBNAIL_PREFIX
 from indexer.runtime.cluster import LARGE_JOB_BYTES, Cluster
@@ -140,12 +140,8 @@ class _Attach:
 
     def __call__(self, task: Task, part: int) -> None:
         documents = (each for each in self.live.reader().scan(part, self.parts, self.match) if each.source.thumbnail)
-        for batch in chunked(documents, DOCUMENTS_A_BATCH):
-            names = [embedding_name(document.source, self.revision) for document in batch]
-            stored = self.live.store.get_blobs(set(names))
-            for document, name in zip(batch, names, strict=True):
-                if name in stored:
-                    document.source.embedding, document.derived = stored[name], Derived()
-                    task.spill(DOCUMENTS, document.id, document)
-                else:
-                    task.counts[UNSEEN] += 1
+        for document in attach_embeddings(self.live.store, documents, self.revision):
+            if document.embedding:
+                task.spill(DOCUMENTS, document.id, structs.replace(document, derived=Derived()))
+            else:
+                task.counts[UNSEEN] += 1

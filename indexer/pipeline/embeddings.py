@@ -1,11 +1,14 @@
 """Embeddings as blobs of a store: one for each picture's bytes, so that none is computed twice; and in tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from more_itertools import chunked
+
+from indexer.pipeline.merging import DOCUMENTS, DOCUMENTS_A_BATCH, latest_documents
 from indexer.runtime.run import Task
 from indexer.runtime.scratch import short_hash
-from indexer.runtime.spill import Stream
+from indexer.runtime.spill import Partition, Stream
 from search_api.schema.document import Document, Source
 from search_api.schema.entries import embedding_key
 from search_api.stores.base import Store
@@ -23,6 +26,24 @@ TABLE_ROWS: Stream[bytes] = Stream("table-rows", bytes)
 
 def embedding_name(source: Source, revision: str) -> str:
     return EMBEDDING_PREFIX + short_hash(f"{revision} {source.digest or source.thumbnail}")
+
+
+def attach_embeddings(store: Store, documents: Iterable[Document], revision: str) -> Iterator[Document]:
+    """Each document, with the embedding that is saved for its picture if it had none by this model."""
+    from annotator.vision.embeddings import mark_of
+
+    for batch in chunked(documents, DOCUMENTS_A_BATCH):
+        lacking = [each.source for each in batch if each.source.thumbnail]
+        lacking = [source for source in lacking if not source.embedding.startswith(mark_of(revision))]
+        saved = store.get_blobs({embedding_name(source, revision) for source in lacking}) if lacking else {}
+        for source in lacking:
+            source.embedding = saved.get(embedding_name(source, revision), b"")
+        yield from batch
+
+
+def spill_with_embeddings(store: Store, revision: str, task: Task, partition: Partition) -> None:
+    for document in attach_embeddings(store, latest_documents(task.scratch, partition), revision):
+        task.spill(DOCUMENTS, document.id, document)
 
 
 def spill_embeddings(task: Task, documents: Sequence[Document], sight: "Sight") -> None:

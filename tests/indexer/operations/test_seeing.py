@@ -7,6 +7,7 @@ from unittest.mock import patch
 import pytest
 from msgspec import structs
 
+from annotator.settings import DEFAULT_PIXEL_MODEL
 from annotator.vision.pixel_model import PixelModel
 from indexer.library import Execution, Library
 from indexer.operations import seeing
@@ -138,7 +139,8 @@ def test_no_picture_is_encoded_twice(tmp_path, encoded):
     assert encoded.call_count == 4
     assert index(store, rows).pictures.seen == 0
     Library(str(store)).rebuild()
-    index(store, rows, copy, replace=True)
+    assert index(store, rows, copy, replace=True).pictures.seen == 0  # they were published with the text
+    assert not index(store, rows, choices=Choices(pixel_model=DEFAULT_PIXEL_MODEL)).refitted
     Library(str(tmp_path / "other")).rebuild(source=collection(store).store)
     assert encoded.call_count == 4
     assert (
