@@ -44,6 +44,7 @@ class Fitting(Struct, frozen=True):
 class Calibration(Struct, frozen=True):
     """Of a multilingual encoder, to which words that it hardly knows all look alike."""
 
+    clearly_apart: float = 0.3  # the distance of its examples from all pictures, from which it can be fully trusted
     whitening: float = 0.35  # 0.5 would give every direction the same variance
     variance_floor: float = 0.1  # as a share of the mean variance
     unrelated_cosine: float = 0.22  # of two English words, as the default encoder has it
@@ -147,12 +148,12 @@ class Seeing(Struct, frozen=True):
 
     sharpness: float = 60  # of the softmax over the general things' cosines
     mean_prior: float = 20  # in pictures
-    most_usual: float = 0.02  # the most of a thing's cosine that can be put down to its name and not the pictures
     least_probability: float = 0.5  # of a seen word, by labels that miss much of what a picture shows
     most_words: int = 12
     tag_odds: float = 3.0  # what the text adds by having the word
     least_example: float = 0.15  # the probability from which a picture shapes a prototype
     examples_prior: float = 5  # at this many, a prototype is half trusted
+    clearly_apart: float = 0.3  # the distance of its examples from all pictures, from which it can be fully trusted
     whitening: float = 0.01  # the variance from which a direction counts for less in a prototype
     spread_prior: float = 200  # in pictures
     fewest_pictures: int = 3  # with a word of the collection's own, for it to be looked for

@@ -22,7 +22,6 @@ class Sight(Struct, dict=True):
     parents: Ints
     is_backdrop: Flags
     meanings: tuple[NDArray[np.int8], Floats]  # the text tower's vectors, quantised
-    usual: Floats  # its cosine to a picture that does not show it
     prototypes: tuple[NDArray[np.int8], Floats]  # the direction in which its pictures lie from the others
     trust: Floats  # in the prototype, from 0 to 1
     judged: Flags  # a picture can confirm or refute the word

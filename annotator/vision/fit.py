@@ -26,7 +26,7 @@ from annotator.settings import DEFAULT_PIXEL_REVISION
 from annotator.texts import Described, Texts
 from annotator.vision.embeddings import embedding_of, embeddings_of, mark_of
 from annotator.vision.pixel_model import load_pixel_model
-from annotator.vision.recognising import Viewing, cosines, name_features, odds_of
+from annotator.vision.recognising import Viewing, name_features, odds_of
 from annotator.vision.table import DIMENSIONS
 from annotator.vision.things import Thing, general_things, names_in, own_things, shipped_vectors
 
@@ -124,7 +124,7 @@ def named_in_text(model: WordModel, sight: Sight, counts: csr_matrix) -> Floats:
 def _by_names(model: WordModel, things: Sequence[Thing], meanings: Floats, vectors: Floats) -> Sight:
     """A sight that knows the things by their names alone."""
     limits, nothing, size = model.parameters.seeing, np.zeros(len(things), np.float32), len(vectors)
-    sight = Sight(
+    return Sight(
         revision=model.settings.pixel_revision,
         general=len(general_things()),
         prompts=[thing.prompt for thing in things],
@@ -132,7 +132,6 @@ def _by_names(model: WordModel, things: Sequence[Thing], meanings: Floats, vecto
         parents=np.array([thing.parent for thing in things], np.int64),
         is_backdrop=np.array([thing.is_backdrop for thing in things]),
         meanings=quantise(meanings),
-        usual=nothing,
         prototypes=quantise(np.zeros((len(things), vectors.shape[1]), np.float32)),
         trust=nothing,
         judged=nothing > 0,
@@ -140,9 +139,6 @@ def _by_names(model: WordModel, things: Sequence[Thing], meanings: Floats, vecto
         mean_picture=vectors.sum(axis=0) / np.float32(size + limits.mean_prior),
         axes=np.zeros((vectors.shape[1], 0), np.float32),
     )
-    # The bound keeps a collection of dogs alone from learning that looking like a dog means nothing.
-    usual = np.median(cosines(vectors, quantise(sight.directions)), axis=0).clip(max=limits.most_usual)
-    return structs.replace(sight, usual=usual * np.float32(size / (size + limits.mean_prior)))
 
 
 def _meanings(model: WordModel, things: Sequence[Thing], old: Sight | None) -> dict[str, Floats]:
@@ -163,10 +159,14 @@ def _with_prototypes(sight: Sight, vectors: Floats, odds: Floats, limits: Seeing
     centred, chances = unit_rows(vectors - sight.mean_picture), expit(odds)
     shares = np.where(chances >= limits.least_example, chances**2, 0).astype(np.float32)
     spread = centred.T @ centred / (len(centred) + limits.spread_prior) / limits.whitening
-    prototypes = unit_rows(np.linalg.solve(spread + np.eye(len(spread)), centred.T @ shares).T)
+    sums = centred.T @ shares
+    prototypes = unit_rows(np.linalg.solve(spread + np.eye(len(spread)), sums).T)
     # One example is most like itself, which says nothing.
     others = (shares.sum(axis=0) - 1).clip(0)
-    return structs.replace(sight, prototypes=quantise(prototypes), trust=others / (others + limits.examples_prior))
+    # Nor does a prototype of dogs in a collection of dogs alone, where it lies at the mean of all.
+    apart = np.linalg.norm(sums, axis=0) / shares.sum(axis=0).clip(1e-6) / limits.clearly_apart
+    trust = others / (others + limits.examples_prior) * apart.clip(max=1) ** 2
+    return structs.replace(sight, prototypes=quantise(prototypes), trust=trust)
 
 
 def _axes(sight: Sight, vectors: Floats, limits: Seeing) -> Floats:

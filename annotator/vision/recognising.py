@@ -31,7 +31,7 @@ def cosines(vectors: Floats, others: Quantised) -> Floats:
 
 def name_features(sight: Sight, vectors: Floats, limits: Seeing) -> Features:
     """By name, pictures by things: how well the thing's name, and its kinds' names, describe the picture."""
-    nearness = cosines(vectors, quantise(sight.directions)) - sight.usual
+    nearness = cosines(vectors, quantise(sight.directions))
     nearness -= nearness[:, : sight.general].mean(axis=1, keepdims=True)
     # The general things compete, as in a softmax. The collection's own do not, so that they change no other's odds.
     alone = np.exp(limits.sharpness * nearness)
