@@ -59,6 +59,7 @@ class SubjectParameters(Struct, frozen=True):
     neighbours: int = 7
     max_compared: int = 1500
     neighbours_weight: float = 0.15
+    multilingual_neighbours_weight: float = 0.6  # in texts about themes, whose names such an encoder often misreads
     neighbours_prior: float = 0.2
     part_weight: float = 0.3  # as features for clustering
     broad_weight: float = 0.35

@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import replace
 
+from msgspec import structs
+
 from annotator.model.encoder import Encoder
 from annotator.model.word_model import WordModel
 from annotator.query.crossing import english_lemma
@@ -10,6 +12,7 @@ from annotator.text.cjk import language_by_script, script_language
 from taxonomy.features.headings import headings
 from taxonomy.features.space import Sample
 from taxonomy.features.subjects import Subjects, load_subjects
+from taxonomy.tree.outline import is_pictorial
 from taxonomy.tree.wording import word_name
 
 _COUNTED_TERMS = 2_000
@@ -19,7 +22,11 @@ def titled_subjects(sample: Sample, encoder: Encoder | None) -> Subjects:
     """A part that the collection has no word for has its subject's name. A language without headings has no subjects."""
     model = sample.model
     language = _main_language(model) if model.is_multilingual else "en"
-    subjects = load_subjects(encoder if language in headings() else None, sample.parameters)
+    parameters, p = sample.parameters, sample.parameters.subjects
+    if model.is_multilingual and not is_pictorial(sample):
+        p = structs.replace(p, neighbours_weight=p.multilingual_neighbours_weight)
+        parameters = structs.replace(parameters, subjects=p)
+    subjects = load_subjects(encoder if language in headings() else None, parameters)
     if language == "en" or not subjects.names:
         return subjects
     own = headings()[language]
