@@ -18,6 +18,7 @@ import numpy as np
 from msgspec import structs
 from PIL import Image
 from sklearn.metrics import average_precision_score
+from threadpoolctl import threadpool_limits
 
 from annotator.arrays import Floats
 from annotator.model.vectors import unit_rows
@@ -133,6 +134,9 @@ def memory(bench: Bench) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as store:
         run = picdex("index", bench.large_files()[0].parent, "--store", store, "--workers", 2, "--pixels")
     yield "The largest process, indexing the large JPEGs on two workers", f"{run.largest_megabytes:,} MB"
+    with tempfile.TemporaryDirectory() as folder:
+        run = picdex("rebuild", "--store", shutil.copytree(bench.store(), Path(folder, "store")), "--workers", 2)
+    yield "The same, fitting and filing the seen photographs", f"{run.largest_megabytes:,} MB"
 
 
 def description(bench: Bench) -> Iterator[Row]:
@@ -203,7 +207,7 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, help="where to keep the stores and the peer's vectors")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
+    with tempfile.TemporaryDirectory() as temporary, threadpool_limits(1):
         bench = Bench(arguments.data, arguments.folder or Path(temporary), arguments.torch)
         print_table(("What", "Measured"), (row for name in arguments.only for row in PARTS[name](bench)))
 

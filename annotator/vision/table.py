@@ -1,6 +1,7 @@
 """A table of short vectors, one a picture, which is searched whole for those that lie furthest in a direction."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 from numba import njit
@@ -30,17 +31,24 @@ def without_keys(table: bytes, keys: Sequence[int]) -> bytes:
 def furthest(tables: Sequence[bytes], direction: Floats, least: float, most: int) -> tuple[Hashes, Floats]:
     """The keys of up to `most` pictures whose products with a direction along the axes reach `least`, and those."""
     step = max(float(np.abs(direction).max()), 1e-9) / _TOP
-    whole, bar = np.rint(direction / step).astype(np.int16), least / (step * _STEP)
+    whole, bar = np.rint(direction / step).astype(np.int16), ceil(least / (step * _STEP))
     keys, products = np.zeros(0, np.uint64), np.zeros(0, np.int32)
     for rows in map(_rows, tables):
         own = _products(rows, whole)
         passed = np.flatnonzero(own >= bar)
-        keys, first = np.unique(np.concatenate([keys, _keys(rows[passed])]), return_index=True)
-        products = np.concatenate([products, own[passed]])[first]
-        best = np.argsort(-products, kind="stable")[:most]
-        keys, products = keys[best], products[best]
-        bar = products[-1] if len(best) == most else bar
+        keys, products = np.concatenate([keys, _keys(rows)[passed]]), np.concatenate([products, own[passed]])
+        if len(keys) > 2 * most:  # sorting after every table would take as long as reading them
+            keys, products = _best(keys, products, most)
+            bar = int(products[-1]) if len(keys) == most else bar
+    keys, products = _best(keys, products, most)
     return keys, (products * (step * _STEP)).astype(np.float32)
+
+
+def _best(keys: Hashes, products: NDArray[np.int32], most: int) -> tuple[Hashes, NDArray[np.int32]]:
+    """Each key once, since copies of a picture share it."""
+    keys, first = np.unique(keys, return_index=True)
+    best = np.argsort(-products[first], kind="stable")[:most]
+    return keys[best], products[first[best]]
 
 
 def _rows(table: bytes) -> NDArray[np.int8]:
@@ -48,7 +56,7 @@ def _rows(table: bytes) -> NDArray[np.int8]:
 
 
 def _keys(rows: NDArray[np.int8]) -> Hashes:
-    return np.ascontiguousarray(rows[:, :KEY_BYTES]).view("<u8")[:, 0]
+    return rows[:, :KEY_BYTES].view("<u8")[:, 0]
 
 
 @njit(cache=True, nogil=True)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class PictureSearch(Struct, frozen=True):
     """Fit and likeness are cosines, without what all pictures and all texts share."""
 
-    most_described: int = 2000
+    most_described: int = 1000
     least_fit: float = 0.03
     fit_boost: float = 1000.0  # so that the picture counts for more than words that are only near the query's
     most_alike: int = 200

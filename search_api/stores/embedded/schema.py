@@ -86,8 +86,8 @@ def finding(match: Match) -> Query:
             return Query.phrase_query(SCHEMA, "words", list(keys)) if len(keys) > 1 else _term("words", keys[0])
         case Label(value):
             return _term(label_field(value), value)
-        case Among(among):
-            return Query.term_set_query(SCHEMA, "labels", list(among))
+        case Among(among):  # a term set takes several times as long over a large dictionary
+            return _any([_term("labels", label) for label in among])
         case Between(number, low, high):
             return Query.range_query(SCHEMA, number, FieldType.Integer, -RANKS if low is None else low, high)
         case AnyOf(parts):
