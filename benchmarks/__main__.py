@@ -1,4 +1,4 @@
-"""Runs every benchmark in turn. It takes about 45 minutes on two cores, and needs the machine to itself."""
+"""Runs all benchmarks but `seeing`. It takes about 45 minutes on two cores, and needs the machine to itself."""
 
 import subprocess
 import sys

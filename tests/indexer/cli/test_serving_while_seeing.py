@@ -1,18 +1,14 @@
 """`picdex serve` with sources: the text is served first, and the pictures are seen meanwhile."""
 
-import os
 import signal
 import subprocess
 import time
 from contextlib import contextmanager
 
 import httpx
-import pytest
 
 from indexer.operations.seeing import LOOKING
 from tests.made_up import EXAMPLES, PICDEX, collection
-
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="it sends SIGINT")
 
 
 @contextmanager
