@@ -198,6 +198,7 @@ class OutlineParameters(Struct, frozen=True):
     min_rare_support: float = 0.4  # for a rare sense, or a lesser one of a living thing
     min_surroundings: float = 0.1  # for a living thing or food with other senses: its setting and company together
     min_founding: float = 0.2  # the same for a doubtful word that does not suggest its heading by itself
+    min_faith_share: float = 0.08  # of the mentions in a topic, for it to stand under Religion
     min_company: float = 0.03  # for an elusive word, where texts are about what is seen
     min_translated_share: float = 0.05  # of a heading, in a word that stands under it by one sense of its counterpart
     many_senses: int = 4

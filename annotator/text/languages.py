@@ -102,7 +102,7 @@ def is_stop_word_in(word: str, language: str) -> bool:
 
 
 def compound_parts(word: str, language: str) -> tuple[str, str] | None:
-    """The lemma of a lower-case compound's modifier, and its head, which is the longest that leaves a word before it."""
+    """The lemma of a lower-case compound's modifier, and its head: the longest that leaves a word before it."""
 
     def is_word(part: str) -> bool:
         return len(part) >= SHORTEST_PART and not is_stop_word_in(part, language) and bool(lemma_of(part, language))

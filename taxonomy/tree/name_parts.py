@@ -9,7 +9,7 @@ from taxonomy.recipe import fold
 
 NAMELESS = "Other"
 LEFTOVERS = "Other Subjects"
-OBJECTS, PEOPLE, PLACES = "Objects", "People", "Places"  # subjects that have rules of their own
+OBJECTS, PEOPLE, PLACES, RELIGION = "Objects", "People", "Places", "Religion"  # subjects that have rules of their own
 _ENDING = re.compile(r"(?: etc\.| \(General\)| \(\d+\))+$")
 
 

@@ -6,11 +6,11 @@ from annotator.model.vectors import unit_rows
 from annotator.text import wordnet
 from annotator.text.wordnet import Kind
 from annotator.text.words import IDENTITY, NAME, VAGUE
-from taxonomy.arrays import Floats, quantised, row_of
+from taxonomy.arrays import EPSILON, Floats, quantised, row_of
 from taxonomy.features.space import word_meanings
 from taxonomy.recipe import fold
 from taxonomy.tree.hac import split
-from taxonomy.tree.name_parts import OBJECTS, PLACES, name_parts
+from taxonomy.tree.name_parts import OBJECTS, PLACES, RELIGION, name_parts
 from taxonomy.tree.outline import Node, Outline, is_pictorial
 from taxonomy.tree.senses import is_elusive
 from taxonomy.tree.wording import name_fit, name_merits, pair_name
@@ -45,6 +45,10 @@ class _Themes:
         # Nearly anything is an object, so that says little against the next subject.
         shares = np.where(subjects.broad == objects, 0, shares / (1 - shares[objects] * p.object_discount))
         heading = int((shares * subjects.is_broad).argmax())
+        # Stars and heroes are near to gods in meaning. But a class under Religion tells of a faith, so it needs words.
+        if subjects.names[heading] == RELIGION and self._share_in_words(topic, heading) < p.min_faith_share:
+            shares = np.where(subjects.broad == heading, 0, shares / max(1 - shares[heading], EPSILON))
+            heading = int((shares * subjects.is_broad).argmax())
         if shares[heading] < p.min_heading_share or subjects.names[heading] == PLACES:
             return None
         if self._is_pictorial and self._misleads(topic, heading):
@@ -53,6 +57,12 @@ class _Themes:
         part = self._outline.of_subject[parts.argmax()]
         is_clear = parts.max() >= p.min_part_share and not (self._is_pictorial and part.is_thing)
         return part if is_clear else self._outline.of_subject[heading]
+
+    def _share_in_words(self, topic: int, heading: int) -> float:
+        """Of the mentions of a topic's dictionary words."""
+        words, counts = row_of(self._topics.counts, topic)
+        shares = self._subjects.own_shares(word_meanings(self._model, words))[:, heading]
+        return float((counts * self._model.english[words]) @ shares / counts.sum())
 
     def _misleads(self, topic: int, heading: int) -> bool:
         """Whether a topic is of a heading only by its chief word, which is elusive or which most of its images lack."""

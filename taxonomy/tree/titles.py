@@ -19,7 +19,7 @@ _COUNTED_TERMS = 2_000
 
 
 def titled_subjects(sample: Sample, encoder: Encoder | None) -> Subjects:
-    """A part that the collection has no word for has its subject's name. A language without headings has no subjects."""
+    """A part that the collection has no word for takes its subject's name. A language without headings gets none."""
     model = sample.model
     language = _main_language(model) if model.is_multilingual else "en"
     parameters, p = sample.parameters, sample.parameters.subjects

@@ -82,7 +82,8 @@ def test_a_german_collection_has_german_classes_and_answers_english():
 
     script = (
         "import sys; from search_api.collection import Collection; from search_api.stores.address import open_store;"
-        "c = Collection(open_store('picdex-store')); print(c.search('Hunde').result_count, c.search('dog').result_count,"
+        "c = Collection(open_store('picdex-store'));"
+        "print(c.search('Hunde').result_count, c.search('dog').result_count,"
         "'onnxruntime' in sys.modules, 'numpy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["12", "12", "False", "False"]

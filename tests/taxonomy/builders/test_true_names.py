@@ -1,8 +1,11 @@
 """The default view's classes hold what their names say."""
 
+from itertools import chain, permutations
+
 import pytest
 from msgspec.structs import replace
 
+from annotator.settings import MULTILINGUAL_ENCODER
 from annotator.text import wordnet
 from taxonomy import edits
 from taxonomy.features.subjects import load_subjects, narrowest_above
@@ -145,3 +148,21 @@ def test_a_word_stands_under_no_subject_that_nothing_speaks_for(doubtful, text, 
 def test_a_class_has_the_plainest_whole_name_of_its_thing(doubtful):
     names = all_names(doubtful)
     assert {"Teddy Bear", "Airplanes", "Ruins"} <= names and names.isdisjoint(["Teddy", "Planes", "Ruined"])
+
+
+def test_a_theme_stands_under_religion_only_by_its_words():
+    themes = [
+        "传说 炉石 传奇 英雄 卡牌",
+        "教堂 祈祷 牧师 圣经 基督教",
+        "足球 比赛 球员 冠军 教练",
+        "赵丽颖 杨幂 唐嫣 郑爽 刘亦菲",
+    ]
+    games, church, *others = (["，".join(words) for words in permutations(theme.split(), 3)] for theme in themes)
+    gallery = shared_gallery(*chain(others[1], games, church, others[0]), encoder=MULTILINGUAL_ENCODER)
+    unguarded = replace(Parameters(), outline=replace(Parameters().outline, min_faith_share=0))
+
+    def under_religion(texts, parameters=None):
+        return sum(path[:1] == ("宗教",) for path in gallery.view(parameters=parameters).paths(texts))
+
+    assert under_religion(church) == len(church)
+    assert under_religion(games) < under_religion(games, unguarded)

@@ -18,9 +18,12 @@ from tests.taxonomy.gallery import Gallery
 
 # A dog, a horse, a guitar, a Muslim and an idea; then the word for "animal", which none of them has.
 CAPTIONS = {
-    "de": "Ein Hund läuft auf dem Gras|Ein Pferd steht auf der Wiese|Ein Mann spielt Gitarre|Ein Muslim betet|Eine gute Idee|Tier",
-    "es": "Un perro corre en la hierba|Un caballo en el campo|Un hombre toca la guitarra|Un musulmán reza|Una buena idea|animales",
-    "ru": "Собака бежит по траве|Лошадь стоит на поле|Мужчина играет на гитаре|Мусульманин молится|Это хорошая идея|животное",
+    "de": "Ein Hund läuft auf dem Gras|Ein Pferd steht auf der Wiese|Ein Mann spielt Gitarre|"
+    "Ein Muslim betet|Eine gute Idee|Tier",
+    "es": "Un perro corre en la hierba|Un caballo en el campo|Un hombre toca la guitarra|"
+    "Un musulmán reza|Una buena idea|animales",
+    "ru": "Собака бежит по траве|Лошадь стоит на поле|Мужчина играет на гитаре|"
+    "Мусульманин молится|Это хорошая идея|животное",
     "zh": "一只狗在草地上跑|一匹马站在田野里|一个男人在弹吉他|一个穆斯林在祈祷|一个好主意|动物",
 }
 ENGLISH = ["A dog runs on the grass", "A horse in a field", "A man plays the guitar", "A Muslim prays"]
