@@ -106,9 +106,9 @@ def _suspects(documents: Sequence[Document]) -> dict[int, list[int]]:
     firsts: dict[str, int] = {}
     seen: list[tuple[int, int]] = []
     for place, document in enumerate(documents):
-        thumbnail, embedding = document.source.thumbnail, document.embedding
-        if thumbnail and firsts.setdefault(thumbnail, place) != place:
-            suspects[place] = [firsts[thumbnail]]
+        digest, embedding = document.source.digest, document.embedding
+        if digest and firsts.setdefault(digest, place) != place:
+            suspects[place] = [firsts[digest]]
         elif embedding:
             # The share of signs that differ tells the angle between two embeddings, with no NumPy.
             signs, most = int.from_bytes(embedding.translate(_SIGNS)), LOOKS.copy_signs * len(embedding)

@@ -53,6 +53,8 @@ def test_only_suspects_thumbnails_are_read_and_each_copy_names_the_first():
 
     up, down = bytes([1] * 100), bytes([255] * 100)
     pictures = [("far", down), ("fox", up), ("clock", up), ("small", up), ("small", b""), ("", b""), ("", b"")]
-    documents = [Document(str(at), Source(thumbnail=name, embedding=own)) for at, (name, own) in enumerate(pictures)]
+    documents = [
+        Document(str(at), Source(thumbnail=name, digest=name, embedding=own)) for at, (name, own) in enumerate(pictures)
+    ]
     assert Looks(get_blobs).originals(documents) == {3: 1, 4: 1}
     assert read == set(blobs)

@@ -71,3 +71,15 @@ def test_pages_and_cursors_still_reach_every_image_once(dogs, size):
         reply = collection.search(Query(category=found.id, page_size=size, cursor=reply.next_cursor), varied=True)
         followed += [image.id for image in reply.results]
     assert followed == numbered and len(set(followed)) == len(followed) == reply.result_count > VARIETY.window
+
+
+def test_a_near_copy_follows_its_original_on_the_first_screen(tmp_path):
+    for number in range(VARIED):
+        noise(number).save(tmp_path / f"{number}.png")
+    rows = [{"id": f"{kind}{n}", "image_url": f"{n}.png", "caption": "dog"} for kind in "ab" for n in range(VARIED)]
+    rows += [{"id": f"boat{number}", "caption": "boat"} for number in range(40)]
+    made_up.index(tmp_path / "store", made_up.jsonl(tmp_path / "rows.jsonl", rows))
+    collection = made_up.collection(tmp_path / "store")
+    found = next(found for found in collection.view("default").walk() if found.name.startswith("Dog"))
+    first = collection.search(Query(category=found.id, page_size=4), varied=True).results
+    assert [image.copy_of for image in first] == ["", first[0].id, "", first[2].id]
