@@ -77,7 +77,7 @@ def _keywords(model: WordModel, reading: Reading, verdicts: Verdicts) -> list[li
 
 
 def _refuted(reading: Reading, verdicts: Verdicts) -> list[list[str]]:
-    found, at = reading.candidates, verdicts.chosen[np.flatnonzero(verdicts.judged.features.get("refuted", False))]
+    found, at = reading.candidates, verdicts.refuted()
     return _by_image([reading.table.keys[key] for key in found.keys[at].tolist()], found.images[at], found.size)
 
 

@@ -95,7 +95,9 @@ def _standing_words(reading: Reading, verdicts: Verdicts, kinds: Floats) -> tupl
     compounds, heads = compounds[is_living], heads[is_living]
     owners = np.concatenate([np.arange(len(found.keys)), parts.owners[is_head], compounds])
     rows = reading.row_of_key[np.concatenate([found.keys, table.columns["key"][parts.tokens[is_head]], heads])]
-    fit = (rows >= 0) & np.isin(verdicts.reasons[owners], (Reason.NONE, Reason.CUT))
+    stands = np.isin(verdicts.reasons, (Reason.NONE, Reason.CUT))
+    stands[verdicts.refuted()] = False  # a corn dog is no animal either
+    fit = (rows >= 0) & stands[owners]
     return owners[fit], rows[fit]
 
 

@@ -43,6 +43,10 @@ class Verdicts:
     judged: Judged
     viewing: Viewing | None
 
+    def refuted(self) -> Ints:
+        """The candidates that were cut, and that their pictures speak against."""
+        return self.chosen[np.flatnonzero(self.judged.features.get("refuted", False))]
+
 
 def select_keywords(model: WordModel, reading: Reading, cut: bool = True, weights: Weights | None = None) -> Verdicts:
     """Scores a batch's candidates, and keeps or drops each. `weights` replace the shipped ones."""

@@ -95,6 +95,15 @@ def test_a_persons_view_takes_what_pictures_show_and_not_what_they_refute(seen):
     assert collection(seen).image(id_of("owl"), "mine").filed_because == ["Its picture shows “Birds”."]
 
 
+def test_a_refuted_word_implies_nothing(tmp_path):
+    names = ["apple", "dog", "cat", "fox", "elephant", "bus"]
+    tags = {name: [name] for name in names} | {"apple": ["apple", "dog"]}
+    index(tmp_path / "store", table(tmp_path / "in", names, tags), choices=Choices(pixels=True))
+    found = {image.id for image in collection(tmp_path / "store").search("animal").results}
+    assert found == set(map(id_of, ["dog", "cat", "fox", "elephant"]))
+    assert not any("Animals" in path for path in exported(tmp_path / "store")[id_of("apple")]["categories"])
+
+
 def test_a_wide_search_takes_a_description_but_guesses_nobodys_identity(seen):
     assert names_found(seen, "a tall tower that shines over the sea at night", wide=True)[0] == "lighthouse"
     assert names_found(seen, "something for ploughing", wide=True)[0] == "tractor"
