@@ -170,6 +170,8 @@ def _examine_models(remains: Remains, manifest: Manifest, findings: Findings) ->
     models = packed.salvage(remains, manifest)
     if not (models.words and models.lexicon) and not findings.faults:
         findings.faults.append("its word model is missing or damaged")
+    if not all(packed.whole_blobs(remains, [name]) for name in manifest.embedding_tables):
+        findings.faults.append("a table of its pictures' embeddings is missing or damaged")
     for name, (tree, filer) in models.views.items():
         if tree and filer:
             continue

@@ -60,6 +60,7 @@ def _reopened(update: Update, manifest: Manifest, findings: Findings) -> Update:
     store = update.store
     names = set(store.blob_names(MODEL_PREFIX))
     store.delete_blobs(names - packed.whole_blobs(store, names).keys())
+    store.delete_blobs([name for name in manifest.embedding_tables if not packed.whole_blobs(store, [name])])
     store.publish(manifest)
     if not findings.images:
         store.drop(manifest.generation)

@@ -14,7 +14,6 @@ from msgspec import json, msgpack, structs
 from indexer.operations import saved_views
 from indexer.pipeline import embeddings, fitting, merging, packed
 from indexer.pipeline.correcting.carrying import with_chosen_classes
-from indexer.pipeline.embeddings import TABLE_PREFIX
 from indexer.pipeline.filing import THUMBNAILS_IN_USE, AnnotateAndFile
 from indexer.pipeline.identity import Generation
 from indexer.pipeline.merging import DOCUMENTS, STALE_THUMBNAILS, THUMBNAILS
@@ -28,7 +27,7 @@ from search_api.query import NoCollection
 from search_api.schema.manifest import Manifest
 from search_api.schema.migration import upgraded
 from search_api.service import Progress
-from search_api.stores.base import MODEL_PREFIX, Store, StoreDamaged, StoreUnavailable
+from search_api.stores.base import MODEL_PREFIX, TABLE_PREFIX, Store, StoreDamaged, StoreUnavailable
 
 FILING = "cutting and filing"
 MANIFEST_COPY_PREFIX = "manifest-"

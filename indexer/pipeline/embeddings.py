@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 from more_itertools import chunked
 
 from indexer.pipeline.merging import DOCUMENTS, DOCUMENTS_A_BATCH, latest_documents
+from indexer.pipeline.packed import whole_blobs
 from indexer.runtime.run import Task
 from indexer.runtime.scratch import short_hash
 from indexer.runtime.spill import Partition, Stream
 from search_api.schema.document import Document, Source
 from search_api.schema.entries import embedding_key
-from search_api.stores.base import Store
+from search_api.stores.base import TABLE_PREFIX, Store, model_blob_name
 
 if TYPE_CHECKING:
     from annotator.model.sight import Sight
 
 EMBEDDING_PREFIX = "embedding-"
-TABLE_PREFIX = "table-"
 TABLE_BYTES = 8 << 20  # a change rewrites a table of about this size
 
 EMBEDDINGS_IN_USE: Stream[str] = Stream("embeddings-in-use", str)
@@ -63,7 +63,8 @@ def extend_tables(store: Store, names: tuple[str, ...], parts: Iterable[bytes]) 
     done, table = list(names), None
     for part in parts:
         if table is None:
-            table = bytearray(b"".join(store.get_blobs([done.pop()]).values()) if done else b"")
+            last = whole_blobs(store, done[-1:])  # a damaged one stays named, so that its loss is noticed
+            done, table = done[: len(done) - len(last)], bytearray(b"".join(last.values()))
         if len(table) >= TABLE_BYTES:
             done.append(_saved(store, bytes(table)))
             table.clear()
@@ -77,13 +78,14 @@ def shrink_tables(store: Store, names: tuple[str, ...], embeddings: Iterable[byt
 
     keys, left = list(map(embedding_key, embeddings)), []
     for name in names:
-        for table in store.get_blobs([name]).values():
-            rest = without_keys(table, keys)
-            left += [name if len(rest) == len(table) else _saved(store, rest)] if rest else []
+        if (table := whole_blobs(store, [name]).get(name)) is None:
+            left.append(name)  # damaged, which must not keep an image from being withdrawn
+        elif rest := without_keys(table, keys):
+            left.append(name if len(rest) == len(table) else _saved(store, rest))
     return tuple(left)
 
 
 def _saved(store: Store, table: bytes) -> str:
-    name = TABLE_PREFIX + short_hash(table)
+    name = model_blob_name(table, TABLE_PREFIX)
     store.put_blobs({name: table})
     return name

@@ -10,7 +10,7 @@ from msgspec import Struct, msgpack, structs
 
 from annotator.settings import Settings
 from search_api.schema.manifest import Manifest, StoredView
-from search_api.stores.base import MODEL_PREFIX, Remains, Store, damaged_error, model_blob_name
+from search_api.stores.base import MODEL_PREFIX, Remains, Store, damaged_error, is_as_written, model_blob_name
 from taxonomy.view import View
 
 if TYPE_CHECKING:
@@ -57,9 +57,9 @@ def blob_names(manifest: Manifest) -> set[str]:
 
 
 def whole_blobs(store: Store | Remains, names: Collection[str]) -> dict[str, bytes]:
-    """The model's blobs among these that are there, and that still have the hash in their names."""
+    """The model's blobs or tables among these that are there, and that still have the hash in their names."""
     found = store.get_blobs([name for name in names if name])
-    return {name: data for name, data in found.items() if name == model_blob_name(data)}
+    return {name: data for name, data in found.items() if is_as_written(name, data)}
 
 
 def salvage(store: Store | Remains, manifest: Manifest) -> Packed:

@@ -23,7 +23,7 @@ from search_api.search.presenting import filing_reasons, public_image
 from search_api.search.public_ids import by_public_id
 from search_api.search.saved_queries import SavedQueries
 from search_api.search.withholding import WithdrawnWords, shown_view
-from search_api.stores.base import MODEL_PREFIX, Store, damaged_error, model_blob_name
+from search_api.stores.base import MODEL_PREFIX, TABLE_PREFIX, Store, damaged_error, is_as_written
 from search_api.stores.catalogue import VIEW_PREFIX, Catalogue, Listed
 from search_api.stores.match import EVERYTHING, Among, Label, Match, Term
 from taxonomy.access import Access, is_link
@@ -67,7 +67,7 @@ class Blobs:
         found = self._store.get_blobs([name])
         if name not in found:
             raise damaged_error(str(self._store), f"it lacks its part {name}")
-        if name.startswith(MODEL_PREFIX) and name != model_blob_name(found[name]):
+        if name.startswith((MODEL_PREFIX, TABLE_PREFIX)) and not is_as_written(name, found[name]):
             raise damaged_error(str(self._store), f"its part {name} is not as it was written")
         return found[name]
 

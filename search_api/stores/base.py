@@ -21,11 +21,17 @@ from search_api.schema.migration import decode_manifest
 from search_api.stores.match import Mark, Match
 
 MODEL_PREFIX = "model-"
+TABLE_PREFIX = "table-"  # of embeddings
 
 
-def model_blob_name(data: bytes) -> str:
+def model_blob_name(data: bytes, prefix: str = MODEL_PREFIX) -> str:
     """A part of the model is named by its hash, which also shows whether it is whole."""
-    return MODEL_PREFIX + xxh3_128_hexdigest(data)[:20]
+    return prefix + xxh3_128_hexdigest(data)[:20]
+
+
+def is_as_written(name: str, data: bytes) -> bool:
+    """For a part of the model or a table of embeddings."""
+    return name == model_blob_name(data, TABLE_PREFIX if name.startswith(TABLE_PREFIX) else MODEL_PREFIX)
 
 
 def share_of_ranks(part: int, parts: int, among: range = range(RANKS)) -> range:

@@ -10,12 +10,13 @@ from msgspec import structs
 from annotator.settings import DEFAULT_PIXEL_MODEL
 from annotator.vision.pixel_model import PixelModel
 from indexer.library import Execution, Library
-from indexer.operations import seeing
+from indexer.operations import checking, seeing
 from indexer.options import Choices
-from indexer.pipeline.embeddings import EMBEDDING_PREFIX, TABLE_PREFIX
+from indexer.pipeline.embeddings import EMBEDDING_PREFIX
 from indexer.service import LocalService
 from search_api.corrections.change import Change
 from search_api.query import Query
+from search_api.stores.base import TABLE_PREFIX, StoreDamaged
 from taxonomy.recipe import terms_recipe, tree_recipe
 from tests.made_up import EXAMPLES, collection, exported, index, jsonl, picdex
 
@@ -197,6 +198,22 @@ def test_a_withdrawn_picture_leaves_no_embedding(small):
     assert (len(blobs(small, EMBEDDING_PREFIX)), table_bytes()) == (3, before * 3 // 4)
     assert "penguin" in seen_words(small, "penguin")
     assert "penguin" in {each.term for each in collection(small).image(id_of("penguin")).suggested}
+
+
+@pytest.mark.parametrize("left", [None, b"x" * 333, b"x" * 800], ids=["missing", "cut", "overwritten"])
+def test_a_damaged_table_is_noticed_through_later_changes_and_mended(small, tmp_path, encoded, left):
+    library, (name,) = Library(str(small)), blobs(small, TABLE_PREFIX)
+    library.store.delete_blobs([name])
+    library.store.put_blobs({name: left} if left else {})
+    assert library.delete([id_of("owl")]) == [id_of("owl")]
+    index(small, table(tmp_path / "more", ["bus"]), refit=False)
+    assert checking.check(library.store).faults == ["a table of its pictures' embeddings is missing or damaged"]
+    with pytest.raises(StoreDamaged, match="picdex rebuild"):
+        names_found(small, "penguin", wide=True)
+    encoded.reset_mock()
+    assert library.rebuild().lost == checking.check(library.store).faults == []
+    assert names_found(small, "a pink bird on one leg", wide=True)[0] == "flamingo"
+    assert encoded.call_count == 0
 
 
 def test_a_person_can_remove_a_seen_word(small):
