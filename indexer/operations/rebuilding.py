@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from more_itertools import chunked
 from msgspec import structs
 
 from annotator.errors import PicdexError
@@ -10,6 +11,7 @@ from indexer.operations.checking import Findings, examine, surviving, surviving_
 from indexer.operations.update import TYPICAL_RECORD_BYTES, Update
 from indexer.options import Choices, Summary
 from indexer.pipeline import packed
+from indexer.pipeline.embeddings import EMBEDDING_PREFIX
 from indexer.pipeline.identity import FURNITURE_PREFIX, Generation
 from indexer.pipeline.merging import DOCUMENTS, THUMBNAILS
 from indexer.runtime.run import Task
@@ -19,6 +21,7 @@ from search_api.stores.base import MODEL_PREFIX, Remains, Store
 from search_api.stores.catalogue import Catalogue
 
 SALVAGING = "saving what is left"
+EMBEDDINGS_A_COPY = 5000
 
 
 def rebuild(update: Update, choices: Choices | None, source: Store | None) -> Summary:
@@ -46,6 +49,9 @@ def rebuild(update: Update, choices: Choices | None, source: Store | None) -> Su
         manifest = (choices or Choices()).applied_to(before)
         if choices and choices.pixel_model:  # its folder may hold another model by now
             manifest = structs.replace(manifest, settings=structs.replace(manifest.settings, pixel_revision=""))
+        if source:  # or the copy's next `index --replace` would see every picture again
+            for names in chunked(remains.blob_names(EMBEDDING_PREFIX), EMBEDDINGS_A_COPY):
+                update.store.put_blobs(remains.get_blobs(names))
         started.refit(documents, count, manifest, previous)
         if source:
             copied = {name: view for name, view in saved.items() if name not in before.views}

@@ -152,10 +152,18 @@ def test_no_picture_is_encoded_twice(tmp_path, encoded):
     assert index(store, rows, copy, replace=True).pictures.seen == 0  # they were published with the text
     assert not index(store, rows, choices=Choices(pixel_model=DEFAULT_PIXEL_MODEL)).refitted
     Library(str(tmp_path / "other")).rebuild(source=collection(store).store)
+    index(tmp_path / "other", rows, copy, replace=True)
     assert encoded.call_count == 4
     assert (
         collection(store).search("owl").result_count == collection(tmp_path / "other").search("owl").result_count == 2
     )
+
+
+def test_a_copy_in_another_store_has_the_saved_embeddings(small, store_address):
+    Library(store_address).rebuild(source=collection(small).store)
+    assert blobs(store_address, EMBEDDING_PREFIX) == blobs(small, EMBEDDING_PREFIX) != set()
+    Library(str(small)).rebuild(source=collection(store_address).store, replace=True)
+    assert len(blobs(small, EMBEDDING_PREFIX)) == 4
 
 
 def test_a_new_or_changed_picture_is_seen_without_a_refit(small, tmp_path):
