@@ -16,7 +16,7 @@ from indexer.pipeline import embeddings, fitting, merging, packed
 from indexer.pipeline.correcting.carrying import with_chosen_classes
 from indexer.pipeline.filing import THUMBNAILS_IN_USE, AnnotateAndFile
 from indexer.pipeline.identity import Generation
-from indexer.pipeline.merging import DOCUMENTS, STALE_THUMBNAILS, THUMBNAILS
+from indexer.pipeline.merging import DOCUMENTS, STALE_PICTURES, THUMBNAILS
 from indexer.pipeline.packed import Packed
 from indexer.runtime.cluster import Cluster
 from indexer.runtime.memory import run_and_free_memory
@@ -184,8 +184,14 @@ class StartedUpdate(Update):
             manifest = structs.replace(
                 upgraded(manifest), embedding_tables=self._save_embeddings(manifest.embedding_tables)
             )
+        stale = list(self.run.spilled(STALE_PICTURES))
+        manifest = embeddings.without_rows(self.store, manifest, stale)
         self.publish(structs.replace(manifest, changed_since_fit=manifest.changed_since_fit + len(documents)))
-        self.store.delete_blobs(self.run.spilled(STALE_THUMBNAILS))
+        self.store.delete_blobs(each.thumbnail for each in stale)
+        if stale and (revision := manifest.settings.pixel_revision):
+            names = {embeddings.embedding_name(each, revision) for each in stale}
+            # A picture may only have passed to another image of this run.
+            self.store.delete_blobs(names.difference(self.run.spilled(embeddings.EMBEDDINGS_IN_USE)))
 
     def _save_embeddings(self, tables: tuple[str, ...]) -> tuple[str, ...]:
         return embeddings.extend_tables(self.store, tables, self.run.spilled(embeddings.TABLE_ROWS))

@@ -10,12 +10,12 @@ from msgspec import Struct, structs
 from annotator.errors import PicdexError
 from indexer.operations.update import Update
 from indexer.pipeline.documents import Blocklist, identifiers
-from indexer.pipeline.embeddings import embedding_name, shrink_tables
-from indexer.pipeline.merging import DOCUMENTS
+from indexer.pipeline.embeddings import embedding_name, without_rows
+from indexer.pipeline.merging import DOCUMENTS, picture_of
 from indexer.runtime.run import Task
 from indexer.sources.base.addresses import file_url, normal_url
 from search_api.schema.document import Document, Source
-from search_api.schema.entries import embedding_key, embedding_label, site_label
+from search_api.schema.entries import site_label
 from search_api.schema.manifest import Manifest
 from search_api.schema.migration import upgraded
 from search_api.schema.sites import site_name
@@ -31,7 +31,7 @@ def delete(update: Update, ids: Sequence[str]) -> list[str]:
     """Removes these images and their thumbnails. Returns the ids that were there."""
     found, reader = dict(update.live.by_id(ids)), update.live.reader()
     found |= {name: document for name in ids if name not in found and (document := by_public_id(reader, name))}
-    _remove(update, {document.id: _picture_of(document) for document in found.values()})
+    _remove(update, {document.id: picture_of(document.source) for document in found.values()})
     return list(found)
 
 
@@ -82,7 +82,7 @@ def block(
     for document in reader.scan(match=None if images else AnyOf(tuple(Label(site_label(host)) for host in hosts))):
         allowed = blocklist.allowed_part(document)
         if allowed is None:
-            withdrawn[document.id], labels[document.id] = _picture_of(document), label_of(document)
+            withdrawn[document.id], labels[document.id] = picture_of(document.source), label_of(document)
             if document.id not in named and by_site.allowed_part(document):
                 others[document.id] = labels[document.id]
         elif allowed is not document:
@@ -138,11 +138,6 @@ def _spellings(name: str) -> set[str]:
     return {name, normal_url(name), file_url(name) if Path(name).suffix else ""} - {""}
 
 
-def _picture_of(document: Document) -> Source:
-    source = document.source
-    return Source(digest=source.digest, thumbnail=source.thumbnail, embedding=source.embedding)
-
-
 def _remove(update: Update, pictures_by_id: dict[str, Source]) -> Manifest:
     """Removes images, and returns the manifest that it published."""
     before, store = update.manifest, update.store
@@ -157,19 +152,10 @@ def _remove(update: Update, pictures_by_id: dict[str, Source]) -> Manifest:
             with store.writer(manifest.generation) as writer:
                 writer.delete(list(pictures_by_id))
                 writer.commit()
-        if embeddings := _without_copies(update, {each.embedding for each in pictures} - {b""}):
-            manifest = structs.replace(
-                manifest, embedding_tables=shrink_tables(store, manifest.embedding_tables, embeddings)
-            )
+        manifest = without_rows(store, manifest, pictures)
     finally:
         update.publish(manifest)  # also after Ctrl-C: servers keep their pages until the revision changes
     return manifest
-
-
-def _without_copies(update: Update, embeddings: set[bytes]) -> set[bytes]:
-    """Those that no image has any more."""
-    labels = AnyOf(tuple(Label(embedding_label(embedding_key(each))) for each in embeddings))
-    return embeddings and embeddings - {document.embedding for document in update.live.reader().scan(match=labels)}
 
 
 def _spill(documents: Sequence[Document], task: Task, _: None) -> None:

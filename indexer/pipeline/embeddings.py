@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from more_itertools import chunked
+from msgspec import structs
 
 from indexer.pipeline.merging import DOCUMENTS, DOCUMENTS_A_BATCH, latest_documents
 from indexer.pipeline.packed import whole_blobs
@@ -11,8 +12,10 @@ from indexer.runtime.run import Task
 from indexer.runtime.scratch import short_hash
 from indexer.runtime.spill import Partition, Stream
 from search_api.schema.document import Document, Source
-from search_api.schema.entries import embedding_key
+from search_api.schema.entries import embedding_key, embedding_label
+from search_api.schema.manifest import Manifest
 from search_api.stores.base import TABLE_PREFIX, Store, model_blob_name
+from search_api.stores.match import AnyOf, Label
 
 if TYPE_CHECKING:
     from annotator.model.sight import Sight
@@ -72,7 +75,18 @@ def extend_tables(store: Store, names: tuple[str, ...], parts: Iterable[bytes]) 
     return (*done, _saved(store, bytes(table))) if table else names
 
 
-def shrink_tables(store: Store, names: tuple[str, ...], embeddings: Iterable[bytes]) -> tuple[str, ...]:
+def without_rows(store: Store, manifest: Manifest, pictures: Iterable[Source]) -> Manifest:
+    """Takes these pictures out of the tables, but for those that an image still has."""
+    unused = {each.embedding for each in pictures} - {b""}
+    for batch in chunked(list(unused), DOCUMENTS_A_BATCH):
+        labels = AnyOf(tuple(Label(embedding_label(embedding_key(each))) for each in batch))
+        unused -= {document.embedding for document in store.reader(manifest.generation).scan(match=labels)}
+    if not unused:
+        return manifest
+    return structs.replace(manifest, embedding_tables=_shrink_tables(store, manifest.embedding_tables, unused))
+
+
+def _shrink_tables(store: Store, names: tuple[str, ...], embeddings: Iterable[bytes]) -> tuple[str, ...]:
     """Saves the tables without these embeddings' rows, and returns their names."""
     from annotator.vision.table import without_keys
 

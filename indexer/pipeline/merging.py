@@ -25,7 +25,7 @@ CARRIED = "corrections carried over"
 
 DOCUMENTS: Stream[Document] = Stream("documents", Document)
 THUMBNAILS: Stream[tuple[str, bytes]] = Stream("thumbnails", tuple[str, bytes])
-STALE_THUMBNAILS: Stream[str] = Stream("stale-thumbnails", str)
+STALE_PICTURES: Stream[Source] = Stream("stale-pictures", Source)
 DOCUMENTS_A_PART = 50_000
 DOCUMENTS_A_BATCH = 500
 
@@ -86,7 +86,12 @@ class Merge:
         if thumbnail:
             task.spill(THUMBNAILS, image_id, (source.thumbnail, thumbnail))
         if old and old.thumbnail and old.thumbnail != source.thumbnail:
-            task.spill(STALE_THUMBNAILS, 0, old.thumbnail)
+            task.spill(STALE_PICTURES, 0, picture_of(old))
+
+
+def picture_of(source: Source) -> Source:
+    """Just what names the picture's blobs and its row among the embeddings."""
+    return Source(digest=source.digest, thumbnail=source.thumbnail, embedding=source.embedding)
 
 
 def _source(

@@ -197,13 +197,24 @@ def test_workers_see_what_one_process_does(small, tmp_path):
     assert exported(tmp_path / "other") == exported(small)
 
 
-def test_a_withdrawn_picture_leaves_no_embedding(small):
-    def table_bytes():
-        return sum(map(len, collection(small).store.get_blobs(blobs(small, TABLE_PREFIX)).values()))
+def table_bytes(store):
+    return sum(map(len, collection(store).store.get_blobs(blobs(store, TABLE_PREFIX)).values()))
 
-    before = table_bytes()
+
+def test_a_picture_that_was_changed_leaves_no_embedding_unless_another_image_took_it(small, tmp_path, encoded):
+    before, files = table_bytes(small), {name: tmp_path / "in" / f"{id_of(name)}.webp" for name in DRAWINGS}
+    shutil.copy(files["owl"], files["penguin"])
+    shutil.copy(EXAMPLES / "gallery" / "images" / "bus.webp", files["owl"])
+    encoded.reset_mock()
+    assert not index(small, tmp_path / "in" / "rows.jsonl", refit=False).refitted
+    assert (len(blobs(small, EMBEDDING_PREFIX)), table_bytes(small), encoded.call_count) == (4, before, 1)
+    assert names_found(small, "owl") == ["penguin"]
+
+
+def test_a_withdrawn_picture_leaves_no_embedding(small):
+    before = table_bytes(small)
     Library(str(small)).block([id_of("owl")])
-    assert (len(blobs(small, EMBEDDING_PREFIX)), table_bytes()) == (3, before * 3 // 4)
+    assert (len(blobs(small, EMBEDDING_PREFIX)), table_bytes(small)) == (3, before * 3 // 4)
     assert "penguin" in seen_words(small, "penguin")
     assert "penguin" in {each.term for each in collection(small).image(id_of("penguin")).suggested}
 
