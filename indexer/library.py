@@ -1,7 +1,8 @@
 """The writing interface to a collection, for the command line, the server and Python programs."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from copy import copy
 from dataclasses import dataclass
 from typing import Any
@@ -35,9 +36,14 @@ from search_api.corrections.change import Change
 from search_api.replies import Image
 from search_api.service import Progress
 from search_api.stores.address import open_store
-from search_api.stores.base import Store, StoreDamaged
+from search_api.stores.base import Store, StoreDamaged, StoreLocked
 from taxonomy.recipe import Recipe
 from taxonomy.view import DEFAULT_VIEW, View
+
+WAITING = "waiting for another change to the store"
+CORRECTION_PATIENCE = 10.0  # seconds; enough for a step of `enrich --watch`, or for another correction
+SEEING_PATIENCE = 600.0  # nobody may be there to run it again
+_LOCK_POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -112,7 +118,7 @@ class Library:
             return Sighting(obstacle=str(error))
         with _working(self.execution, None) as (_, cluster):
             seeing.look(self.store, settings, cluster, self.execution.progress)
-        with self._update() as update:
+        with self._update(patience=SEEING_PATIENCE) as update:
             return seeing.file_seen(update, settings, may_refit)
 
     def search_by_picture(self, picture: bytes, view: str = DEFAULT_VIEW, limit: int = 12) -> list[Image]:
@@ -146,7 +152,7 @@ class Library:
 
     def correct(self, changes: Mapping[str, Change], load: LoadModels | None = None) -> int:
         """Makes each image's change, given by its id, or none if one is wrong. Returns how many images it altered."""
-        with self._update() as update:
+        with self._update(patience=CORRECTION_PATIENCE) as update:
             return correct(update, changes, load)
 
     def create_views(self, recipes: Mapping[str, Recipe], replace: bool = False) -> None:
@@ -168,10 +174,10 @@ class Library:
                 views.delete(update, name)
 
     @contextmanager
-    def _update(self, dry_run: bool = False, mending: bool = False) -> Iterator[Update]:
+    def _update(self, dry_run: bool = False, mending: bool = False, patience: float = 0) -> Iterator[Update]:
         execution = self.execution
         self._parts.sample.cache_clear()  # a run needs its memory
-        lock, name = (nullcontext(), None) if dry_run else (self.store.lock(mending), str(self.store))
+        lock, name = (nullcontext(), None) if dry_run else (self._lock(mending, patience), str(self.store))
         with lock, _working(execution, name) as (folder, cluster):
             before = None
             with suppress(StoreDamaged) if mending else nullcontext():
@@ -179,6 +185,22 @@ class Library:
             if before and not mending:
                 checking.refuse_if_damaged(self.store, before)
             yield Update(self.store, folder, cluster, execution.progress, before)
+
+    @contextmanager
+    def _lock(self, mending: bool, patience: float) -> Iterator[None]:
+        """Raises StoreLocked if another change still holds it after `patience` seconds."""
+        deadline = time.monotonic() + patience
+        with ExitStack() as held:
+            while True:
+                try:
+                    held.enter_context(self.store.lock(mending))
+                    break
+                except StoreLocked:
+                    if time.monotonic() >= deadline:
+                        raise
+                self.execution.progress(WAITING, 0, 1)
+                time.sleep(_LOCK_POLL_SECONDS)
+            yield
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Pixels through the whole chain, with the real picture model and the sample site's drawings."""
 
 import shutil
+from contextlib import ExitStack
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -9,14 +10,14 @@ from msgspec import structs
 
 from annotator.settings import DEFAULT_PIXEL_MODEL
 from annotator.vision.pixel_model import PixelModel
-from indexer.library import Execution, Library
+from indexer.library import WAITING, Execution, Library
 from indexer.operations import checking, seeing
 from indexer.options import Choices
 from indexer.pipeline.embeddings import EMBEDDING_PREFIX
 from indexer.service import LocalService
 from search_api.corrections.change import Change
 from search_api.query import Query
-from search_api.stores.base import TABLE_PREFIX, StoreDamaged
+from search_api.stores.base import TABLE_PREFIX, StoreDamaged, StoreLocked
 from taxonomy.recipe import terms_recipe, tree_recipe
 from tests.made_up import EXAMPLES, collection, exported, index, jsonl, picdex
 
@@ -195,6 +196,27 @@ def test_text_is_served_first_and_a_stopped_run_resumes(tmp_path, encoded):
 def test_workers_see_what_one_process_does(small, tmp_path):
     index(tmp_path / "other", tmp_path / "in" / "rows.jsonl", choices=PIXELS, execution=Execution(workers=2))
     assert exported(tmp_path / "other") == exported(small)
+
+
+def test_seeing_and_a_correction_wait_for_each_other(tmp_path, store_address):
+    index(store_address, table(tmp_path / "in", DRAWINGS[:4]), choices=PIXELS, execution=Execution(sees=False))
+    other, waits = ExitStack(), []
+
+    def get_in_the_way(stage, done, total):
+        if stage == seeing.LOOKING and done == total:
+            Library(store_address).correct({id_of("owl"): Change(remove=("owl",))})
+            other.enter_context(collection(store_address).store.lock())
+        if stage == WAITING:
+            waits.append(other.close())
+
+    library = Library(store_address, Execution(progress=get_in_the_way))
+    assert library.see().seen == 4
+    assert "bird" in seen_words(store_address, "owl") and "owl" not in seen_words(store_address, "owl")
+    other.enter_context(collection(store_address).store.lock())
+    with patch("indexer.library.CORRECTION_PATIENCE", 0), pytest.raises(StoreLocked):
+        library.correct({id_of("owl"): Change(undo=True)})
+    assert library.correct({id_of("owl"): Change(undo=True)}) == 1
+    assert len(waits) == 2 and "owl" in seen_words(store_address, "owl")
 
 
 def table_bytes(store):
