@@ -57,7 +57,8 @@ def annotate(model: WordModel, images: Sequence[Described], *, cut: bool = True)
         counts.append(model.count_read(reading))
         own = _levels(model, reading, verdicts, counts[-1])
         if verdicts.viewing:
-            shown, counts[-1] = add_seen_words(model, verdicts.viewing, own, counts[-1])
+            standing = _without_refuted(counts[-1], reading, verdicts)
+            shown, counts[-1] = add_seen_words(model, verdicts.viewing, own, standing)
         seen += shown if verdicts.viewing else [[]] * len(own)
         refuted += _refuted(reading, verdicts) if verdicts.viewing else [[]] * len(own)
         levels += own
@@ -79,6 +80,14 @@ def _keywords(model: WordModel, reading: Reading, verdicts: Verdicts) -> list[li
 def _refuted(reading: Reading, verdicts: Verdicts) -> list[list[str]]:
     found, at = reading.candidates, verdicts.refuted()
     return _by_image([reading.table.keys[key] for key in found.keys[at].tolist()], found.images[at], found.size)
+
+
+def _without_refuted(counts: csr_matrix, reading: Reading, verdicts: Verdicts) -> csr_matrix:
+    """Counts choose an image's topic, so a refuted word among them would still file it."""
+    found, at = reading.candidates, verdicts.refuted()
+    rows = reading.row_of_key[found.keys[at]]
+    images, rows = found.images[at][rows >= 0], rows[rows >= 0]
+    return counts - counts.multiply(csr_matrix((np.ones(len(rows), bool), (images, rows)), counts.shape))
 
 
 def _words(reading: Reading) -> list[str]:
