@@ -23,6 +23,8 @@ from taxonomy.parameters import SelectionParameters
 _WHOLE = 0.99  # a share of 1, but for rounding
 _BATCH = 500
 
+_IMPLIED = implied_key("")
+
 
 class Selector(Struct):
     terms: list[str]
@@ -40,12 +42,15 @@ class Selector(Struct):
         return Selector(list(terms), list(keys), np.array(anchors, np.int64), nothing, nothing, nothing, nothing)
 
     def implied(self, annotated: Annotated, allowed: Flags, p: SelectionParameters) -> list[list[tuple[str, float]]]:
-        """Each image's `allowed` terms that its text surely implies, the surest first."""
+        """Each image's `allowed` terms that its text surely implies but lacks, the surest first."""
         terms = {implied_key(self.keys[at]): self.terms[at] for at in np.flatnonzero(allowed).tolist()}
-        return [
-            # An image's keys are in rising order of level.
-            [(terms[key], round(own[key] / TOP_LEVEL, 3)) for key in reversed(own) if key in terms][: p.max_suggested]
+        # An image's keys are in rising order of level. A word of its text is implied too if its picture shows it.
+        lacking = (
+            (own, [key for key in reversed(own) if key in terms and key.removeprefix(_IMPLIED) not in own])
             for own in annotated.levels
+        )
+        return [
+            [(terms[key], round(own[key] / TOP_LEVEL, 3)) for key in keys[: p.max_suggested]] for own, keys in lacking
         ]
 
     def suggest(

@@ -97,6 +97,11 @@ def test_a_persons_view_takes_what_pictures_show_and_not_what_they_refute(seen):
     assert collection(seen).image(id_of("owl"), "mine").filed_because == ["Its picture shows “Birds”."]
 
 
+def test_a_keyword_that_the_picture_shows_is_not_suggested_as_well(seen):
+    for line in exported(seen).values():
+        assert {each["term"] for each in line["keywords"]}.isdisjoint(each["term"] for each in line["suggested"])
+
+
 def test_a_refuted_word_implies_nothing(tmp_path):
     names = ["apple", "dog", "cat", "fox", "elephant", "bus"]
     tags = {name: [name] for name in names} | {"apple": ["apple", "dog"]}
