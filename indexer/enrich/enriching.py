@@ -13,7 +13,7 @@ from indexer.enrich.annotating import Enricher
 from indexer.enrich.field.mapping import FIELD
 from indexer.enrich.field.values import digest
 from indexer.enrich.indices import MISDECLARED, describe
-from indexer.enrich.keeping import Keeper
+from indexer.enrich.keeping import Keeper, Kept
 from indexer.enrich.ledger import Change, Ledger, Listed
 from indexer.enrich.preparing import Prepared, prepare
 from indexer.enrich.reading import words_digest
@@ -72,6 +72,7 @@ def enrich(
     prepared = prepare(target, store, options)
     target, options = prepared.target, prepared.options
     if prepared.kept:
+        _check_pictures(prepared.kept, target, options)
         Keeper(target).restore(prepared.kept, store)
     if options.view != DEFAULT_VIEW:
         enricher.collection.view(options.view)
@@ -115,6 +116,16 @@ def enrich(
             is_left = sync.has_unlisted or report.written.overtaken or report.written.refused
             notes.write(now.manifest.revision, view.revision, ledger.settled_states(), is_all=not is_left)
     return report
+
+
+def _check_pictures(kept: Kept, target: Target, options: EnrichOptions) -> None:
+    """The server keeps no pictures, so a new store would take every seen word out of the values."""
+    settings = options.choices.applied_to(kept.manifest).settings
+    if settings.pixels and kept.manifest.settings.pixel_revision and not options.fetch:
+        raise PicdexError(
+            f"the store is empty, and the values in {target} came from pictures too: "
+            "add --fetch-pictures to keep what they show, or --no-pixels to give that up"
+        )
 
 
 def _report(prepared: Prepared, documents: int, summary: Summary, now: Snapshot, view: View) -> Report:

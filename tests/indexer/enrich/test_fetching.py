@@ -1,3 +1,8 @@
+import shutil
+
+import pytest
+
+from annotator.errors import PicdexError
 from indexer.enrich.annotating import Enricher
 from tests.indexer.sources.reading import picture
 from tests.made_up import EXAMPLES, collection, exported
@@ -35,3 +40,21 @@ def test_seen_words_reach_the_field_and_more_pictures_refit_nothing(photos):
     assert (photos.ranked("penguins"), photos.ranked("elephant")) == (["p7"], ["p8"])
     hit = photos.hits()["p7"]
     assert Enricher(str(photos.store)).values([hit]) == [hit["_source"]["picdex"]]
+
+
+def test_a_lost_store_takes_no_seen_word_out_of_the_field_unasked(photos):
+    with picture_server() as web:
+        photos.create(0)
+        for id, name in enumerate(["penguin", "bus"]):
+            web.answers[f"/{id}"] = (EXAMPLES / "gallery" / "images" / f"{name}.webp").read_bytes()
+            photos.put({f"p{id}": {"title": "From the archive", "image": f"{web.url}/{id}"}})
+        photos.enrich("--write", "--pixels", "--keep-model", *web.options)
+        before = photos.values()
+        shutil.rmtree(photos.store)
+        with pytest.raises(PicdexError, match="add --fetch-pictures"):
+            photos.enrich("--write")
+        photos.enrich("--write", *web.options)
+    assert photos.values() == before and photos.ranked("penguin") == ["p0"]
+    shutil.rmtree(photos.store)
+    photos.enrich("--write", "--no-pixels")
+    assert photos.ranked("penguin") == []
