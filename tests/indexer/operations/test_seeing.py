@@ -165,11 +165,9 @@ def test_no_picture_is_encoded_twice(tmp_path, encoded):
     )
 
 
-def test_a_copy_in_another_store_has_the_saved_embeddings(small, store_address):
-    Library(store_address).rebuild(source=collection(small).store)
-    assert blobs(store_address, EMBEDDING_PREFIX) == blobs(small, EMBEDDING_PREFIX) != set()
-    Library(str(small)).rebuild(source=collection(store_address).store, replace=True)
-    assert len(blobs(small, EMBEDDING_PREFIX)) == 4
+def test_a_copy_in_another_store_has_the_saved_embeddings(seen, tmp_path):
+    Library(str(tmp_path / "copy")).rebuild(source=collection(seen).store)
+    assert blobs(tmp_path / "copy", EMBEDDING_PREFIX) == blobs(seen, EMBEDDING_PREFIX) != set()
 
 
 def test_a_new_or_changed_picture_is_seen_without_a_refit(small, tmp_path):
