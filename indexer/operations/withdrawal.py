@@ -152,7 +152,7 @@ def _remove(update: Update, pictures_by_id: dict[str, Source]) -> Manifest:
             with store.writer(manifest.generation) as writer:
                 writer.delete(list(pictures_by_id))
                 writer.commit()
-        manifest = without_rows(store, manifest, pictures)
+        manifest = without_rows(store, manifest, pictures_by_id.values())
     finally:
         update.publish(manifest)  # also after Ctrl-C: servers keep their pages until the revision changes
     return manifest

@@ -260,6 +260,14 @@ def test_a_damaged_table_is_noticed_through_later_changes_and_mended(small, tmp_
     assert encoded.call_count == 0
 
 
+def test_a_picture_whose_thumbnail_was_lost_leaves_no_embedding_either(small):
+    library, before = Library(str(small)), table_bytes(small)
+    library.store.delete_blobs([collection(small).answer(lambda now: now.document(id_of("owl")).source.thumbnail)])
+    assert library.rebuild().lost
+    library.delete([id_of("owl")])
+    assert (len(blobs(small, EMBEDDING_PREFIX)), table_bytes(small)) == (3, before * 3 // 4)
+
+
 def test_a_person_can_remove_a_seen_word(small):
     Library(str(small)).correct({id_of("owl"): Change(remove=("owl",))})
     assert "owl" not in names_found(small, "owl", wide=True)
