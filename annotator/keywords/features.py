@@ -6,7 +6,7 @@ what sort of word it is. Their weights are in data/weights.json, exactly as fitt
 
 import numpy as np
 
-from annotator.arrays import Flags, Floats, Ints, best_first, rank_within, spread
+from annotator.arrays import Flags, Floats, Ints, best_first, rank_within
 from annotator.candidates.stream import TAGS
 from annotator.model.context import CONTEXT, Context
 from annotator.model.linear import Features, Weights, weigh
@@ -52,10 +52,9 @@ def mention_features(model: WordModel, reading: Reading, context: Context) -> Fe
 def _confirmed(model: WordModel, images: Ints, rows: Ints) -> Flags:
     """Whether another of the image's words is a synonym or a kind of it, as "penguin" is of "bird"."""
     links, known, width = model.links, np.flatnonzero(rows >= 0), len(model.keys) + 1
-    lengths = links.starts[rows[known] + 1] - links.starts[rows[known]]
-    chosen = spread(links.starts[rows[known]], lengths)
+    chosen, word = links.leading_from(rows[known])
     targets = np.where(links.sorts[chosen] == BY_DICTIONARY, links.rows[links.targets[chosen]], -1)
-    confirmed = (np.repeat(images[known], lengths) * width + targets)[targets >= 0]
+    confirmed = (images[known[word]] * width + targets)[targets >= 0]
     return np.asarray(np.isin(images * width + rows, confirmed) & (rows >= 0))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.special import expit
 
-from annotator.arrays import Flags, Floats, Ints, spread
+from annotator.arrays import Flags, Floats, Ints
 from annotator.candidates.stream import TAG_FIELDS
 from annotator.keywords.select import Verdicts
 from annotator.model.context import pair_cosines
@@ -58,8 +58,7 @@ def check_links(
     limits = model.parameters.relations
     found = reading.candidates
     images, in_prose = found.images[owners], found.telling_fields[owners] & ~_TAG_BITS > 0
-    lengths = links.starts[rows + 1] - links.starts[rows]
-    chosen, word = spread(links.starts[rows], lengths), np.repeat(np.arange(len(rows)), lengths)
+    chosen, word = links.leading_from(rows)
     # Codes of the pairs of an image and a term that it has; the last is beyond all, so that every search lands.
     width = counts.shape[1] + 1
     held = np.append(np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr)) * width + counts.indices, 2**62)

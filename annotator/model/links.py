@@ -10,7 +10,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from annotator.arrays import Flags, Floats, Ints, best_first, rank_within
+from annotator.arrays import Flags, Floats, Ints, best_first, rank_within, spread
 from annotator.model.encoder import Encoder
 from annotator.model.hypernyms import dictionary_pairs
 from annotator.model.linear import Features, Weights, weigh
@@ -40,6 +40,11 @@ class Links(Struct):
     meanings: tuple[NDArray[np.int8], Floats]  # quantised, like the next
     centroids: tuple[NDArray[np.int8], Floats]  # of its own images
     rivals: Ints  # a row of terms that speak against a guess
+
+    def leading_from(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Every link from these terms, and the place of its term among them."""
+        lengths = self.starts[rows + 1] - self.starts[rows]
+        return spread(self.starts[rows], lengths), np.repeat(np.arange(len(rows)), lengths)
 
     @staticmethod
     def none(terms: int) -> "Links":

@@ -7,7 +7,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from annotator.arrays import Flags, Floats, Ints
-from annotator.model.vectors import Quantised, as_stored
+from annotator.model.vectors import Quantised, quantise, unit_rows
 
 NO_PARENT = -1
 
@@ -35,8 +35,12 @@ class Sight(Struct, dict=True):
         return np.asarray(Quantised(*self.meanings).floats()[: self.general].mean(axis=0))
 
     @cached_property
-    def directions(self) -> Floats:
-        return as_stored(Quantised(*self.meanings).floats() - self.mean_meaning)
+    def directions(self) -> Quantised:
+        return quantise(Quantised(*self.meanings).floats() - self.mean_meaning)
+
+    def centred(self, vectors: Floats) -> Floats:
+        """Unit rows, without what all the collection's pictures share."""
+        return unit_rows(vectors - self.mean_picture)
 
     @cached_property
     def thing_of_key(self) -> dict[str, int]:

@@ -70,13 +70,13 @@ class Graph:
         product = self.node("MatMulIntegerToFloat", rounded, whole, step, steps, _ZERO_INPUT, domain=_MICROSOFT)
         return self.node("Add", self.node("Mul", product, peak), bias)
 
-    def attention(self, states: str, projections: Sequence[str], heads: int, bias: str = "") -> str:
-        """Self-attention by the query, key and value `projections`. `bias` is added to the scores of all heads."""
+    def attention(self, states: str, projections: Sequence[str], heads: int) -> str:
+        """Self-attention by the query, key and value `projections`."""
         query, key, value = self.nodes(3, "Split", self.linear(states, *projections), axis=-1, num_outputs=3)
-        return self.attend(query, key, value, heads, bias)
+        return self.attend(query, key, value, heads)
 
-    def attend(self, query: Value, key: str, value: str, heads: int, bias: str = "") -> str:
-        return self.node("MultiHeadAttention", query, key, value, "", "", bias, num_heads=heads, domain=_MICROSOFT)
+    def attend(self, query: Value, key: str, value: str, heads: int) -> str:
+        return self.node("MultiHeadAttention", query, key, value, num_heads=heads, domain=_MICROSOFT)
 
     def feed_forward(self, states: str, inner: str, outer: str, approximate: bool = False) -> str:
         """With GELU, or its `approximate` form by tanh."""

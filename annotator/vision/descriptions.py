@@ -6,7 +6,7 @@ import numpy as np
 
 from annotator.arrays import Floats
 from annotator.model.sight import Sight
-from annotator.model.vectors import Quantised, unit_rows
+from annotator.model.vectors import unit_rows
 from annotator.model.word_model import WordModel
 from annotator.query.crossing import english_lemma
 from annotator.query.lexicon import Concept
@@ -24,8 +24,8 @@ def direction_of(model: WordModel, sight: Sight, text: str, concepts: Sequence[C
     """A unit vector, or None if a picture may not answer. The text tower runs unless the text names one known thing."""
     thing = sight.thing_of_key.get(concepts[0].english_key) if len(concepts) == 1 else None
     if thing is not None:
-        prototype = Quantised(*sight.prototypes).floats()[thing]
-        own = sight.directions[thing] + model.parameters.seeing.prototype_weight * sight.trust[thing] * prototype
+        by_name, prototype = (numbers[thing] * steps[thing] for numbers, steps in (sight.directions, sight.prototypes))
+        own = by_name + model.parameters.seeing.prototype_weight * sight.trust[thing] * prototype
     elif prompt := without_identity(model, text):
         own = load_pixel_model(model.settings).encode_texts([prompt])[0] - sight.mean_meaning
     else:

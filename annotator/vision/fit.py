@@ -156,7 +156,7 @@ def _meanings(model: WordModel, things: Sequence[Thing], old: Sight | None) -> d
 
 def _with_prototypes(sight: Sight, vectors: Floats, odds: Floats, limits: Seeing) -> Sight:
     """Linear discriminants: the mean of a thing's likely pictures, less the ways in which all pictures vary."""
-    centred, chances = unit_rows(vectors - sight.mean_picture), expit(odds)
+    centred, chances = sight.centred(vectors), expit(odds)
     shares = np.where(chances >= limits.least_example, chances**2, 0).astype(np.float32)
     spread = centred.T @ centred / (len(centred) + limits.spread_prior) / limits.whitening
     sums = centred.T @ shares
@@ -171,6 +171,6 @@ def _with_prototypes(sight: Sight, vectors: Floats, odds: Floats, limits: Seeing
 
 def _axes(sight: Sight, vectors: Floats, limits: Seeing) -> Floats:
     """The principal axes of pictures and of words together, since a few pictures leave most directions out."""
-    pictures, words = unit_rows(vectors - sight.mean_picture), unit_rows(sight.directions[: sight.general])
+    pictures, words = sight.centred(vectors), unit_rows(sight.directions.floats()[: sight.general])
     spread = pictures.T @ pictures / len(pictures) + limits.words_in_axes * words.T @ words / len(words)
     return np.ascontiguousarray(np.linalg.eigh(spread)[1][:, ::-1][:, :DIMENSIONS], np.float32)

@@ -12,7 +12,7 @@ from scipy.special import expit
 from annotator.arrays import Floats, Ints
 from annotator.model.linear import Features, Weights, fitted_weights, weigh
 from annotator.model.sight import Sight
-from annotator.model.vectors import Quantised, quantise, unit_rows
+from annotator.model.vectors import Quantised, quantise
 from annotator.parameters import Seeing
 from annotator.texts import Described
 from annotator.vision.embeddings import embeddings_of
@@ -31,7 +31,7 @@ def cosines(vectors: Floats, others: Quantised) -> Floats:
 
 def name_features(sight: Sight, vectors: Floats, limits: Seeing) -> Features:
     """By name, pictures by things: how well the thing's name, and its kinds' names, describe the picture."""
-    nearness = cosines(vectors, quantise(sight.directions))
+    nearness = cosines(vectors, sight.directions)
     nearness -= nearness[:, : sight.general].mean(axis=1, keepdims=True)
     # The general things compete, as in a softmax. The collection's own do not, so that they change no other's odds.
     alone = np.exp(limits.sharpness * nearness)
@@ -56,7 +56,7 @@ def name_features(sight: Sight, vectors: Floats, limits: Seeing) -> Features:
 
 def likeness_features(sight: Sight, vectors: Floats, by_name: Floats) -> Features:
     """By name, what corrects the odds `by_name`, as far as the thing's prototype is trusted."""
-    likeness = cosines(unit_rows(vectors - sight.mean_picture), Quantised(*sight.prototypes))
+    likeness = cosines(sight.centred(vectors), Quantised(*sight.prototypes))
     trust = np.broadcast_to(sight.trust, by_name.shape)
     return {"likeness": trust * likeness, "by_name": trust * by_name, "trust": trust}
 

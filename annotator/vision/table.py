@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from annotator.arrays import Floats, Hashes
 from annotator.model.sight import Sight
-from annotator.model.vectors import unit_rows
 
 KEY_BYTES = 8
 DIMENSIONS = 192  # part of the stored format
@@ -19,7 +18,7 @@ _TOP = 127
 
 def table_rows(sight: Sight, keys: Sequence[int], vectors: Floats) -> bytes:
     """Each picture's key, and then a signed byte for each axis. Tables are joined by joining their bytes."""
-    numbers = np.rint(unit_rows(vectors - sight.mean_picture) @ sight.axes / _STEP).clip(-_TOP, _TOP).astype(np.int8)
+    numbers = np.rint(sight.centred(vectors) @ sight.axes / _STEP).clip(-_TOP, _TOP).astype(np.int8)
     return np.hstack([np.array(keys, "<u8")[:, None].view(np.int8), numbers]).tobytes()
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from more_itertools import chunked
+from more_itertools import chunked, ilen
 from msgspec import structs
 
 from annotator.settings import DEFAULT_PIXEL_MEGABYTES, DEFAULT_PIXEL_MODEL, Settings
@@ -61,33 +61,33 @@ def look(store: Store, settings: Settings, cluster: Cluster, progress: Progress)
     """Saves an embedding for each distinct picture that lacks one. Workers need not reach the store."""
 
     def look_through(now: Snapshot) -> None:
-        total, done = sum(len(batch) for batch in _lacking(store, now, settings)), 0
+        total, done = ilen(_lacking(store, now, settings)), 0
+        if not total:
+            return
         cluster.expect(LARGE_JOB_BYTES * total // PICTURES_FOR_WORKERS)
-        if total:
-            cluster.start(progress)
-            progress(LOOKING, 0, total)
-        for _, (count, embeddings) in cluster.run(tasks(now) if total else ()):
+        cluster.start(progress)
+        progress(LOOKING, 0, total)
+        for _, (count, embeddings) in cluster.run(tasks(now)):
             store.put_blobs(embeddings)
             done += count
             progress(LOOKING, done, total)
 
     def tasks(now: Snapshot) -> Iterator[partial[tuple[int, dict[str, bytes]]]]:
-        pairs = (pair for batch in _lacking(store, now, settings) for pair in batch)
-        for batch in chunked(pairs, PICTURES_A_TASK):
+        for batch in chunked(_lacking(store, now, settings), PICTURES_A_TASK):
             thumbnails = store.get_blobs([thumbnail for _, thumbnail in batch])
             yield partial(_embed, settings, [(name, thumbnails.get(thumbnail, b"")) for name, thumbnail in batch])
 
     Collection(store).answer(look_through)
 
 
-def _lacking(store: Store, now: Snapshot, settings: Settings) -> Iterator[list[tuple[str, str]]]:
-    """In batches, the name of each embedding that is to be computed, and that of a thumbnail for it."""
+def _lacking(store: Store, now: Snapshot, settings: Settings) -> Iterator[tuple[str, str]]:
+    """The name of each embedding that is to be computed, and that of a thumbnail for it."""
     met: set[int] = set()
     for batch in chunked(now.reader.scan(match=_unseen(now.manifest)), DOCUMENTS_A_BATCH):
         sources = (document.source for document in batch if document.source.thumbnail)
         wanted = {embedding_name(source, settings.pixel_revision): source.thumbnail for source in sources}
         stored = store.get_blobs(wanted)
-        yield [pair for pair in wanted.items() if pair[0] not in stored and hash(pair[0]) not in met]
+        yield from [pair for pair in wanted.items() if pair[0] not in stored and hash(pair[0]) not in met]
         met.update(map(hash, wanted))
 
 

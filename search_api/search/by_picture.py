@@ -57,7 +57,6 @@ class PictureIndex:
 
     def like(self, embedding: bytes, least: float) -> dict[int, float]:
         """By key and the nearest first, the pictures whose likeness reaches `least`. It is 0 for a usual pair."""
-        from annotator.model.vectors import unit_rows
         from annotator.vision.embeddings import embeddings_of
 
         sight = self._model().sight
@@ -65,7 +64,7 @@ class PictureIndex:
             sight and (vectors := embeddings_of([Document("", Source(embedding=embedding))], sight.revision)[1]).size
         ):
             return {}
-        keys, cosines = self._furthest(unit_rows(vectors - sight.mean_picture)[0], -1, PICTURES.most_alike)
+        keys, cosines = self._furthest(sight.centred(vectors)[0], -1, PICTURES.most_alike)
         # A few pictures tell too little of their mean, so any two of them still have much in common.
         usual = min(max(median_low(cosines), 0), PICTURES.highest_usual) if 0 < len(keys) < PICTURES.most_alike else 0
         likenesses = ((cosine - usual) / (1 - usual) for cosine in cosines)
